@@ -1,0 +1,1 @@
+"""Records, hashing and errors that every other layer shares."""

@@ -1,0 +1,41 @@
+"""What gets judged, and the row of a user's file that it came from."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+Kind: TypeAlias = Literal["pass_fail", "pairwise", "graded"]
+Tier: TypeAlias = Literal["dev", "gate", "final"]
+Verdict: TypeAlias = str | float
+"""`pass` or `fail`; `a`, `b` or `tie`; or a grade."""
+
+JUDGE_PREFIX = "judge."
+SWAPPED_SUFFIX = ".swapped"
+
+
+class Case(Struct, frozen=True, omit_defaults=True):
+    """An input with one output or a pair. It has no label, so no rule can read one."""
+
+    input: str
+    outputs: tuple[str, ...]
+    context: str = ""
+    database: str = ""
+    """The absolute path of a SQLite file."""
+    columns: dict[str, str | float] = {}
+    """Recorded verdicts and any other columns. Empty cells are left out."""
+
+    @property
+    def output(self) -> str:
+        return self.outputs[0]
+
+
+class Row(Struct, frozen=True, omit_defaults=True):
+    """A case with everything about it that a rule must not see."""
+
+    case: Case
+    id: str
+    """The file's `id`, or else the row's position counted from 1."""
+    task: str = ""
+    system: str = ""
+    split: Tier | None = None
+    label: Verdict | None = None
