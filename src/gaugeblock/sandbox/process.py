@@ -1,0 +1,135 @@
+"""Start a worker, ask it for forks, and stop it."""
+
+import marshal
+import os
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from gaugeblock.core.errors import SandboxUnavailableError
+from gaugeblock.sandbox.worker.protocol import ENDINGS, Request
+
+REMEDY = (
+    "Run on macOS, or on Linux 5.13 or later (x86-64 or ARM64) with Landlock and seccomp enabled."
+)
+
+# The package is imported under its own name, so the rest of gaugeblock is never loaded.
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); from worker.server import serve; sys.path.pop(); "
+    "serve(sys.argv[2], sys.argv[3:])"
+)
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",
+    "TZ": "UTC0",
+    "MKL_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+class WorkerProcess:
+    """A clean interpreter that forks on request. It starts on first use, and again if it dies."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._closed = False
+
+    def fork(self, request: Request) -> tuple[bytes, str]:
+        """Run a request in a new fork. Return what the fork wrote, and what ended it."""
+        try:
+            return self._exchange(request)
+        except SandboxUnavailableError:
+            # A job cannot harm its worker, so a lost worker must not become the job's outcome.
+            return self._exchange(request)
+
+    def close(self) -> None:
+        """Stop for good. A thread that is waiting in `fork` gets `CancelledError`."""
+        self._closed = True
+        self._stop()
+
+    def _exchange(self, request: Request) -> tuple[bytes, str]:
+        message = marshal.dumps(tuple(request))
+        try:
+            control = self._connect()
+            with _anonymous_file() as exchange:
+                exchange.write(message)
+                exchange.seek(0)
+                socket.send_fds(control, [b"%d" % request.memory_mb], [exchange.fileno()])
+                ending = _await_ending(control)
+                if ending == "output":
+                    # The call during which a full scratch folder is noticed depends on timing.
+                    return b"", ending
+                return os.pread(exchange.fileno(), _size(exchange), len(message)), ending
+        except OSError as error:
+            self._stop()
+            raise SandboxUnavailableError(f"The sandbox failed: {error}.", REMEDY) from error
+
+    def _connect(self) -> socket.socket:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            self._running = self._running or _start_worker()
+            return self._running[1]
+
+    def _stop(self) -> None:
+        with self._lock:
+            running, self._running = self._running, None
+        if running:
+            process, control = running
+            with control:
+                # On end of input the worker kills its fork, clears up and exits.
+                with suppress(OSError):
+                    control.shutdown(socket.SHUT_RDWR)
+                process.wait()
+
+
+def _start_worker() -> tuple[subprocess.Popen[bytes], socket.socket]:
+    ours, theirs = socket.socketpair()
+    ours.settimeout(None)
+    theirs.settimeout(None)
+    # Some builds of Python cannot find their own library without this.
+    loader = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
+    # -S and -P keep .pth files, editable installs and the working folder off the import path.
+    python = [sys.executable, "-S", "-P", "-X", "utf8", "-W", "ignore", "-c", _START]
+    with theirs:
+        process = subprocess.Popen(
+            [*python, str(Path(__file__).parent), tempfile.gettempdir(), *_site_packages()],
+            stdin=theirs.fileno(),
+            stdout=subprocess.DEVNULL,
+            stderr=theirs.fileno(),
+            cwd="/",
+            env=_ENVIRONMENT | loader,
+            start_new_session=True,  # Ctrl-C is for the parent to handle.
+        )
+    return process, ours
+
+
+def _await_ending(control: socket.socket) -> str:
+    reply = control.recv(4096).decode(errors="replace").strip()
+    if reply in ENDINGS:
+        return reply
+    raise OSError(reply.splitlines()[0] if reply else "its worker process was stopped")
+
+
+def _site_packages() -> list[str]:
+    folders = {*site.getsitepackages(), site.getusersitepackages()}
+    return [folder for folder in sys.path if folder in folders]
+
+
+def _anonymous_file() -> IO[bytes]:
+    # A file, unlike a pipe, never blocks its writer and does not wake the reader for each call.
+    if hasattr(os, "memfd_create"):
+        return os.fdopen(os.memfd_create("gaugeblock-job"), "w+b")
+    return tempfile.TemporaryFile()
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size

@@ -1,0 +1,108 @@
+"""Restrict the system calls that a process can make, with a small seccomp filter."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import struct
+import sys
+
+from .libc import prctl
+from .syscalls import ALLOWED, CONDITIONAL, WAITING
+
+_PR_SET_SECCOMP, _MODE_FILTER = 22, 2
+# For each machine: its column in the tables of system calls, and the kernel's name for it.
+_MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
+
+_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_NUMBER_OFFSET, _MACHINE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
+_ALLOW, _REFUSE, _KILL = 0x7FFF0000, 0x00050000 | errno.EACCES, 0x80000000
+
+_FUTEX_OPERATION, _FUTEX_WAKES = 0x7F, [1, 10]
+# Left out are the commands that wait for a lock, take a lease or signal another process.
+_FCNTL_COMMANDS = [
+    *(fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, fcntl.F_GETFD, fcntl.F_SETFD),
+    *(fcntl.F_GETFL, fcntl.F_GETLK, fcntl.F_SETLK),
+]
+
+Instruction = tuple[int, int, int, int]
+
+
+class Seccomp:
+    """Allows computing and file access, kills a process that waits, and refuses all else."""
+
+    def __init__(self) -> None:
+        machine = os.uname().machine
+        if machine not in _MACHINES or sys.maxsize < 2**32:
+            raise OSError(f"there is no system call filter for this Python on {machine}")
+        program = _program(*_MACHINES[machine])
+        code = b"".join(struct.pack("=HBBI", *instruction) for instruction in program)
+        self._code = ctypes.create_string_buffer(code)
+        self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
+
+    def restrict(self) -> None:
+        prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header)
+
+
+def _program(column: int, machine: int) -> list[Instruction]:
+    conditions = {
+        "fcntl": [_argument(1), *_return_if(_FCNTL_COMMANDS, _ALLOW), _return(_REFUSE)],
+        "futex": [
+            _argument(1),
+            (_AND, 0, 0, _FUTEX_OPERATION),
+            *_return_if(_FUTEX_WAKES, _ALLOW),
+            _return(_KILL),
+        ],
+        "open": _no_truncating_reads(flags=1),
+        "openat": _no_truncating_reads(flags=2),
+        # Limits can be read but not set, even by root.
+        "prlimit64": _only_if_null(2),
+    }
+    program = [
+        (_LOAD, 0, 0, _MACHINE_OFFSET),
+        (_JUMP_IF_EQUAL, 1, 0, machine),
+        _return(_KILL),
+        (_LOAD, 0, 0, _NUMBER_OFFSET),
+    ]
+    for table, action in [(ALLOWED, _ALLOW), (WAITING, _KILL)]:
+        numbers = [number for row in table.values() if (number := row[column]) is not None]
+        program += _return_if(numbers, action)
+    for name, condition in conditions.items():
+        if (number := CONDITIONAL[name][column]) is not None:
+            program += [(_JUMP_IF_EQUAL, 0, len(condition), number), *condition]
+    return [*program, _return(_REFUSE)]
+
+
+def _no_truncating_reads(flags: int) -> list[Instruction]:
+    # Before Linux 6.2, Landlock lets O_TRUNC empty a file that is not opened for writing.
+    return [
+        _argument(flags),
+        (_AND, 0, 0, os.O_TRUNC | os.O_ACCMODE),
+        *_return_if([os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE], _REFUSE),
+        _return(_ALLOW),
+    ]
+
+
+def _only_if_null(pointer: int) -> list[Instruction]:
+    return [
+        _argument(pointer),
+        (_JUMP_IF_EQUAL, 0, 3, 0),
+        _argument(pointer, high_half=True),
+        *_return_if([0], _ALLOW),
+        _return(_REFUSE),
+    ]
+
+
+def _return_if(values: list[int], action: int) -> list[Instruction]:
+    """Return `action` if the loaded word is one of `values`; otherwise carry on."""
+    *others, last = values
+    jumps = [(_JUMP_IF_EQUAL, len(others) - at, 0, value) for at, value in enumerate(others)]
+    return [*jumps, (_JUMP_IF_EQUAL, 0, 1, last), _return(action)]
+
+
+def _argument(index: int, high_half: bool = False) -> Instruction:
+    return (_LOAD, 0, 0, _ARGUMENTS_OFFSET + 8 * index + 4 * high_half)
+
+
+def _return(action: int) -> Instruction:
+    return (_RETURN, 0, 0, action)
