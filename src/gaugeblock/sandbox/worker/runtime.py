@@ -1,7 +1,7 @@
 """The files that Python itself needs, which every fork may read."""
 
 # pathlib is slow to import, and every fork would carry it.
-# ruff: noqa: PTH
+# ruff: noqa: PTH110
 
 import os
 import sys

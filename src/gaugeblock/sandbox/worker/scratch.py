@@ -1,7 +1,7 @@
 """The one folder that a fork may write to."""
 
 # pathlib is slow to import, and every fork would carry it.
-# ruff: noqa: PTH
+# ruff: noqa: PTH102, PTH106
 
 import os
 
