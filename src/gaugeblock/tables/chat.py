@@ -1,0 +1,159 @@
+"""Chat messages and retrieved passages as the text that a judge should read."""
+
+import ast
+import json
+import re
+import warnings
+from typing import Any, NamedTuple
+
+from gaugeblock.tables.cells import as_text, plain
+
+_ROLES = {
+    **dict.fromkeys(("user", "human"), "User"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "ai", "bot", "model"), "Assistant"),
+    **dict.fromkeys(("system", "developer"), "System"),
+    **dict.fromkeys(("tool", "function", "observation"), "Tool"),
+}
+_BODY_KEYS = ("content", "value", "parts")
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_UNSPOKEN_PARTS = ("thinking", "redacted_thinking", "reasoning")
+_MENTIONS_CHAT = re.compile(r"""["'](role|from|type|messages)["']\s*:""")
+_OPENS_TEXT_LIST = re.compile(r"""\[\s*["'\]]""")
+
+
+class Message(NamedTuple):
+    role: str
+    text: str
+
+
+def input_text(cell: object) -> str:
+    messages = _messages(cell)
+    return _transcript(messages) if messages else as_text(cell)
+
+
+def prompt_text(cell: object) -> str:
+    """The input, where one cell holds the whole conversation and so the output as well."""
+    messages = _messages(cell)
+    return _transcript(messages[: _reply_start(messages)]) if messages else as_text(cell)
+
+
+def output_text(cell: object) -> str:
+    messages = _messages(cell, speaker="Assistant")
+    if not messages:
+        return as_text(cell)
+    reply = [text for role, text in messages[_reply_start(messages) :] if role == "Assistant"]
+    return as_text("\n\n".join(filter(None, reply)) if reply else cell)
+
+
+def context_text(cell: object) -> str:
+    listed = isinstance(cell, str) and _OPENS_TEXT_LIST.match(cell)
+    passages = _deserialised(str(cell)) if listed else plain(cell)
+    if isinstance(passages, list) and all(isinstance(passage, str) for passage in passages):
+        return as_text("\n\n".join(passages))
+    return input_text(cell)
+
+
+def _transcript(messages: list[Message]) -> str:
+    if [message.role for message in messages] == ["User"]:
+        return as_text(messages[0].text)
+    return as_text("\n\n".join(f"{role}: {text}" for role, text in messages))
+
+
+def _reply_start(messages: list[Message]) -> int:
+    prompts = (i for i, message in enumerate(messages, 1) if message.role in ("User", "System"))
+    return max(prompts, default=0)
+
+
+def _messages(cell: object, speaker: str = "User") -> list[Message]:
+    """The messages in a cell; none if it holds anything else. Bare parts are the speaker's."""
+    if isinstance(cell, str):
+        if not (cell.startswith(("[", "{")) and _MENTIONS_CHAT.search(cell)):
+            return []
+        value = _deserialised(cell)
+    else:
+        value = plain(cell)
+    if isinstance(value, dict):
+        value = value["messages"] if value.keys() == {"messages"} else [value]
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        return []
+    if all(map(_is_message, value)):
+        return list(map(_message, value))
+    if _is_content(value):
+        return [Message(speaker, _content(value))]
+    return []
+
+
+def _deserialised(text: str) -> Any:
+    """A value that was written into a text cell as JSON, or by pandas as Python; else None."""
+    for parse in (json.loads, _python_literal):
+        try:
+            return plain(parse(text))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    return None
+
+
+def _python_literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(text)
+
+
+def _role(item: dict[str, Any]) -> str | None:
+    return _ROLES.get(str(item.get("role") or item.get("from")).lower())
+
+
+def _is_message(item: dict[str, Any]) -> bool:
+    return _role(item) is not None and not item.keys().isdisjoint((*_BODY_KEYS, "tool_calls"))
+
+
+def _is_content(parts: list[dict[str, Any]]) -> bool:
+    """Strict, because an output may be any JSON with a `type`, such as a form's fields."""
+    return all("type" in part for part in parts) and any(
+        part["type"] == "tool_use" or (part["type"] in _TEXT_PARTS and "text" in part)
+        for part in parts
+    )
+
+
+def _message(item: dict[str, Any]) -> Message:
+    body = next((item[key] for key in _BODY_KEYS if item.get(key) is not None), None)
+    calls = item.get("tool_calls") or item.get("function_call") or []
+    pieces = [_content(body), as_text(item.get("refusal"))]
+    pieces += map(_tool_call, calls if isinstance(calls, list) else [calls])
+    return Message(_role(item) or "", "\n".join(filter(None, pieces)))
+
+
+def _content(body: Any) -> str:
+    if isinstance(body, list):
+        return "\n".join(filter(None, map(_part, body)))
+    return as_text(body)
+
+
+def _part(part: Any) -> str:
+    if not isinstance(part, dict):
+        return as_text(part)
+    match part.get("type"):
+        case kind if kind in _UNSPOKEN_PARTS:
+            return ""
+        case "tool_use":
+            return _tool_call(part)
+        case "tool_result":
+            return f"[tool result: {_content(part.get('content'))}]"
+        case kind if kind in _TEXT_PARTS or (kind is None and "text" in part):
+            return as_text(part.get("text") or part.get("refusal"))
+        case "image" | "image_url" | "input_image":
+            return "[image]"
+        case "audio" | "input_audio":
+            return "[audio]"
+        case "document" | "file" | "input_file":
+            return "[file]"
+    return as_text(part)
+
+
+def _tool_call(call: Any) -> str:
+    match call:
+        case {"function": dict(function)}:
+            return _tool_call(function)
+        case {"name": name}:
+            arguments = call.get("arguments") or call.get("input") or call.get("args")
+            return f"[tool call: {name}({as_text(arguments)})]"
+    return f"[tool call: {as_text(call)}]"

@@ -1,0 +1,74 @@
+"""From a user's file to rows."""
+
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from msgspec import Struct
+
+from gaugeblock.core.cases import Case, Kind, Row
+from gaugeblock.core.errors import InputError
+from gaugeblock.tables.fields import Fields
+from gaugeblock.tables.layout import lay_out
+from gaugeblock.tables.names import FIELDS, column_name
+from gaugeblock.tables.sources import Source, open_source
+
+
+class Table(Struct):
+    name: str
+    """The file's name, or "the rows"."""
+    rows: list[Row]
+    kind: Kind | None
+    """Pairwise for two outputs; otherwise what the labels are, or None without any."""
+
+
+def read_table(
+    source: Source, *, columns: Mapping[str, str] | None = None, kind: Kind | None = None
+) -> Table:
+    """Read cases and their labels. The same data gives equal rows in every format.
+
+    Args:
+        source: A path, dicts, or a data frame.
+        columns: The user's name for each of ours, as in `{"input": "question"}`. An empty name
+            ignores the column.
+        kind: What the project's labels are. With `graded`, 0 and 1 stay numbers.
+
+    Raises:
+        InputError: The source cannot be used, or could be read in two ways.
+    """
+    with _collector_paused():
+        return _read(source, columns or {}, kind)
+
+
+def _read(source: Source, columns: Mapping[str, str], hint: Kind | None) -> Table:
+    sheet, folder = open_source(source, {*FIELDS, *map(column_name, columns.values())})
+    if not sheet.records:
+        raise InputError(
+            f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
+        )
+    fields = Fields(sheet, lay_out(sheet, columns))
+    cases = map(
+        Case,
+        fields.inputs(),
+        fields.outputs(),
+        fields.contexts(),
+        fields.databases(folder),
+        fields.others(),
+    )
+    ids = [given or str(position) for position, given in enumerate(fields.identifiers("id"), 1)]
+    tasks, systems = fields.identifiers("task"), fields.identifiers("system")
+    labels, kind = fields.labels(hint)
+    rows = map(Row, cases, ids, tasks, systems, fields.splits(), labels)
+    return Table(sheet.name, list(rows), kind)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Rows hold no cycles, yet searching them for some would double the time to read them."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
