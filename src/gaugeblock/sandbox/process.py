@@ -39,56 +39,77 @@ class WorkerProcess:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._running: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._connection: _Connection | None = None
         self._closed = False
 
     def fork(self, request: Request) -> tuple[bytes, str]:
         """Run a request in a new fork. Return what the fork wrote, and what ended it."""
         try:
-            return self._exchange(request)
+            return self._try_fork(request)
         except SandboxUnavailableError:
             # A job cannot harm its worker, so a lost worker must not become the job's outcome.
-            return self._exchange(request)
+            return self._try_fork(request)
 
     def close(self) -> None:
         """Stop for good. A thread that is waiting in `fork` gets `CancelledError`."""
         self._closed = True
-        self._stop()
+        self._disconnect()
 
-    def _exchange(self, request: Request) -> tuple[bytes, str]:
-        message = marshal.dumps(tuple(request))
+    def _try_fork(self, request: Request) -> tuple[bytes, str]:
         try:
-            control = self._connect()
-            with _anonymous_file() as exchange:
-                exchange.write(message)
-                exchange.seek(0)
-                socket.send_fds(control, [b"%d" % request.memory_mb], [exchange.fileno()])
-                ending = _await_ending(control)
-                if ending == "output":
-                    # The call during which a full scratch folder is noticed depends on timing.
-                    return b"", ending
-                return os.pread(exchange.fileno(), _size(exchange), len(message)), ending
+            return self._connect().fork(request)
         except OSError as error:
-            self._stop()
+            self._disconnect()
             raise SandboxUnavailableError(f"The sandbox failed: {error}.", REMEDY) from error
 
-    def _connect(self) -> socket.socket:
+    def _connect(self) -> "_Connection":
         with self._lock:
             if self._closed:
                 raise CancelledError
-            self._running = self._running or _start_worker()
-            return self._running[1]
+            self._connection = self._connection or _Connection()
+            return self._connection
 
-    def _stop(self) -> None:
+    def _disconnect(self) -> None:
         with self._lock:
-            running, self._running = self._running, None
-        if running:
-            process, control = running
-            with control:
-                # On end of input the worker kills its fork, clears up and exits.
-                with suppress(OSError):
-                    control.shutdown(socket.SHUT_RDWR)
-                process.wait()
+            connection, self._connection = self._connection, None
+        if connection:
+            connection.close()
+
+
+class _Connection:
+    """One run of the worker process."""
+
+    def __init__(self) -> None:
+        self._process, self._control = _start_worker()
+        self._in_use = threading.Lock()
+        self._calls: tuple[str, ...] = ()
+        self._compiled_calls = _anonymous_file()
+
+    def fork(self, request: Request) -> tuple[bytes, str]:
+        message = marshal.dumps(tuple(request))
+        with self._in_use, _anonymous_file() as exchange:
+            exchange.write(message)
+            exchange.seek(0)
+            if request.calls != self._calls or self._compiled_calls.closed:
+                self._compiled_calls.close()
+                self._calls, self._compiled_calls = request.calls, _anonymous_file()
+            files = [exchange.fileno(), self._compiled_calls.fileno()]
+            socket.send_fds(self._control, [b"%d" % request.memory_mb], files)
+            ending = _await_ending(self._control)
+            if ending == "output":
+                # The call during which a full scratch folder is noticed depends on timing.
+                return b"", ending
+            exchange.seek(len(message))
+            return exchange.read(), ending
+
+    def close(self) -> None:
+        # On end of input the worker kills its fork, clears up and exits.
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)
+        self._process.wait()
+        with self._in_use:
+            self._control.close()
+            self._compiled_calls.close()
 
 
 def _start_worker() -> tuple[subprocess.Popen[bytes], socket.socket]:
@@ -127,9 +148,5 @@ def _site_packages() -> list[str]:
 def _anonymous_file() -> IO[bytes]:
     # A file, unlike a pipe, never blocks its writer and does not wake the reader for each call.
     if hasattr(os, "memfd_create"):
-        return os.fdopen(os.memfd_create("gaugeblock-job"), "w+b")
-    return tempfile.TemporaryFile()
-
-
-def _size(file: IO[bytes]) -> int:
-    return os.fstat(file.fileno()).st_size
+        return os.fdopen(os.memfd_create("gaugeblock-job"), "w+b", buffering=0)
+    return tempfile.TemporaryFile(buffering=0)

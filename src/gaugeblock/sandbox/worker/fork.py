@@ -4,45 +4,44 @@ import marshal
 import math
 import os
 import resource
-import signal
 from collections.abc import Iterator
 from typing import NoReturn, Protocol
 
-from . import scratch
+from .precompiled import precompile
 from .protocol import Request
+from .scratch import CAPACITY_BYTES
 from .session import run_session
 
+OPEN_FILES = 32
 _EXCHANGE = 3
-_OPEN_FILES = 32
 _IMPORT_SECONDS = 10
 _JSON_BYTES_PER_BYTE = 6
-_HIGHEST_DESCRIPTOR = 256
+# Room for a call's compiled code or for its outcome, beyond what grows with the text.
+_BYTES_PER_CALL = 32 * 1024
 
 
 class Confinement(Protocol):
     """A platform's means of confining a process. It is built once, in the worker."""
 
-    def enter(self, scratch_folder: str, readable: tuple[str, ...], memory_mb: int) -> None:
+    def enter(self, readable: tuple[str, ...], memory_mb: int) -> None:
         """Confine the calling process for good."""
 
     def watch(self, pid: int, memory_mb: int) -> Iterator[str | None]:
         """Check, each time it is advanced, the limits that the kernel does not enforce."""
 
 
-def run_fork(exchange: int, scratch_folder: str, confinement: Confinement) -> NoReturn:
+def run_fork(exchange: int, compiled_calls: int, confinement: Confinement) -> NoReturn:
     try:
-        try:
-            message = os.read(exchange, os.fstat(exchange).st_size)
-            request = Request(*marshal.loads(message))
-            os.chdir(scratch_folder)
-            os.environ["HOME"] = os.environ["TMPDIR"] = scratch_folder
-            _limit_resources(request, len(message))
-            confinement.enter(scratch_folder, request.readable, request.memory_mb)
-            _drop_descriptors(exchange)
-        except Exception as error:
-            os.write(2, f"{error}\n".encode())
-        else:
-            run_session(request, _EXCHANGE)
+        message = os.read(exchange, os.fstat(exchange).st_size)
+        request = Request(*marshal.loads(message))
+        _limit_resources(request, len(message))
+        confinement.enter(request.readable, request.memory_mb)
+        calls = precompile(request.calls, compiled_calls)
+        _drop_descriptors(exchange)
+        run_session(request, calls, _EXCHANGE)
+    except Exception as error:
+        # This reaches the parent only if the program has not yet started.
+        os.write(2, f"{type(error).__name__}: {error}\n".encode())
     finally:
         os._exit(0)
 
@@ -59,19 +58,15 @@ def _limit_resources(request: Request, request_bytes: int) -> None:
     # Each call has its own timer, but a program could switch that off.
     cpu_seconds = math.ceil(outcomes * request.cpu_seconds) + _IMPORT_SECONDS
     lower_limit(resource.RLIMIT_CPU, cpu_seconds, grace=1)
-    # The limit on file size applies to the exchange file too, which must hold every outcome.
-    outcome_bytes = 2 * (request.longest_text + 1) * _JSON_BYTES_PER_BYTE
-    exchange_bytes = request_bytes + outcomes * outcome_bytes
-    lower_limit(resource.RLIMIT_FSIZE, max(scratch.CAPACITY_BYTES, exchange_bytes))
-    lower_limit(resource.RLIMIT_NOFILE, _OPEN_FILES)
-    lower_limit(resource.RLIMIT_CORE, 0)
+    # The limit on file size applies to the sandbox's own files too.
+    call_bytes = _BYTES_PER_CALL + 2 * request.longest_text * _JSON_BYTES_PER_BYTE
+    lower_limit(resource.RLIMIT_FSIZE, max(CAPACITY_BYTES, request_bytes + outcomes * call_bytes))
 
 
 def _drop_descriptors(exchange: int) -> None:
     """Keep only the exchange file, so that nothing leads back to the worker or the parent."""
-    signal.set_wakeup_fd(-1)
     os.dup2(exchange, _EXCHANGE)
-    os.closerange(_EXCHANGE + 1, _HIGHEST_DESCRIPTOR)
+    os.closerange(_EXCHANGE + 1, OPEN_FILES)
     # Standard output is the null device, opened for reading and writing.
     os.dup2(1, 0)
     os.dup2(1, 2)

@@ -20,30 +20,33 @@ _RIGHTS_SINCE_VERSION_5 = 16
 
 
 class Landlock:
-    """Opens the runtime's paths once, so that each fork has little left to do."""
+    """Allows the runtime, the scratch folder and a job's readable files, and nothing else."""
 
-    def __init__(self, runtime: list[str]) -> None:
+    def __init__(self, runtime: list[str], scratch_folder: str) -> None:
         try:
             version = syscall(_CREATE_RULESET, 0, 0, _QUERY_VERSION)
         except OSError as error:
             raise OSError(f"this kernel does not offer Landlock ({error.strerror})") from error
         self._known_rights = (1 << _RIGHTS_BY_VERSION.get(version, _RIGHTS_SINCE_VERSION_5)) - 1
-        self._rules = [self._rule(os.open(os.devnull, os.O_PATH), _EDIT_FILE)]
-        for path in runtime:
-            rights = _READ_FILE | _READ_DIR if os.path.isdir(path) else _READ_FILE  # noqa: PTH112
-            self._rules.append(self._rule(os.open(path, os.O_PATH), rights))
+        self._grants = {
+            path: _READ_FILE | _READ_DIR if os.path.isdir(path) else _READ_FILE  # noqa: PTH112
+            for path in runtime
+        }
+        self._grants |= {os.devnull: _EDIT_FILE, scratch_folder: _EDIT_FILE | _EDIT_DIR}
+        self._usual_ruleset = self._ruleset(self._grants)
 
-    def restrict(self, scratch_folder: str, readable: tuple[str, ...]) -> None:
-        """Allow the runtime, the scratch folder and the readable files, and nothing else."""
-        ruleset = syscall(_CREATE_RULESET, struct.pack("=Q", self._known_rights), 8)
-        for rule in self._rules:
-            syscall(_ADD_RULE, ruleset, _PATH_BENEATH, rule)
-        grants = dict.fromkeys(readable, _READ_FILE) | {scratch_folder: _EDIT_FILE | _EDIT_DIR}
-        for path, rights in grants.items():
-            descriptor = os.open(path, os.O_PATH)
-            syscall(_ADD_RULE, ruleset, _PATH_BENEATH, self._rule(descriptor, rights))
-            os.close(descriptor)
+    def restrict(self, readable: tuple[str, ...]) -> None:
+        ruleset = self._usual_ruleset
+        if readable:
+            # The usual ruleset is shared with later forks, so it must never be added to.
+            ruleset = self._ruleset(dict.fromkeys(readable, _READ_FILE) | self._grants)
         syscall(_RESTRICT_SELF, ruleset)
 
-    def _rule(self, descriptor: int, rights: int) -> bytes:
-        return struct.pack("=Qi", rights & self._known_rights, descriptor)
+    def _ruleset(self, grants: dict[str, int]) -> int:
+        ruleset = syscall(_CREATE_RULESET, struct.pack("=Q", self._known_rights), 8)
+        for path, rights in grants.items():
+            descriptor = os.open(path, os.O_PATH)
+            rule = struct.pack("=Qi", rights & self._known_rights, descriptor)
+            syscall(_ADD_RULE, ruleset, _PATH_BENEATH, rule)
+            os.close(descriptor)
+        return ruleset

@@ -18,16 +18,16 @@ _SYSTEM_PATHS = (
 
 
 class LinuxConfinement:
-    def __init__(self) -> None:
+    def __init__(self, scratch_folder: str) -> None:
         self._seccomp = Seccomp()
-        self._landlock = Landlock(runtime_paths(_SYSTEM_PATHS))
+        self._landlock = Landlock(runtime_paths(_SYSTEM_PATHS), scratch_folder)
         # Forks inherit both. The second keeps their crashes away from the system's crash reporter.
         prctl(_PR_SET_NO_NEW_PRIVS, 1)
         prctl(_PR_SET_DUMPABLE, 0)
 
-    def enter(self, scratch_folder: str, readable: tuple[str, ...], memory_mb: int) -> None:
+    def enter(self, readable: tuple[str, ...], memory_mb: int) -> None:
         prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        self._landlock.restrict(scratch_folder, readable)
+        self._landlock.restrict(readable)
         lower_limit(resource.RLIMIT_AS, memory_mb * 2**20)
         self._seccomp.restrict()
 

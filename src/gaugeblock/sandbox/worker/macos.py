@@ -17,21 +17,22 @@ _CHECKS_ASLEEP = 20
 
 
 class MacConfinement:
-    def __init__(self) -> None:
+    def __init__(self, scratch_folder: str) -> None:
         # The parent's site-packages are on the import path only by now.
         import nono_py  # type: ignore[import-not-found, unused-ignore]
 
         self._nono = nono_py
         self._runtime = runtime_paths(_SYSTEM_PATHS)
+        self._scratch_folder = scratch_folder
 
-    def enter(self, scratch_folder: str, readable: tuple[str, ...], memory_mb: int) -> None:
+    def enter(self, readable: tuple[str, ...], memory_mb: int) -> None:
         access = self._nono.AccessMode
         capabilities = self._nono.CapabilitySet()
         for path in (*self._runtime, *readable):
             allow = capabilities.allow_path if Path(path).is_dir() else capabilities.allow_file
             allow(path, access.READ)
         capabilities.allow_file(os.devnull, access.READ_WRITE)
-        capabilities.allow_path(scratch_folder, access.READ_WRITE)
+        capabilities.allow_path(self._scratch_folder, access.READ_WRITE)
         capabilities.block_network()
         lower_limit(resource.RLIMIT_NPROC, 0)
         self._nono.apply(capabilities)

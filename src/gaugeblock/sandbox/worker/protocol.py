@@ -1,9 +1,10 @@
 """What the parent, the worker and a fork say to one another.
 
-The parent writes a marshalled `Request` to an anonymous file and passes its descriptor to the
-worker, which forks without reading it. The fork appends one JSON line, `[status, value, printed]`,
-for the load and for each call. The worker then replies with one of `ENDINGS`. Any other reply is
-the reason why the worker, or a fork that had not yet run anything, gave up.
+The parent writes a marshalled `Request` to an anonymous file. It passes the worker that file's
+descriptor, and another for the compiled calls, and the worker forks without reading either. The
+fork appends one JSON line, `[status, value, printed]`, for the load and for each call. The worker
+then replies with one of `ENDINGS`. Any other reply is the reason why the worker, or a fork that
+had not yet run anything, gave up.
 """
 
 from typing import NamedTuple

@@ -14,7 +14,7 @@ _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 # For each machine: its column in the tables of system calls, and the kernel's name for it.
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
 
-_LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
+_LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35, 0x06
 _NUMBER_OFFSET, _MACHINE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
 _ALLOW, _REFUSE, _KILL = 0x7FFF0000, 0x00050000 | errno.EACCES, 0x80000000
 
@@ -25,7 +25,10 @@ _FCNTL_COMMANDS = [
     *(fcntl.F_GETFL, fcntl.F_GETLK, fcntl.F_SETLK),
 ]
 
+# An operation, how far to jump if true and if false, and an operand.
 Instruction = tuple[int, int, int, int]
+# The rule for the system calls from this number up to the next span's.
+Span = tuple[int, list[Instruction]]
 
 
 class Seccomp:
@@ -58,19 +61,36 @@ def _program(column: int, machine: int) -> list[Instruction]:
         # Limits can be read but not set, even by root.
         "prlimit64": _only_if_null(2),
     }
-    program = [
+    rules = {
+        number: rule
+        for row, rule in [
+            *((row, [_return(_ALLOW)]) for row in ALLOWED.values()),
+            *((row, [_return(_KILL)]) for row in WAITING.values()),
+            *((row, conditions[name]) for name, row in CONDITIONAL.items()),
+        ]
+        if (number := row[column]) is not None
+    }
+    spans: list[Span] = []
+    for number in range(max(rules) + 2):
+        rule = rules.get(number, [_return(_REFUSE)])
+        if not spans or rule != spans[-1][1]:
+            spans.append((number, rule))
+    return [
         (_LOAD, 0, 0, _MACHINE_OFFSET),
         (_JUMP_IF_EQUAL, 1, 0, machine),
         _return(_KILL),
         (_LOAD, 0, 0, _NUMBER_OFFSET),
+        *_binary_search(spans),
     ]
-    for table, action in [(ALLOWED, _ALLOW), (WAITING, _KILL)]:
-        numbers = [number for row in table.values() if (number := row[column]) is not None]
-        program += _return_if(numbers, action)
-    for name, condition in conditions.items():
-        if (number := CONDITIONAL[name][column]) is not None:
-            program += [(_JUMP_IF_EQUAL, 0, len(condition), number), *condition]
-    return [*program, _return(_REFUSE)]
+
+
+def _binary_search(spans: list[Span]) -> list[Instruction]:
+    # The kernel tries a new filter on every system call number, so a flat list slows each fork.
+    if len(spans) == 1:
+        return spans[0][1]
+    middle = len(spans) // 2
+    below, above = _binary_search(spans[:middle]), _binary_search(spans[middle:])
+    return [(_JUMP_IF_AT_LEAST, len(below), 0, spans[middle][0]), *below, *above]
 
 
 def _no_truncating_reads(flags: int) -> list[Instruction]:

@@ -3,14 +3,15 @@
 import gc
 import importlib
 import os
+import resource
 import select
 import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
-from . import scratch
-from .fork import Confinement, run_fork
+from .fork import OPEN_FILES, Confinement, lower_limit, run_fork
+from .scratch import Scratch
 from .session import prepare_interpreter
 
 if sys.platform == "darwin":
@@ -38,19 +39,19 @@ def serve(temporary_folder: str, site_packages: list[str]) -> None:
         for module in _PRELOADED:
             with suppress(ImportError):  # Python can be built without SQLite.
                 importlib.import_module(module)
-        server = _Server(NativeConfinement(), temporary_folder)
+        lower_limit(resource.RLIMIT_CORE, 0)
+        lower_limit(resource.RLIMIT_NOFILE, OPEN_FILES)
         prepare_interpreter()
-        # A collection in a fork would otherwise touch, and so copy, every inherited page.
-        gc.freeze()
-        server.serve()
+        with closing(Scratch(temporary_folder)) as scratch:
+            _Server(NativeConfinement(scratch.path), scratch).serve()
     except Exception as error:
         sys.exit(f"{error}")
 
 
 class _Server:
-    def __init__(self, confinement: Confinement, temporary_folder: str) -> None:
+    def __init__(self, confinement: Confinement, scratch: Scratch) -> None:
         self._confinement = confinement
-        self._temporary_folder = os.path.realpath(temporary_folder)
+        self._scratch = scratch
         self._parent = os.getppid()
         self._control = socket.socket(fileno=os.dup(0))
         # Signals become readable bytes, so one select covers both the parent and the fork.
@@ -64,27 +65,31 @@ class _Server:
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
 
     def serve(self) -> None:
+        # A collection in a fork would otherwise touch, and so copy, every inherited page.
+        gc.freeze()
         while not self._orphaned():
             if not select.select([self._control], [], [], _IDLE_SECONDS)[0]:
                 continue
-            memory_mb, descriptors, *_ = socket.recv_fds(self._control, 64, 1)
-            if not descriptors:
+            memory_mb, files, *_ = socket.recv_fds(self._control, 64, 2)
+            if not files:
                 return
-            self._control.sendall(self._fork(descriptors[0], int(memory_mb)).encode() + b"\n")
+            self._control.sendall(self._fork(files, int(memory_mb)).encode() + b"\n")
 
-    def _fork(self, exchange: int, memory_mb: int) -> str:
-        folder = scratch.create(self._temporary_folder)
-        try:
-            pid = os.fork()
-            if pid == 0:
-                run_fork(exchange, folder, self._confinement)
-            os.close(exchange)
-            ending = self._await_ending(pid, folder, memory_mb)
-        finally:
-            overflowed = scratch.measure_and_remove(folder)
-        return "output" if overflowed else ending
+    def _fork(self, files: list[int], memory_mb: int) -> str:
+        exchange, compiled_calls = files
+        pid = os.fork()
+        if pid == 0:
+            signal.set_wakeup_fd(-1)
+            run_fork(exchange, compiled_calls, self._confinement)
+        os.close(exchange)
+        os.close(compiled_calls)
+        ending = self._await_ending(pid, memory_mb)
+        if not self._scratch.is_empty():
+            ending = "output" if self._scratch.overflows() else ending
+            self._scratch.empty()
+        return ending
 
-    def _await_ending(self, pid: int, folder: str, memory_mb: int) -> str:
+    def _await_ending(self, pid: int, memory_mb: int) -> str:
         watch = self._confinement.watch(pid, memory_mb)
         while True:
             ready = select.select([self._signals, self._control.fileno()], [], [], _WATCH_SECONDS)[
@@ -98,7 +103,7 @@ class _Server:
             elif ready or self._orphaned():
                 _kill(pid)
                 sys.exit()
-            elif overrun := "output" if scratch.overflows(folder) else next(watch, None):
+            elif overrun := "output" if self._scratch.overflows() else next(watch, None):
                 _kill(pid)
                 return overrun
 

@@ -8,7 +8,7 @@ import random
 import sys
 import time
 from json.encoder import encode_basestring_ascii as quote
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Literal
 
 from .budget import Budget
@@ -45,12 +45,12 @@ def prepare_interpreter() -> None:
     vars(builtins).update(exit=sys.exit, quit=sys.exit)
 
 
-def run_session(request: Request, exchange: int) -> None:
+def run_session(request: Request, calls: list[CodeType | str], exchange: int) -> None:
     session = _Session(request, exchange)
     session.attempt(request.source, "exec")
     exhausted = 0
-    for call in request.calls:
-        exhausted += session.attempt(call.strip(), "eval") == "exhausted"
+    for call in calls:
+        exhausted += session.attempt(call, "eval") == "exhausted"
         if exhausted == request.exhausted_calls:
             break
 
@@ -67,7 +67,7 @@ class _Session:
         vars(time).update(sleep=budget.sleep)
         random.seed(0)
 
-    def attempt(self, code: str, mode: Literal["exec", "eval"]) -> str:
+    def attempt(self, code: CodeType | str, mode: Literal["exec", "eval"]) -> str:
         """Run some code, record its outcome, and return the status."""
         self._budget.refill()
         status, value = self._evaluate(code, mode)
@@ -77,9 +77,10 @@ class _Session:
         os.write(self._exchange, f'["{status}",{quote(value)},{quote(printed)}]\n'.encode())
         return status
 
-    def _evaluate(self, code: str, mode: Literal["exec", "eval"]) -> tuple[str, str]:
+    def _evaluate(self, code: CodeType | str, mode: Literal["exec", "eval"]) -> tuple[str, str]:
         try:
-            result = eval(compile_counted(code, mode), self._namespace)
+            compiled = compile_counted(code, mode) if isinstance(code, str) else code
+            result = eval(compiled, self._namespace)
             text = canonical(result, self._budget.step) if mode == "eval" else ""
             return "returned", tidy(text, self._longest_text)
         except MemoryError:
