@@ -1,5 +1,6 @@
 """Start a worker, ask it for forks, and stop it."""
 
+import ctypes
 import marshal
 import os
 import site
@@ -8,8 +9,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -32,6 +34,7 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+_QUERY_PERSONALITY, _ADDR_NO_RANDOMIZE = -1, 0x40000
 
 
 class WorkerProcess:
@@ -120,7 +123,7 @@ def _start_worker() -> tuple[subprocess.Popen[bytes], socket.socket]:
     loader = {name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ}
     # -S and -P keep .pth files, editable installs and the working folder off the import path.
     python = [sys.executable, "-S", "-P", "-X", "utf8", "-W", "ignore", "-c", _START]
-    with theirs:
+    with theirs, _fixed_addresses():
         process = subprocess.Popen(
             [*python, str(Path(__file__).parent), tempfile.gettempdir(), *_site_packages()],
             stdin=theirs.fileno(),
@@ -131,6 +134,21 @@ def _start_worker() -> tuple[subprocess.Popen[bytes], socket.socket]:
             start_new_session=True,  # Ctrl-C is for the parent to handle.
         )
     return process, ours
+
+
+@contextmanager
+def _fixed_addresses() -> Iterator[None]:
+    """Where Linux allows it, start this thread's processes without address randomisation.
+
+    Types and, before Python 3.12, None hash by address, which would reorder sets between workers.
+    """
+    personality = getattr(ctypes.CDLL(None), "personality", lambda _: 0)
+    usual = personality(_QUERY_PERSONALITY)
+    personality(usual | _ADDR_NO_RANDOMIZE)
+    try:
+        yield
+    finally:
+        personality(usual)
 
 
 def _await_ending(control: socket.socket) -> str:
