@@ -12,7 +12,7 @@ from gaugeblock.core.cases import Verdict
 _SPELLINGS: dict[str | None, str] = {
     "pass": """
         pass, passed, passes, true, t, yes, y, correct, good, ok, okay, accept, accepted,
-        approve, approved, success, valid, positive, thumbs up, ✓, ✔, ✅, ☑, 👍,
+        approve, approved, success, valid, thumbs up, ✓, ✔, ✅, ☑, 👍,
         wahr, ja, richtig, gut, bestanden, vrai, oui, bon, réussi, verdadero, sí, si, correcto,
         bueno, aprobado, verdadeiro, sim, correto, aprovado, vero, sì, corretto, waar, goed,
         juist, sant, sann, sand, tosi, kyllä, prawda, tak, pravda, ano, igaz, igen, doğru, evet,
@@ -21,7 +21,7 @@ _SPELLINGS: dict[str | None, str] = {
     """,
     "fail": """
         fail, failed, fails, false, f, no, n, incorrect, wrong, bad, not ok, nok, reject,
-        rejected, failure, invalid, negative, thumbs down, ✗, ✘, ✖, ❌, ×, 👎,
+        rejected, failure, invalid, thumbs down, ✗, ✘, ✖, ❌, ×, 👎,
         falsch, nein, schlecht, nicht bestanden, faux, non, mauvais, échec, falso, incorrecto,
         malo, reprobado, não, incorreto, reprovado, errato, sbagliato, onwaar, nee, fout,
         onjuist, falskt, usann, falsk, nej, nei, epätosi, ei, fałsz, nie, nepravda, ne, hamis,
@@ -40,12 +40,12 @@ _SPELLINGS: dict[str | None, str] = {
         tie, tied, draw, equal, same, both, neither, both good, both bad, tie bothbad, a=b, =,
         unentschieden, égalité, empate, ничья, 平局, 引き分け
     """,
-    None: "n/a, #n/a, na, <na>, nan, null, none, nil, \\n, -, —, ?, tbd, todo, unlabelled,"
-    "unlabeled",
+    None: "n/a, #n/a, na, <na>, nan, null, none, nil, \\n, ?, tbd, todo, unlabelled,unlabeled",
 }
 
 # Spacing, brackets, quotes, emphasis and emoji style say nothing about the verdict.
 _DECORATION = re.compile(r"""[\s_\-\u2013.!*"'`()\[\]\u200b\ufe0e\ufe0f\ufeff]+""")
+_BLANK = re.compile(r"[\s.\-\u2013\u2014\u200b\ufeff]*")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?")
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -77,6 +77,8 @@ def parse_verdict(cell: object) -> Verdict | None:
         text = _folded(cell)
         if _NUMBER.fullmatch(text) and not _THOUSANDS_OR_DECIMAL.fullmatch(text):
             return _grade(text.replace(",", "."))
+        if _BLANK.fullmatch(text):
+            return None
         if (word := _DECORATION.sub("", text)) in _VERDICTS:
             return _VERDICTS[word]
     elif isinstance(cell, Real | Decimal):

@@ -26,6 +26,12 @@ class Message(NamedTuple):
     text: str
 
 
+def is_chat(value: object) -> bool:
+    """Whether a JSON value is a message, or a list that starts with one."""
+    first = value[0] if isinstance(value, list) and value else value
+    return isinstance(first, dict) and _is_message(first)
+
+
 def input_text(cell: object) -> str:
     messages = _messages(cell)
     return _transcript(messages) if messages else as_text(cell)
@@ -99,7 +105,8 @@ def _python_literal(text: str) -> Any:
 
 
 def _role(item: dict[str, Any]) -> str | None:
-    return _ROLES.get(str(item.get("role") or item.get("from")).lower())
+    role = item.get("role") or item.get("from")
+    return _ROLES.get(role.lower()) if isinstance(role, str) else None
 
 
 def _is_message(item: dict[str, Any]) -> bool:

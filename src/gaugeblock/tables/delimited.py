@@ -30,17 +30,19 @@ def read_delimited(name: str, text: str, expected: Set[str]) -> Sheet:
     separators = _SEPARATORS
     if declared := _EXCEL_SEPARATOR_LINE.match(text):
         separators, text = declared[1], text[declared.end() :]
-    separator, padded = _dialect(text[:_SAMPLE_CHARACTERS], separators, expected)
-    lines = filled_lines(_lines(name, text, separator, padded))
+    separator, padding = _dialect(text[:_SAMPLE_CHARACTERS], separators, expected)
+    if padding:
+        text = _unpadded(text, separator, padding)
+    lines = filled_lines(_lines(name, text, separator))
     return from_grid(name, lines, expected, "row {} (line {})".format)
 
 
-def _dialect(sample: str, separators: str, expected: Set[str]) -> tuple[str, bool]:
-    """The separator that makes the best header, and whether a space follows it.
+def _dialect(sample: str, separators: str, expected: Set[str]) -> tuple[str, int]:
+    """The separator that makes the best header, and how many spaces always follow it.
 
     Only the header is asked, since outputs are full of commas, semicolons and tabs.
     """
-    trials: list[tuple[Header, str, bool]] = []
+    trials: list[tuple[Header, str, int]] = []
     for separator in separators:
         rows: list[list[str]] = []
         with suppress(csv.Error):
@@ -49,16 +51,20 @@ def _dialect(sample: str, separators: str, expected: Set[str]) -> tuple[str, boo
         unquoted = [[cell.strip(' "') for cell in cells] for cells in rows]
         header = find_header(enumerate(unquoted), expected)
         later_headings = rows[header.index][1:] if rows else []
-        padded = bool(later_headings) and all(cell.startswith(" ") for cell in later_headings)
-        trials.append((header, separator, padded))
-    _, separator, padded = max(trials, key=lambda trial: trial[0].likelihood)
-    return separator, padded
+        padding = min((len(cell) - len(cell.lstrip(" ")) for cell in later_headings), default=0)
+        trials.append((header, separator, padding))
+    _, separator, padding = max(trials, key=lambda trial: trial[0].likelihood)
+    return separator, padding
 
 
-def _lines(name: str, text: str, separator: str, padded: bool) -> Iterator[Line]:
-    reader = csv.reader(
-        StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded, strict=True
-    )
+def _unpadded(text: str, separator: str, padding: int) -> str:
+    """Drop the spaces after separators. `skipinitialspace` would drop a cell's indentation too."""
+    cell_start = rf'(?:^|({re.escape(separator)}) {{0,{padding}}})(?: *+("(?:[^"]++|"")*+"))?'
+    return re.sub(cell_start, r"\1\2", text, flags=re.MULTILINE)
+
+
+def _lines(name: str, text: str, separator: str) -> Iterator[Line]:
+    reader = csv.reader(StringIO(text, newline=""), delimiter=separator, strict=True)
     start = 1
     try:
         for count, cells in enumerate(reader):

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress, repeat
+from operator import is_
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from gaugeblock.core.cases import JUDGE_PREFIX, Kind, Tier, Verdict
 from gaugeblock.core.errors import InputError
@@ -12,7 +14,7 @@ from gaugeblock.tables import chat
 from gaugeblock.tables.cells import CellError, as_text
 from gaugeblock.tables.labels import Labels
 from gaugeblock.tables.layout import Layout
-from gaugeblock.tables.sheet import Record, Sheet, quoted
+from gaugeblock.tables.sheet import Sheet, quoted
 from gaugeblock.tables.values import Values, Verdicts
 
 T = TypeVar("T")
@@ -96,35 +98,27 @@ class Fields:
             name: (Verdicts if name.startswith(JUDGE_PREFIX) else Values)(self._sheet, heading)
             for name, heading in self._layout.others.items()
         }
-        # A wide file spends its time here, so a familiar cell costs two look-ups and no call.
-        by_heading = {reader.heading: (name, reader) for name, reader in readers.items()}
-        copies = len(by_heading) < len(readers)
-
-        def quickly(record: Record) -> dict[str, Verdict]:
-            return {
-                column[0]: value
-                for heading, cell in record.items()
-                if (column := by_heading.get(heading)) and (value := column[1][cell]) is not None
-            }
-
+        names, lookups = list(readers), list(readers.values())
+        headings = [reader.heading for reader in lookups]
         rows = []
         for index, record in enumerate(self._sheet.records):
+            # A wide file spends its time here, so a familiar cell runs no Python code at all.
             try:
-                rows.append(self._carefully(index, readers) if copies else quickly(record))
+                values = list(map(dict.__getitem__, lookups, map(record.get, headings)))
             except (TypeError, CellError):
-                rows.append(self._carefully(index, readers))
+                values = [self._value(index, name, reader) for name, reader in readers.items()]
+            row: dict[str, Any] = dict(zip(names, values, strict=True))
+            if None in values:
+                for name in compress(names, map(is_, values, repeat(None))):
+                    del row[name]
+            rows.append(row)
         return rows
 
-    def _carefully(self, index: int, readers: dict[str, Values]) -> dict[str, Verdict]:
-        row = {}
-        for name, reader in readers.items():
-            try:
-                value = reader.of(self._sheet.records[index].get(reader.heading))
-            except CellError as error:
-                raise self._unusable(index, name, error) from None
-            if value is not None:
-                row[name] = value
-        return row
+    def _value(self, index: int, name: str, reader: Values) -> Verdict | None:
+        try:
+            return reader.of(self._sheet.records[index].get(reader.heading))
+        except CellError as error:
+            raise self._unusable(index, name, error) from None
 
     def _texts(self, name: str, read: Callable[[object], str]) -> list[str]:
         texts = self._read(name, read, "")

@@ -64,8 +64,8 @@ def from_grid(
     rows = [cells for _, cells in body]
     records = [dict(zip(headings, cells, strict=False)) for cells in rows]
     sheet = Sheet(name, headings, records, lambda index: place(index + 1, numbers[index]))
-    # Under a doubtful header, the missing column is the more useful thing to report.
-    if header.is_certain and rows:
+    # Under a header with no known name, the missing column is the more useful thing to report.
+    if header.known and rows:
         _check_shape(sheet, rows)
     return sheet
 

@@ -9,16 +9,21 @@ import msgspec
 
 from gaugeblock.core.errors import InputError
 from gaugeblock.tables import limits
+from gaugeblock.tables.chat import is_chat
 from gaugeblock.tables.names import column_name
 from gaugeblock.tables.sheet import Sheet, from_records, quoted
 
+_ALSO_IN_WRAPPERS = {"id", "task", "system", "split", "context", "database", "label"}
 _WHITESPACE = re.compile(r"[\s\ufeff]*")
 
 
 def read_json(name: str, text: str, expected: Set[str]) -> Sheet:
     documents = _documents(name, text)
     if len(documents) == 1:
-        return from_records(name, _unwrapped(name, documents[0], expected))
+        try:
+            return from_records(name, _unwrapped(name, documents[0], expected))
+        except RecursionError:
+            raise _too_deep(name) from None
 
     def place(index: int) -> str:
         numbers = [number for number, line in enumerate(text.split("\n"), 1) if line.strip()]
@@ -35,19 +40,23 @@ def _documents(name: str, text: str) -> list[Any]:
         except msgspec.DecodeError:
             return list(_python_documents(text))
     except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+        found = quoted(text[error.pos]) if error.pos < len(text) else "the end of the file"
         raise InputError(
-            f"{name} is not valid JSON at line {error.lineno}, column {error.colno}: "
-            f"{error.msg.removesuffix(' at').removesuffix(' starting').lower()}.",
-            "Correct it there, or export the file again if it was cut short.",
+            f"{name} is not valid JSON at line {error.lineno}, column {error.colno} ({found}): "
+            f"{problem}.",
+            "Correct it there, or export it again. JSON allows no comments or trailing commas.",
         ) from None
     except ValueError:
         raise InputError(
             f"{name} holds a number with thousands of digits.", "Put that number in quotes."
         ) from None
     except RecursionError:
-        raise InputError(
-            f"{name} is nested more than {limits.NESTING} levels deep.", "Flatten its values."
-        ) from None
+        raise _too_deep(name) from None
+
+
+def _too_deep(name: str) -> InputError:
+    return InputError(f"{name} is nested more than {limits.NESTING} levels deep.", "Flatten it.")
 
 
 def _python_documents(text: str) -> Iterator[Any]:
@@ -61,29 +70,33 @@ def _python_documents(text: str) -> Iterator[Any]:
 
 def _unwrapped(name: str, document: Any, expected: Set[str]) -> list[Any]:
     """The rows in a file's only document."""
-    if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
-    if _names_columns(document, expected):
-        return _transposed(document) or [document]
-    if lists := dict(_lists_of_objects(document)):
-        fitting = [key for key, rows in lists.items() if _names_columns(rows[0], expected)]
-        if len(fitting) > 1:
-            raise InputError(
-                f"{name} holds several lists of rows: {', '.join(map(quoted, fitting))}.",
-                "Save each list as a file of its own.",
-            )
-        return lists[fitting[0]] if fitting else max(lists.values(), key=len)
-    if document and all(_names_columns(row, expected) for row in document.values()):
-        return list(document.values())
-    return _transposed(document) or [document]
+    match document:
+        case list():
+            return document
+        case {"columns": [str(), *_] as headings, "data": [list(), *_] as rows} if all(
+            isinstance(row, list) and len(row) == len(headings) for row in rows
+        ):
+            return [dict(zip(map(str, headings), row, strict=True)) for row in rows]
+        case dict():
+            return _best_reading(name, document, expected - _ALSO_IN_WRAPPERS)
+    return [document]
 
 
-def _names_columns(row: object, expected: Set[str]) -> bool:
-    """Whether this is a row. A wrapper may well have an `id` and a `task`, so two are too few."""
-    if not isinstance(row, dict):
-        return False
-    names = set(map(column_name, row)) & expected
-    return bool(names - {"id", "task", "system", "split", "context", "database", "label"})
+def _best_reading(name: str, document: dict[str, Any], expected: Set[str]) -> list[Any]:
+    """An object may be one row, a set of columns, or a wrapper; the names in it say which."""
+    readings = {quoted(key): rows for key, rows in _lists_of_objects(document)}
+    readings["the outer object"] = _transposed(document) or [document]
+    if document and all(isinstance(value, dict) for value in document.values()):
+        readings["its values"] = list(document.values())
+    known = {key: len(expected & set(map(column_name, rows[0]))) for key, rows in readings.items()}
+    most = max(known.values())
+    best = [key for key in readings if known[key] == most]
+    if most and len(best) > 1:
+        raise InputError(
+            f"{name} holds cases in several places: {', '.join(best)}.",
+            "Save each list of cases as a file of its own.",
+        )
+    return max((readings[key] for key in best), key=len)
 
 
 def _lists_of_objects(wrapper: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
@@ -97,6 +110,8 @@ def _lists_of_objects(wrapper: dict[str, Any]) -> Iterator[tuple[str, list[Any]]
 def _transposed(columns: dict[str, Any]) -> list[dict[str, Any]]:
     """The rows of an object that holds whole columns, as pandas writes by default, if it does."""
     values = list(columns.values())
+    if any(map(is_chat, values)):
+        return []
     if all(isinstance(cells, dict) and cells.keys() == values[0].keys() for cells in values):
         values = [[cells[key] for key in values[0]] for cells in values]
     if all(isinstance(cells, list) and len(cells) == len(values[0]) for cells in values):

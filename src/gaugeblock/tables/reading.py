@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from gaugeblock.core.cases import Case, Kind, Row
 from gaugeblock.core.errors import InputError
+from gaugeblock.tables import limits
 from gaugeblock.tables.fields import Fields
 from gaugeblock.tables.layout import lay_out
 from gaugeblock.tables.names import FIELDS, column_name
@@ -46,6 +47,7 @@ def _read(source: Source, columns: Mapping[str, str], hint: Kind | None) -> Tabl
         raise InputError(
             f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
         )
+    limits.check_cells(sheet.name, len(sheet.records), len(sheet.headings))
     fields = Fields(sheet, lay_out(sheet, columns))
     cases = map(
         Case,

@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Set
 from io import BytesIO
+from typing import TypeAlias
 
 from python_calamine import (
     CalamineSheet,
@@ -18,6 +19,8 @@ from gaugeblock.tables import limits
 from gaugeblock.tables.grid import Line, filled_lines, find_header, from_grid
 from gaugeblock.tables.sheet import Sheet, quoted
 
+Span: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
+
 
 def read_workbook(name: str, data: bytes, expected: Set[str]) -> Sheet:
     """The one visible sheet that holds cases. Sheets of notes are passed over."""
@@ -26,7 +29,7 @@ def read_workbook(name: str, data: bytes, expected: Set[str]) -> Sheet:
         limits.check_size(name, sum(member.file_size for member in members))
     workbook = CalamineWorkbook.from_filelike(BytesIO(data))
     grids = {
-        tab.name: _lines(workbook.get_sheet_by_name(tab.name))
+        tab.name: _lines(*_open_sheet(workbook, tab.name))
         for tab in workbook.sheets_metadata
         if tab.typ == SheetTypeEnum.WorkSheet and tab.visible == SheetVisibleEnum.Visible
     }
@@ -43,16 +46,20 @@ def read_workbook(name: str, data: bytes, expected: Set[str]) -> Sheet:
     )
 
 
-def _lines(sheet: CalamineSheet) -> list[Line]:
+def _open_sheet(workbook: CalamineWorkbook, tab: str) -> tuple[CalamineSheet, list[Span]]:
+    try:
+        sheet = workbook.get_sheet_by_name(tab, load_merged_cells=True)
+    except MergedCellsNotSupported:  # As in OpenDocument.
+        return workbook.get_sheet_by_name(tab, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges
+
+
+def _lines(sheet: CalamineSheet, merges: list[Span]) -> list[Line]:
     # An error such as #REF! must not pass for an empty cell.
     rows = [
         [cell.value if isinstance(cell, CellError) else cell for cell in cells]
         for cells in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
-    try:
-        merges = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        merges = []
     # A cell merged downwards, such as one input beside its outputs, belongs to each of its rows.
     for (top, left), (bottom, _) in merges:
         for cells in rows[top + 1 : bottom + 1]:
