@@ -104,7 +104,8 @@ def test_closing_clears_up_and_allows_reuse(confinement, tmp_path, monkeypatch):
     deep_tree = "import os\nfor _ in range(1100): os.mkdir('a'); os.chdir('a')"
     sandbox = Sandbox()
     for source in (deep_tree, "import os; os.mkdir('locked', 0)"):
-        assert values(sandbox.run([Job(source, ("1",))])) == [1]
+        list(sandbox.run([Job(source, ())]))
+        assert list(tmp_path.iterdir())
         sandbox.close()
         assert not list(tmp_path.iterdir())
 
