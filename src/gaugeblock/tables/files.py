@@ -28,11 +28,8 @@ def read_file(path: Path, expected: Set[str]) -> Sheet:
     name = path.name
     data = _read_bytes(path)
     if data.startswith(_GZIP):
-        with _reporting_damage(name, "gzip"), gzip.open(BytesIO(data)) as stream:
-            # Seeking measures the content without holding it.
-            limits.check_size(name, stream.seek(limits.FILE_BYTES + 1))
-            stream.seek(0)
-            data = stream.read()
+        with _reporting_damage(name, "gzip"):
+            data = _unpacked(name, data)
     if data.startswith(_PARQUET):
         from gaugeblock.tables.parquet import read_parquet
 
@@ -65,6 +62,15 @@ def _read_bytes(path: Path) -> bytes:
         raise InputError(
             f"{path} cannot be read: {error.strerror}.", "Check the path and its permissions."
         ) from None
+
+
+def _unpacked(name: str, packed: bytes) -> bytes:
+    # Measured first, so that content past the limit is never held in memory.
+    with gzip.open(BytesIO(packed)) as stream:
+        while stream.read(2**20):
+            limits.check_size(name, stream.tell())
+        stream.seek(0)
+        return stream.read()
 
 
 def _decode(name: str, data: bytes) -> str:

@@ -12,7 +12,10 @@ from gaugeblock.tables import limits
 from gaugeblock.tables.fields import Fields
 from gaugeblock.tables.layout import lay_out
 from gaugeblock.tables.names import FIELDS, column_name
+from gaugeblock.tables.sheet import Sheet, quoted
 from gaugeblock.tables.sources import Source, open_source
+
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "合计"}
 
 
 class Table(Struct):
@@ -60,8 +63,19 @@ def _read(source: Source, columns: Mapping[str, str], hint: Kind | None) -> Tabl
     ids = [given or str(position) for position, given in enumerate(fields.identifiers("id"), 1)]
     tasks, systems = fields.identifiers("task"), fields.identifiers("system")
     labels, kind = fields.labels(hint)
-    rows = map(Row, cases, ids, tasks, systems, fields.splits(), labels)
-    return Table(sheet.name, list(rows), kind)
+    rows = list(map(Row, cases, ids, tasks, systems, fields.splits(), labels))
+    _refuse_totals(sheet, rows[-1].case)
+    return Table(sheet.name, rows, kind)
+
+
+def _refuse_totals(sheet: Sheet, last: Case) -> None:
+    """A spreadsheet's closing sum would pass for an empty output with a grade."""
+    if not any(last.outputs) and last.input.strip(" :").lower() in _TOTALS:
+        raise sheet.error(
+            len(sheet.records) - 1,
+            f"looks like a summary, not a case: it has {quoted(last.input)} and no output",
+            "Delete that row.",
+        )
 
 
 @contextmanager
