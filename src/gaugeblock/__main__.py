@@ -1,0 +1,5 @@
+import sys
+
+from gaugeblock.cli import main
+
+sys.exit(main())

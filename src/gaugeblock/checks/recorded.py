@@ -1,0 +1,60 @@
+"""Verdicts and scores that other judges left in `judge.*` columns."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from gaugeblock.checks.base import Family, Fault, Reading, Result, excerpt
+from gaugeblock.checks.bench import cases
+from gaugeblock.core.cases import SWAPPED_SUFFIX, Case
+from gaugeblock.core.verdicts import parse_verdict
+
+RECORDED = Family("recorded", suits=lambda case: False)
+
+_SCORES = {"pass": 1.0, "fail": 0.0, "tie": 0.5}
+
+
+def judges(among: Sequence[Case]) -> list[str]:
+    """The columns that hold verdicts or scores, each name standing for both of its orders."""
+    columns = {column.removesuffix(SWAPPED_SUFFIX) for case in among for column in case.columns}
+    return sorted(c for c in columns if any(score(case, c) is not None for case in among))
+
+
+def score(case: Case, name: str) -> float | None:
+    """A judge's score for an output, averaged over both orders where it has both."""
+    first = _score(case.columns.get(name))
+    second = _score(case.columns.get(name + SWAPPED_SUFFIX))
+    return first if second is None else second if first is None else (first + second) / 2
+
+
+@lru_cache(maxsize=1024)
+def _score(cell: str | float | None) -> float | None:
+    try:
+        verdict = parse_verdict(cell)
+    except ValueError:
+        return None
+    return _SCORES.get(verdict) if isinstance(verdict, str) else verdict
+
+
+@RECORDED.check(cases, failure="judged poor", settings={"column": str})
+def judge(case: Case, column: str) -> Result:
+    """One judge's score: 1 for a pass or a win, 0 for a fail or a loss, or its own number."""
+    value = score(case, column)
+    if value is None and column in case.columns:
+        return Fault(f"{column} holds “{excerpt(str(case.columns[column]))}”, which is no verdict")
+    return None if value is None else Reading(value, f"{column} gives {value:g}")
+
+
+@RECORDED.check(
+    cases,
+    failure="judged poor",
+    settings={"weights": dict[str, float], "centres": dict[str, float]},
+)
+def panel(case: Case, weights: dict[str, float], centres: dict[str, float]) -> Result:
+    """The weighted sum of how far each judge's score lies above its centre."""
+    scores = {name: value for name in weights if (value := score(case, name)) is not None}
+    if not scores:
+        return None
+    pulls = {name: weights[name] * (scores[name] - centres.get(name, 0.5)) for name in scores}
+    harshest = sorted(pulls, key=pulls.__getitem__)[:3]
+    evidence = ", ".join(f"{name} gives {scores[name]:g}" for name in harshest)
+    return Reading(round(sum(pulls.values()), 9), evidence)

@@ -1,0 +1,153 @@
+"""Finding the query in an output, and how it sits with the schema."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any
+
+from gaugeblock.checks.base import Family, Reading, Result, Trust, count, excerpt, flag
+from gaugeblock.checks.bench import Bench
+from gaugeblock.checks.language import code_blocks
+from gaugeblock.checks.sql.schema import Field, Schema, read_schema
+from gaugeblock.core.cases import Case
+
+_QUERY = re.compile(
+    r"^\W{0,3}(?:sql:?\s*)?((?:select\s|with\s+(?:recursive\s+)?\w+.{0,200}\bas\b).*)",
+    re.I | re.M | re.S,
+)
+_DIALECTS = ("sqlite", "postgres", "mysql", "tsql", "bigquery", "snowflake")
+
+
+def find_sql(output: str) -> str:
+    if blocks := code_blocks(output, "sql", "sqlite", "mysql", "postgresql"):
+        return blocks[0].strip()
+    starts_as_sql = re.match(r"\s*(?:insert|update|delete|drop|create|alter|\()", output, re.I)
+    found = None if starts_as_sql else _QUERY.search(output)
+    # A sentence after the closing semicolon explains the query.
+    return re.split(r"(?<=;)\s*\n\s*(?=[A-Z][a-z]+ )", found[1] if found else output)[0].strip()
+
+
+def _is_sql(case: Case) -> bool:
+    return bool(
+        case.database or re.match(r"(?is)(?:select|with)\s.{0,2000}\bfrom\s", find_sql(case.output))
+    )
+
+
+SQL = Family("sql", suits=_is_sql)
+
+
+@dataclass(frozen=True)
+class Query:
+    question: str
+    text: str
+    tree: Any
+    """None if it does not parse. sqlglot is slow to import, so its types are not named."""
+    schema: Schema | None
+
+    def nodes(self, *kinds: str) -> list[Any]:
+        """The nodes of these sqlglot kinds, such as `select` or `join`."""
+        return [node for node in self._nodes if node.key in kinds]
+
+    @cached_property
+    def _nodes(self) -> list[Any]:
+        return list(self.tree.walk()) if self.tree else []
+
+    def field(self, node: Any) -> Field | None:
+        """The column that a node names, if it names exactly one."""
+        select = node.parent_select
+        if node.key != "column" or not self.schema or not select:
+            return None
+        name, alias = node.name.lower(), node.table.lower()
+        owners = {
+            table.name.lower()
+            for table in self.nodes("table")
+            if table.parent_select is select
+            and alias in ("", table.alias_or_name.lower())
+            and name in self.schema.columns.get(table.name.lower(), ())
+        }
+        return (owners.pop(), name) if len(owners) == 1 else None
+
+    def equalities(self) -> Iterator[tuple[Any, Any]]:
+        for node in self.nodes("eq", "neq"):
+            yield node.this, node.expression
+        for node in self.nodes("in"):
+            inner = node.args.get("query")
+            for other in inner.unnest().selects[:1] if inner else node.expressions:
+                yield node.this, other
+
+
+def queries(bench: Bench) -> list[Query]:
+    schema_of, tree_of = cache(read_schema), cache(_parse)
+    return [
+        Query(case.input, text, tree_of(text), schema_of(case.database) if case.database else None)
+        for case in bench.cases
+        for text in [find_sql(case.output)]
+    ]
+
+
+def parsed_queries(bench: Bench) -> list[Query | None]:
+    return [query if query and query.tree else None for query in bench.analyse(queries)]
+
+
+def _parse(text: str) -> Any:
+    import sqlglot
+
+    logging.getLogger("sqlglot").setLevel(logging.ERROR)
+    for dialect in _DIALECTS:
+        try:
+            tree = sqlglot.parse_one(text, read=dialect)
+        except (sqlglot.errors.SqlglotError, RecursionError):
+            continue
+        # Two bare words parse too, as a column and its alias.
+        kinds = sqlglot.exp.Query | sqlglot.exp.DML | sqlglot.exp.DDL | sqlglot.exp.Drop
+        return tree if isinstance(tree, kinds) else None
+    return None
+
+
+@SQL.check(queries, failure="syntax", trust=Trust.CERTAIN, fires_at=(1,), root=True)
+def syntax_error(query: Query) -> Result:
+    """The output is not a statement in any common dialect."""
+    return flag(None if query.tree else f"“{excerpt(query.text)}” does not parse")
+
+
+@SQL.check(parsed_queries, failure="schema", trust=Trust.STRONG, fires_at=(1,), needs=("database",))
+def absent_values(query: Query) -> Result:
+    """How many filters compare a column with text that it never holds."""
+    if not query.schema:
+        return None
+    absent = []
+    for column, value in query.equalities():
+        # SQLite reads a double-quoted name that is no column as text.
+        is_text = value.is_string or (
+            value.key == "column" and value.this.args.get("quoted") and not query.field(value)
+        )
+        if is_text and (field := query.field(column)) and not query.schema.holds(field, value.name):
+            absent.append(f"{'.'.join(field)} = '{value.name}'")
+    return count(absent, "no row has")
+
+
+@SQL.check(parsed_queries, failure="schema", trust=Trust.STRONG, fires_at=(1,), needs=("database",))
+def unrelated_joins(query: Query) -> Result:
+    """How many joins match columns that neither a foreign key nor a shared name relates."""
+    if not query.schema or not query.schema.references:
+        return None
+    linked = [{field[0], to[0]} for field, to in query.schema.references.items()]
+    unrelated = []
+    for one, other in query.equalities():
+        left, right = query.field(one), query.field(other)
+        if left and right and query.schema.target(left) != query.schema.target(right):
+            has_a_key = any(left[0] in tables for tables in linked) and any(
+                right[0] in tables for tables in linked
+            )
+            if has_a_key and left[1] != right[1]:
+                unrelated.append(f"{'.'.join(left)} = {'.'.join(right)}")
+    return count(unrelated, "no foreign key for")
+
+
+@SQL.check(parsed_queries, failure="complexity", trust=Trust.HINT)
+def complexity(query: Query) -> Result:
+    """How many joins, subqueries, groupings and alternatives the query has."""
+    parts = len(query.nodes("join", "select", "group", "or", "not")) - 1
+    return Reading(parts, f"{parts} joins, subqueries, groupings and alternatives")

@@ -1,0 +1,94 @@
+"""What an output claims that its input and context do not support."""
+
+import re
+from dataclasses import dataclass
+
+from gaugeblock.checks.base import Family, Reading, Result, Trust, count, excerpt
+from gaugeblock.checks.bench import Bench
+from gaugeblock.checks.language import (
+    content_stems,
+    ngrams,
+    numbers,
+    sentences,
+    spelled_numbers,
+    words,
+)
+from gaugeblock.checks.text.form import is_code
+from gaugeblock.core.cases import Case
+
+
+def _has_a_source(case: Case) -> bool:
+    source = len(case.input) + len(case.context)
+    is_long = source > 2 * len(case.output) and (bool(case.context) or source > 500)
+    return is_long and not is_code(case)
+
+
+GROUNDING = Family("grounding", suits=_has_a_source, general=True)
+
+
+@dataclass(frozen=True)
+class Claim:
+    output: str
+    source: str
+
+
+def claims(bench: Bench) -> list[Claim]:
+    return [Claim(case.output, f"{case.input}\n{case.context}") for case in bench.cases]
+
+
+@GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
+def unsupported_numbers(claim: Claim) -> Result:
+    """How many of the output's numbers the source does not give."""
+    output = re.sub(r"^[ \t]*\d+[.)]\s|\[\d+\]", "", claim.output, flags=re.M)
+    # "One" is more often a pronoun than a count.
+    stated = {*numbers(output), *(set(spelled_numbers(output)) - {1})}
+    if stated:
+        # Tokenised text writes 1,000.5 as "1, 000. 5".
+        joined = re.sub(r"(?<=\d[.,]) (?=\d)", "", claim.source)
+        stated -= {*numbers(claim.source), *numbers(joined), *spelled_numbers(claim.source)}
+    return count([f"{number:g}" for number in sorted(stated)], "not in the source")
+
+
+@GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
+def unsupported_names(claim: Claim) -> Result:
+    """How many of the output's capitalised names the source does not give."""
+    known = content_stems(claim.source)
+    names = [
+        word
+        for sentence in sentences(claim.output)
+        for word in re.findall(r"[^\W\d]+", sentence)[1:]
+        if word[0].isupper() and not content_stems(word) <= known
+    ]
+    return count(list(dict.fromkeys(names)), "not in the source")
+
+
+@GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(3,))
+def unsupported_words(claim: Claim) -> Result:
+    """How many of the output's words the source does not use."""
+    known = set(words(claim.source))
+    return count([word for word in words(claim.output) if word not in known], "not in the source")
+
+
+@GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(6,))
+def spliced(claim: Claim) -> Result:
+    """In an output that mostly quotes its source, how many three-word runs are not quotes."""
+    known = set(ngrams(words(claim.source), 3))
+    said = [run for sentence in sentences(claim.output) for run in ngrams(words(sentence), 3)]
+    seams = [" ".join(run) for run in said if run not in known]
+    # A paraphrase is all seams, which says nothing about whether it is faithful.
+    return count(seams, "joins") if 2 * len(seams) < len(said) else Reading(0)
+
+
+@GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT)
+def stitched(claim: Claim) -> Result:
+    """How much of the least supported sentence is missing from its closest source sentence."""
+    passages = [content_stems(sentence) for sentence in sentences(claim.source)]
+    readings = [
+        Reading(
+            1 - max(len(said & passage) for passage in passages) / len(said),
+            f"no one sentence of the source says “{excerpt(sentence)}”",
+        )
+        for sentence in sentences(claim.output)[:50]
+        if passages and (said := content_stems(sentence))
+    ]
+    return max(readings, default=None)

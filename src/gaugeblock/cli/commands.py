@@ -1,0 +1,279 @@
+"""Each command parses, calls and prints."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, CycloptsError, Parameter
+
+import gaugeblock as gb
+from gaugeblock.cli import render
+from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
+
+app = App(
+    name="gaugeblock",
+    help=gb.__doc__,
+    version=lambda: version("gaugeblock"),
+    default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+
+@Parameter(name="*", group="Every command")
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    project: Path = Path(".gaugeblock")
+    """The project's folder."""
+    name: str = "default"
+    """Which of the project's criteria to work on."""
+    json: bool = False
+    """Print one JSON object."""
+
+    def open(self) -> gb.Project:
+        return gb.open(self.project, name=self.name, progress=ProgressLine())
+
+    def show(self, result: render.Result) -> None:
+        if self.json:
+            print_json(result)
+        else:
+            print_lines(render.lines(result, self._options()))
+
+    def _options(self) -> list[str]:
+        """What a suggested command needs in order to reach the same criterion."""
+        given = {"--project": (self.project, USUAL.project), "--name": (self.name, USUAL.name)}
+        return [
+            word
+            for flag, (value, usual) in given.items()
+            if value != usual
+            for word in (flag, str(value))
+        ]
+
+
+USUAL = Common()
+Columns = Annotated[
+    Sequence[str], Parameter(help="Map a column, as in input=question. Repeatable.")
+]
+
+
+def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
+    if malformed := [pair for pair in given if "=" not in pair]:
+        raise gb.InputError(f"{option} got {malformed[0]!r}.", "Write it as NAME=VALUE.")
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}
+
+
+@app.command(sort_key=0)
+def demo(example: str = "coding", /, *, common: Common = USUAL) -> None:
+    """Evolve and promote a judge on a shipped example, with no model and no key."""
+    kept = None if common.project == USUAL.project else common.project
+    common.show(gb.demo(example, project=kept, progress=ProgressLine()))
+
+
+@app.command(sort_key=1)
+def add(
+    file: Path,
+    /,
+    *more: Path,
+    column: Columns = (),
+    layer: Literal["floor", "bridge", "challenge"] | None = None,
+    handpicked: bool = False,
+    replace: bool = False,
+    common: Common = USUAL,
+) -> None:
+    """Import cases, and seal their labels.
+
+    Args:
+        file: CSV, TSV, JSON, JSON Lines, Parquet or xlsx.
+        layer: Declare the cases an anchor layer. No version may get a floor case wrong.
+        handpicked: The labelled cases were not drawn at random.
+        replace: Overrule stored labels and recorded verdicts that differ.
+    """
+    columns = _pairs("--column", column)
+    common.show(
+        common.open().add(
+            file, *more, columns=columns, layer=layer, handpicked=handpicked, replace=replace
+        )
+    )
+
+
+@app.command(sort_key=2)
+def evolve(
+    file: Path | None = None,
+    /,
+    *,
+    start: Annotated[str | None, Parameter(name="--from")] = None,
+    method: str = "double-ratchet",
+    seed: int = 0,
+    column: Columns = (),
+    detector: Sequence[str] = (),
+    without: Sequence[str] = (),
+    use: Sequence[str] = (),
+    scope: Sequence[str] = (),
+    floor: Sequence[str] = (),
+    miss_cost: float | None = None,
+    margin: float = 0.0,
+    common: Common = USUAL,
+) -> None:
+    """Search for a better criterion, and challenge with it.
+
+    Args:
+        file: Cases to add first.
+        start: Where the search starts. In a project with no criterion, it becomes the first.
+        method: How to search.
+        seed: The same seed and data give the same criterion.
+        detector: Your own detectors: FILE.py or FILE.py:NAME.
+        without: Leave out checks, such as phrase, peers or python.dissent.
+        use: Let the rule see another column, such as reference.
+        scope: Where the criterion applies, as in language=en,de.
+        floor: A rate that every version must reach, as in fail_recall=0.9.
+        miss_cost: What passing a bad output costs, in false alarms.
+        margin: The gain that a finalist must be shown to exceed.
+    """
+    outcome = common.open().evolve(
+        file,
+        from_=start,
+        method=method,
+        seed=seed,
+        columns=_pairs("--column", column),
+        detectors=detector,
+        without=without,
+        use=use,
+        scope=_pairs("--scope", scope),
+        floors=_pairs("--floor", floor),
+        miss_cost=miss_cost,
+        margin=margin,
+    )
+    common.show(outcome)
+
+
+@app.command(sort_key=3)
+def challenge(
+    criterion: str, /, *, revision: bool = False, margin: float = 0.0, common: Common = USUAL
+) -> int:
+    """Test a criterion against the current one, on sealed labels. Exits 1 unless promoted.
+
+    Args:
+        criterion: A version, a candidate, a .toml file, or column:NAME.
+        revision: It changes what is measured, and so needs approval.
+        margin: The gain that it must be shown to exceed.
+    """
+    outcome = common.open().challenge(criterion, revision=revision, margin=margin)
+    common.show(outcome)
+    return int(outcome.decision != "promoted")
+
+
+@app.command(sort_key=4)
+def score(
+    file: Path,
+    /,
+    *,
+    criterion: str = "current",
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    column: Columns = (),
+    handpicked: bool = False,
+    common: Common = USUAL,
+) -> None:
+    """Judge a file's outputs.
+
+    Args:
+        file: The cases to judge. They are not added to the project.
+        criterion: A version, a candidate, a .toml file, or column:NAME.
+        output: Write each row's verdict, and what fired, to a .jsonl, .json, .csv or .tsv file.
+        handpicked: The labelled cases were not drawn at random, so they correct nothing.
+    """
+    columns = _pairs("--column", column)
+    common.show(
+        common.open().score(
+            file, criterion=criterion, output=output, columns=columns, handpicked=handpicked
+        )
+    )
+
+
+@app.command(sort_key=5)
+def approve(
+    criterion: str, /, *, by: str, why: str, gives_up: str = "", common: Common = USUAL
+) -> None:
+    """Make a criterion current on a named person's word.
+
+    Args:
+        criterion: A version, a candidate, a .toml file, or column:NAME.
+        by: Who approves it.
+        why: The reason; for a revision, the outside goal that it serves.
+        gives_up: What a revision gives up. By default, the verdicts that it changes.
+    """
+    common.show(common.open().approve(criterion, by=by, why=why, gives_up=gives_up))
+
+
+@app.command(sort_key=6)
+def rollback(
+    version: str, /, *, by: str = "", why: str = "no reason given", common: Common = USUAL
+) -> None:
+    """Make an earlier version current again."""
+    common.show(common.open().rollback(version, by=by, why=why))
+
+
+@app.command(sort_key=7)
+def status(*, common: Common = USUAL) -> None:
+    """Show the current version, the tiers, and the gate's remaining budget."""
+    common.show(common.open().status())
+
+
+@app.command(sort_key=8)
+def log(*, common: Common = USUAL) -> None:
+    """List every import, opening and decision."""
+    common.show(common.open().log())
+
+
+@app.command(sort_key=9)
+def show(
+    criterion: str = "current",
+    newer: str | None = None,
+    /,
+    *,
+    toml: bool = False,
+    common: Common = USUAL,
+) -> None:
+    """Show a criterion and its record or, given two, how they differ.
+
+    Args:
+        toml: Print only the criterion's file.
+    """
+    shown = common.open().show(criterion, newer)
+    if toml and not common.json:
+        sys.stdout.write(shown.toml)
+    else:
+        common.show(shown)
+
+
+@app.command(sort_key=10)
+def reveal(id: str, /, *, why: str, by: str = "", common: Common = USUAL) -> None:
+    """Show a case with its label. A sealed one becomes a regression case for good."""
+    common.show(common.open().reveal(id, why=why, by=by))
+
+
+@app.command(sort_key=11)
+def verify(*, common: Common = USUAL) -> int:
+    """Check that the project has not been edited or damaged. Exits 1 if it has."""
+    verification = common.open().verify()
+    common.show(verification)
+    return int(not verification.ok)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    try:
+        return int(app(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        failure: gb.GaugeblockError = gb.InputError(str(error), "See `gaugeblock --help`.")
+    except gb.GaugeblockError as error:
+        failure = error
+    except KeyboardInterrupt:
+        print_lines(["", "Stopped. Run the same command to resume."], sys.stderr)
+        return 130
+    print_lines([f"Error: {failure.cause}", failure.remedy], sys.stderr)
+    if "--json" in arguments:
+        print_json({"error": failure.cause, "remedy": failure.remedy})
+    return 2

@@ -1,0 +1,36 @@
+"""The answer to a challenge."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from gaugeblock.core.intervals import Interval
+
+Outcome: TypeAlias = Literal["promoted", "kept", "undecided", "needs_approval"]
+Evidence: TypeAlias = Literal["sealed", "development", "outcome", "internal"]
+
+
+class Step(Struct, frozen=True):
+    """A command worth running next."""
+
+    command: str
+    purpose: str
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    decision: Outcome
+    evidence: Evidence
+    version: str | None
+    """The current version afterwards; None while the project has none."""
+    summary: str
+    reasons: list[str]
+    candidate: str | None = None
+    """The finalist's name, by which it can be scored, shown or approved."""
+    rule: list[str] = []
+    needs: list[str] = []
+    gain: Interval | None = None
+    """Over the incumbent, on the evidence that is named."""
+    more_labels: int | None = None
+    """Roughly how many more sealed tasks would settle an undecided challenge."""
+    unproven: list[str] = []
+    next: list[Step] = []

@@ -1,0 +1,112 @@
+"""The main job, on an example that ships with the package."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gaugeblock.core.decisions import Decision, Step
+from gaugeblock.core.errors import InputError
+from gaugeblock.core.hashing import digest
+from gaugeblock.core.progress import Progress, silent
+from gaugeblock.project import Project
+
+_HERE = Path(__file__).parent
+_HELD_OUT = 0.3
+
+
+class Demo(Struct, frozen=True):
+    summary: str
+    before: float
+    after: float
+    """Balanced accuracy on tasks that the project never held."""
+    evolved: Decision
+    challenger: Decision
+    rule: list[str]
+    examples: list[str]
+    next: list[Step]
+
+
+def demo(
+    example: str = "coding", *, project: str | Path | None = None, progress: Progress = silent
+) -> Demo:
+    """Run the example, in a folder that is thrown away unless `project` names a new one."""
+    if example != "coding":
+        raise InputError(f"There is no demo called {example!r}.", "Use coding.")
+    with ExitStack() as stack:
+        scratch = Project(project or stack.enter_context(TemporaryDirectory()), progress=progress)
+        if scratch.log().events:
+            raise InputError(f"{project} already holds a project.", "Give the demo a new folder.")
+        return _coding(scratch, progress)
+
+
+def _coding(project: Project, say: Progress) -> Demo:
+    rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
+    tasks = sorted({row["task"] for row in rows}, key=digest)
+    hidden = set(tasks[: round(_HELD_OUT * len(tasks))])
+    held_out = [row for row in rows if row["task"] in hidden]
+
+    def tell(outcome: Decision) -> Decision:
+        for line in (outcome.summary, *outcome.reasons):
+            say(f"   {line}")
+        return outcome
+
+    say(
+        f"1. {len(rows)} solutions to {len(tasks)} coding tasks, by small models, "
+        "labelled by hidden tests."
+    )
+    tiers = project.add([row for row in rows if row["task"] not in hidden]).tiers
+    say(
+        f"   {tiers['dev']} tasks are open to the search, {tiers['gate']} sealed, "
+        f"{len(hidden)} held out."
+    )
+    say("2. Start from a naive criterion: pass whatever parses.")
+    naive = tell(project.challenge(_HERE / "naive.toml"))
+    say("3. Evolve a better one, running the solutions in the sandbox.")
+    evolved = tell(project.evolve())
+    say("4. Challenge with a plausible edit: also fail any solution that crashes on an edge case.")
+    challenger = tell(project.challenge(_stricter(project)))
+    say("5. Score the held-out tasks.\n")
+    first, last = (
+        project.score(held_out, criterion=str(o.version)).rows for o in (naive, challenger)
+    )
+    before, after = (
+        _balanced_accuracy(held_out, [r.verdict for r in scored]) for scored in (first, last)
+    )
+    caught = {
+        f.detector: f"{r.id}: {f.detector}: {f.on}"
+        for r in last
+        for f in r.fired[:1]
+        if r.verdict == "fail"
+    }
+    return Demo(
+        f"Balanced accuracy on held-out tasks went from {before:.2f} to {after:.2f}.",
+        before,
+        after,
+        evolved,
+        challenger,
+        rule=project.show().rule,
+        examples=list(caught.values()),
+        next=[Step("gaugeblock evolve YOUR_FILE.csv", "with columns input, output and label")],
+    )
+
+
+def _stricter(project: Project) -> Any:
+    from gaugeblock.rules import AnyOf, Criterion, Detector, PassFail
+
+    current = Criterion.from_toml(project.show().toml)
+    assert isinstance(current.rule, PassFail)
+    stricter = AnyOf((current.rule.expression, Detector("python.crashes_at_edges", at_least=0.01)))
+    return current.with_rule(msgspec.structs.replace(current.rule, expression=stricter))
+
+
+def _balanced_accuracy(rows: list[dict[str, str]], verdicts: list[Any]) -> float:
+    pairs = list(zip(rows, verdicts, strict=True))
+    return fmean(
+        fmean(verdict == label for row, verdict in pairs if row["label"] == label)
+        for label in ("pass", "fail")
+    )

@@ -1,0 +1,100 @@
+"""A decision in words: the answer, what is still unproven, and what to run next."""
+
+from collections.abc import Iterator
+
+from gaugeblock.core.decisions import Decision, Step
+from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.wording import plural
+from gaugeblock.store.tiers import SEALING_STARTS
+
+
+def word(contest: Contest, finding: Finding, version: str | None, action: str) -> Decision:
+    return Decision(
+        decision=finding.decision,
+        evidence=finding.evidence,
+        version=version,
+        summary=_summary(contest, finding, version, action),
+        reasons=finding.reasons,
+        candidate=contest.frozen.candidate,
+        rule=contest.finalist.rule.outline(),
+        needs=contest.finalist.rule.needs.describe(),
+        gain=finding.gain,
+        more_labels=finding.more_labels,
+        unproven=list(_unproven(contest, finding)),
+        next=list(_next(contest, finding)),
+    )
+
+
+def _summary(contest: Contest, finding: Finding, version: str | None, action: str) -> str:
+    candidate = contest.frozen.candidate
+    stays = f"{version} stays current" if version else "no judge is installed"
+    match finding.decision:
+        case "promoted" if action != "challenge":
+            return (
+                f"{version} is now current, by {'approval' if action == 'approve' else 'rollback'}."
+            )
+        case "promoted" if contest.incumbent:
+            return f"Promoted: {version} beats {contest.rival_name} on {finding.evidence} evidence."
+        case "promoted":
+            return f"Installed {version}, the first criterion, on {finding.evidence} evidence."
+        case "kept" if version:
+            return f"Kept {version}: {candidate} did not beat it."
+        case "kept" if contest.was_searched and not contest.floors(contest.finalist):
+            return "Nothing found beats a constant answer, so no judge is installed."
+        case "kept":
+            return f"{candidate} was refused, so {stays}."
+        case "undecided":
+            return f"Undecided: {candidate} is not proved better, so {stays}."
+    return f"{candidate} needs a person's approval; until then {stays}."
+
+
+def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
+    if finding.decision != "promoted":
+        return
+    if finding.evidence == "internal":
+        yield "No labels of different classes have tested it. Label both good and bad outputs."
+    elif finding.evidence == "development" and contest.was_searched:
+        yield "The search saw the development labels, so their figure flatters it."
+    elif finding.evidence == "development":
+        yield "No sealed label has tested it."
+    if not contest.incumbent and finding.gain and finding.gain.estimate <= 0:
+        yield "It does no better than a constant answer."
+    if any(contest.finalist.rule.detectors()) and contest.kind == "pass_fail":
+        yield "A pass means that no known drawback was found, not that the output is right."
+
+
+def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
+    candidate = contest.frozen.candidate
+    approve = f'gaugeblock approve {candidate} --by NAME --why "REASON"'
+    match finding.decision:
+        case "promoted":
+            yield Step("gaugeblock score FILE -o verdicts.jsonl", "judge new outputs")
+            yield Step("gaugeblock show", "read the criterion and its record")
+        case "needs_approval":
+            yield Step(f"gaugeblock show {candidate}", "read it")
+            yield Step(approve, "accept it")
+            if any(
+                detector.check == "text.phrase" for detector in contest.finalist.rule.detectors()
+            ):
+                yield Step("gaugeblock evolve --without phrase", "search again without phrases")
+        case "undecided":
+            wanted = (
+                f"about {plural(finding.more_labels, 'more task')}, with `split` set to gate"
+                if finding.more_labels
+                else f"new tasks; sealing starts at {SEALING_STARTS}, or with `split` set to gate"
+            )
+            yield Step("gaugeblock add FILE", f"add labelled outputs for {wanted}")
+            yield Step(f"gaugeblock challenge {candidate}", "then continue this test")
+            yield Step(f"gaugeblock score FILE --criterion {candidate}", "use it meanwhile")
+            yield Step(approve, "or accept it unproved")
+        case "kept":
+            yield from WAYS_TO_SEARCH_BETTER
+
+
+WAYS_TO_SEARCH_BETTER = (
+    Step(
+        "gaugeblock evolve FILE",
+        "search with more labels, more outputs per task, or `judge.*` columns",
+    ),
+    Step("gaugeblock evolve --detector FILE.py", "offer a check of your own"),
+)

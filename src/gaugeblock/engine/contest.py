@@ -1,0 +1,172 @@
+"""A finalist beside what it has to beat, and all that can be settled without the gate."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.core.decisions import Evidence, Outcome
+from gaugeblock.core.intervals import Interval
+from gaugeblock.engine.naming import Named
+from gaugeblock.engine.sample import Anchored, Sample
+from gaugeblock.gates.paired import is_constant
+from gaugeblock.rules import Criterion, PassFail, Prefer, Standard
+from gaugeblock.rules.floors import broken_floors
+from gaugeblock.store.events import Proposed
+
+_LEAK_ACCURACY = 0.85
+_ONE_CLASS_ACCURACY = 0.7
+_ENOUGH_TO_CALL_CONSTANT = 20
+
+
+class Finding(NamedTuple):
+    """A decision before it is worded and recorded."""
+
+    decision: Outcome
+    evidence: Evidence
+    reasons: list[str]
+    gain: Interval | None = None
+    more_labels: int | None = None
+    opening: int | None = None
+    test: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Contest:
+    finalist: Criterion
+    frozen: Proposed
+    incumbent: Named | None
+    sample: Sample
+    """The cases that are not sealed."""
+    revision: bool = False
+    margin: float = 0.0
+
+    @property
+    def kind(self) -> Kind:
+        return self.finalist.rule.gives
+
+    @property
+    def was_searched(self) -> bool:
+        return self.frozen.odds is not None
+
+    @property
+    def standard(self) -> Standard:
+        """What both sides are measured by: the standard in force."""
+        return self.incumbent.criterion if self.incumbent else self.finalist
+
+    @cached_property
+    def dev(self) -> Anchored:
+        return self.sample.anchor(self.standard, self.kind)
+
+    @cached_property
+    def rival(self) -> Criterion | Verdict:
+        """The incumbent or, before there is one, the best constant answer."""
+        if self.incumbent:
+            return self.incumbent.criterion
+        return self.dev.labels.best_constant() if self.dev.labels else "pass"
+
+    @property
+    def rival_name(self) -> str:
+        return self.incumbent.name if self.incumbent else f"always answering “{self.rival}”"
+
+    @cached_property
+    def changed_parts(self) -> list[str]:
+        return self.finalist.changed_parts(self.incumbent.criterion) if self.incumbent else []
+
+    @property
+    def is_revision(self) -> bool:
+        """Whether it changes what is measured, which no label can vouch for."""
+        return bool(self.incumbent and (self.revision or set(self.changed_parts) - {"rule"}))
+
+    @property
+    def open_evidence(self) -> Evidence:
+        return "development" if self.dev.labels.vary else "internal"
+
+    @cached_property
+    def dev_gain(self) -> Interval | None:
+        if not self.dev.labels.vary:
+            return None
+        return self.dev.labels.gain(
+            self.dev.verdicts(self.rival), self.dev.verdicts(self.finalist)
+        ).interval()
+
+    def finding(self, decision: Outcome, *reasons: str) -> Finding:
+        """A decision on what is not sealed."""
+        if not self.dev.labels.vary:
+            return Finding(decision, self.open_evidence, list(reasons))
+        return Finding(decision, "development", [*reasons, self.dev_summary], self.dev_gain)
+
+    @property
+    def dev_summary(self) -> str:
+        labels = self.dev.labels
+        return (
+            f"On {len(labels)} development labels, {labels.objective} is "
+            f"{self.dev.score(self.finalist):.2f}, "
+            f"against {self.dev.score(self.rival):.2f} for {self.rival_name}."
+        )
+
+    def floors(self, criterion: Criterion) -> list[str]:
+        rows, floor = self.sample.rows, [layer == "floor" for layer in self.sample.layers]
+        labels = [
+            row.label if is_floor or not criterion.exclusion(row.case) else None
+            for row, is_floor in zip(rows, floor, strict=True)
+        ]
+        return broken_floors(
+            criterion, self.sample.verdicts(criterion), labels, floor, [r.id for r in rows]
+        )
+
+    def objection(self) -> Finding | None:
+        """The decision, if it can be reached without spending any of the gate's budget."""
+        if self.incumbent and not self.changed_parts and not self.revision:
+            return self.finding("kept", f"It is {self.incumbent.name}, which is already current.")
+        if broken := self.floors(self.finalist):
+            return self.finding("kept", f"It breaks a floor: {'; '.join(broken[:3])}.")
+        if leaks := list(self._suspected_leaks()):
+            return self.finding("needs_approval", *leaks)
+        if self.is_revision:
+            parts = " and ".join(part for part in self.changed_parts if part != "rule")
+            what = f"It changes the {parts}" if parts else "It is marked as a revision"
+            return self.finding("needs_approval", f"{what}: what is measured, not how well.")
+        if not self.incumbent and not self.was_searched:
+            return self.finding("promoted", "It is the project's first criterion.")
+        verdicts = self.sample.verdicts(self.finalist)
+        if (
+            self.dev.labels.vary
+            and len(verdicts) >= _ENOUGH_TO_CALL_CONSTANT
+            and is_constant(verdicts)
+        ):
+            return self.finding("kept", "It gives every case the same answer, or none.")
+        if self.was_searched and not self._looks_better():
+            return self.finding("kept", "The search found nothing better, so the gate stays shut.")
+        return None
+
+    def _looks_better(self) -> bool:
+        if self.dev_gain:
+            return self.dev_gain.estimate > 1e-9
+        # Labels of one class cannot favour it over a constant; they can only speak against it.
+        tells_apart = not is_constant(self.sample.verdicts(self.finalist))
+        has_unlabelled = len(self.sample.rows) > len(self.dev.labels)
+        return (
+            tells_apart and has_unlabelled and self.dev.score(self.finalist) >= _ONE_CLASS_ACCURACY
+        )
+
+    def _suspected_leaks(self) -> Iterator[str]:
+        """Sealed labels share a shortcut with the others, so the gate cannot clear one."""
+        if not self.dev.labels.vary or self.kind == "graded":
+            return
+        accepted = list(self.incumbent.criterion.rule.detectors()) if self.incumbent else []
+        for detector in self.finalist.rule.detectors():
+            if detector.check == "text.phrase" and detector not in accepted:
+                alone = (Prefer if self.kind == "pairwise" else PassFail)(expression=detector)
+                score = self.dev.score(self.standard.with_rule(alone))
+                # Under a `not`, a phrase that is always wrong is as good as one always right.
+                accuracy = max(score, 1 - score) if self.dev.labels.is_balanced else score
+                if accuracy >= _LEAK_ACCURACY:
+                    yield (
+                        f"Suspected leak: the phrase “{detector.settings['text']}” "
+                        "alone predicts the "
+                        f"labels with {self.dev.labels.objective} {accuracy:.2f}. "
+                        "It may mark how the "
+                        "data was collected, not whether an output is good."
+                    )

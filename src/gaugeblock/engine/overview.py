@@ -1,0 +1,121 @@
+"""A project's state, its ledger, and whether it is intact. Nothing here shows a label."""
+
+from msgspec import Struct
+
+from gaugeblock.core.cases import Kind, Tier
+from gaugeblock.core.decisions import Step
+from gaugeblock.engine.wording import KINDS, plural
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.budget import plan_look, remaining
+from gaugeblock.store.events import Event
+
+
+class GateSet(Struct, frozen=True):
+    tasks: int
+    opened: int
+    """How many times."""
+    budget: float
+    """What is left of its 5% chance of a false promotion."""
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    summary: str
+    version: str | None
+    evidence: str | None
+    criteria: dict[str, str]
+    """The current version of each named criterion."""
+    kind: Kind | None
+    cases: int
+    tasks: int
+    labels: int
+    tiers: dict[Tier, int]
+    """Labelled tasks in each."""
+    layers: dict[str, int]
+    gate: list[GateSet]
+    next_level: float | None
+    """The error level at which a new finalist would be tested."""
+    waiting: dict[str, str]
+    """Candidates that are undecided or need approval."""
+    next: list[Step]
+
+
+def status(space: Workspace) -> Status:
+    history, vault = space.history, space.vault
+    sizes, labels, version = vault.task_sizes(), vault.label_counts().total(), history.current
+    sets, looks = {seq: len(tasks) for seq, tasks in vault.gate_sets().items()}, history.looks
+    latest = {str(e.event.outcome.candidate): e.event.outcome for e in history.decisions}
+    waiting: dict[str, str] = {
+        name: o.decision
+        for name, o in latest.items()
+        if o.decision in ("undecided", "needs_approval")
+    }
+    holds = f"{plural(sum(sizes.values()), 'case')} and {plural(labels, 'label')}"
+    kind = f" ({KINDS[history.kind]})" if history.kind else ""
+    steps = [
+        Step(f"gaugeblock show {name}", f"it is {state.replace('_', ' ')}")
+        for name, state in waiting.items()
+    ]
+    if version:
+        steps.append(Step("gaugeblock score FILE", "judge new outputs"))
+    else:
+        steps.append(
+            Step("gaugeblock evolve" + ("" if labels else " FILE"), "evolve a judge from labels")
+        )
+    return Status(
+        summary=(
+            f"{f'{version} is' if version else 'No criterion is'} current; "
+            f"the project holds {holds}{kind}."
+        ),
+        version=version,
+        evidence=history.versions[version].event.outcome.evidence if version else None,
+        criteria=history.currents,
+        kind=history.kind,
+        cases=sum(sizes.values()),
+        tasks=len(sizes),
+        labels=labels,
+        tiers=vault.labelled_tasks(),
+        layers={str(layer): count for layer, count in vault.layer_counts().items()},
+        gate=[
+            GateSet(size, sum(seq in look.gate_sets for look in looks), remaining(looks, seq))
+            for seq, size in sets.items()
+        ],
+        next_level=plan_look(looks, "", sets).level if sets else None,
+        waiting=waiting,
+        next=steps,
+    )
+
+
+class LogEntry(Struct, frozen=True):
+    seq: int
+    at: str
+    summary: str
+    event: Event
+
+
+class Log(Struct, frozen=True):
+    events: list[LogEntry]
+
+
+def log(space: Workspace) -> Log:
+    return Log(
+        [LogEntry(seq, at, event.describe(), event) for seq, at, event in space.ledger.entries()]
+    )
+
+
+class Verification(Struct, frozen=True):
+    summary: str
+    ok: bool
+    events: int
+    problems: list[str]
+
+
+def verify(space: Workspace) -> Verification:
+    with space.transaction():
+        problems, events = list(space.ledger.problems()), space.ledger.next_seq - 1
+    summary = (
+        f"The project has been damaged or edited: {plural(len(problems), 'problem')}. "
+        "Restore it from a copy."
+        if problems
+        else f"Intact: {plural(events, 'event')}, with all their cases, labels and tiers."
+    )
+    return Verification(summary, not problems, events, problems)

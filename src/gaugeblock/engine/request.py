@@ -1,0 +1,95 @@
+"""What a user asks of `evolve`, checked before anything is stored."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gaugeblock import sandbox
+from gaugeblock.checks import CHECKS
+from gaugeblock.checks.custom import settings_for
+from gaugeblock.core.errors import InputError, SandboxUnavailableError
+from gaugeblock.methods import METHODS
+from gaugeblock.rules import Detector, Standard
+from gaugeblock.search.development import Brief
+from gaugeblock.tables import column_name
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    brief: Brief
+    amendments: dict[str, dict[str, Any]]
+    """Fields to change in each part of the standard that is in force."""
+    margin: float
+
+    def amend(self, standard: Standard) -> Standard:
+        parts = msgspec.to_builtins(standard.parts())
+        amended = {part: fields | self.amendments.get(part, {}) for part, fields in parts.items()}
+        try:
+            return msgspec.convert(amended, Standard, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(
+                f"The criterion cannot be set up as asked: {error}.",
+                "A scope has task_type, language, risk, permissions and time_budget; "
+                "the floors are fail_recall, pass_recall and coverage.",
+            ) from error
+
+
+def parse(
+    method: str,
+    seed: int,
+    detectors: Sequence[Callable[..., object] | str | Path],
+    without: Sequence[str],
+    use: Sequence[str],
+    scope: Mapping[str, object] | None,
+    floors: Mapping[str, object] | None,
+    miss_cost: float | None,
+    margin: float,
+) -> Request:
+    if method not in METHODS:
+        raise InputError(f"There is no method called {method!r}.", f"Use {', '.join(METHODS)}.")
+    known = {word for check in CHECKS.values() for word in check.aliases}
+    if unknown := [word for word in _listed(without) if word not in known]:
+        raise InputError(
+            f"No check is called {unknown[0]!r}.",
+            "Name a check (python.dissent), a family (sql), or a need (peers, "
+            "database, execution).",
+        )
+    if detectors and (reason := sandbox.unavailable_reason()):
+        raise SandboxUnavailableError(
+            f"Your detectors run in the sandbox, but {reason}.", "Leave them out."
+        )
+    own = [
+        Detector("custom.function", 1.0, settings=s) for one in detectors for s in settings_for(one)
+    ]
+    policy = {"use": [column_name(column) for column in _listed(use)], "floors": floors}
+    amendments: dict[str, dict[str, Any]] = {
+        "scope": {k: v if k == "time_budget" else _listed(v) for k, v in (scope or {}).items()},
+        "policy": {field: value for field, value in policy.items() if value},
+        "aggregation": {} if miss_cost is None else {"miss_cost": miss_cost},
+    }
+    request = Request(
+        method,
+        Brief(seed, detectors=own, without=_listed(without)),
+        amendments,
+        checked_margin(margin),
+    )
+    request.amend(Standard())
+    return request
+
+
+def checked_margin(margin: float) -> float:
+    if not 0 <= margin < 1:
+        raise InputError(f"The margin is {margin}.", "Give a gain from 0 up to 1, such as 0.02.")
+    return margin
+
+
+def _listed(value: Any) -> list[str]:
+    return (
+        [part.strip() for part in value.split(",") if part.strip()]
+        if isinstance(value, str)
+        else list(value)
+    )

@@ -1,0 +1,68 @@
+"""Stored cases that criteria are tried on."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from gaugeblock.core.cases import Kind, Row, Verdict
+from gaugeblock.core.judgments import Judgment
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.objective import Labels
+from gaugeblock.rules import Criterion, Standard
+from gaugeblock.store.vault import Stored
+
+_MOST_UNLABELLED = 1500
+
+
+class Sample:
+    """Whole tasks, so that every criterion meets the same pool of outputs."""
+
+    def __init__(self, space: Workspace, stored: Sequence[Stored]) -> None:
+        self._space = space
+        self.rows: list[Row] = [case.row for case in stored]
+        self.layers = [case.layer for case in stored]
+        self._judged: dict[str, list[Judgment]] = {}
+
+    @classmethod
+    def unsealed(cls, space: Workspace) -> "Sample":
+        return cls(space, space.vault.open_cases(_MOST_UNLABELLED))
+
+    @cached_property
+    def tasks(self) -> list[str]:
+        return [row.task for row in self.rows]
+
+    def judgments(self, criterion: Criterion) -> list[Judgment]:
+        if criterion.hash not in self._judged:
+            cases = [row.case for row in self.rows]
+            self._judged[criterion.hash] = criterion.judge(cases, self.tasks, self._space.run)
+        return self._judged[criterion.hash]
+
+    def verdicts(self, criterion: Criterion) -> list[Verdict | None]:
+        return [judgment.verdict for judgment in self.judgments(criterion)]
+
+    def anchor(self, standard: Standard, kind: Kind) -> "Anchored":
+        return Anchored(self, standard, kind)
+
+
+class Anchored:
+    """The labelled cases of a sample that lie within a standard's tasks and scope."""
+
+    def __init__(self, sample: Sample, standard: Standard, kind: Kind) -> None:
+        self._sample = sample
+        labelled = {
+            at: row.label
+            for at, row in enumerate(sample.rows)
+            if row.label is not None and not standard.exclusion(row.case)
+        }
+        self._positions = list(labelled)
+        tasks = [sample.tasks[at] for at in labelled]
+        self.labels = Labels(kind, list(labelled.values()), tasks, standard.aggregation.miss_cost)
+
+    def verdicts(self, judge: Criterion | Verdict) -> list[Verdict | None]:
+        """From a criterion, or from a constant answer."""
+        if not isinstance(judge, Criterion):
+            return [judge] * len(self.labels)
+        verdicts = self._sample.verdicts(judge)
+        return [verdicts[at] for at in self._positions]
+
+    def score(self, judge: Criterion | Verdict) -> float:
+        return self.labels.score(self.verdicts(judge)).estimate

@@ -1,0 +1,13 @@
+"""Phrases that several commands share."""
+
+from gaugeblock.core.cases import Kind
+
+KINDS: dict[Kind, str] = {
+    "pass_fail": "pass/fail verdicts",
+    "pairwise": "pairs",
+    "graded": "grades",
+}
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

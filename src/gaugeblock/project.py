@@ -1,0 +1,227 @@
+"""The public face of a project. Each command is a method.
+
+Engine modules are imported where they are used, so that reading a project loads no numeric library.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from gaugeblock import tables
+from gaugeblock.core.decisions import Decision
+from gaugeblock.core.errors import InputError
+from gaugeblock.core.progress import Progress, silent
+from gaugeblock.engine import intake, overview
+from gaugeblock.engine.workspace import Workspace, workspace
+from gaugeblock.tables import Source
+
+if TYPE_CHECKING:
+    from gaugeblock.engine.naming import Reference
+    from gaugeblock.engine.score import Score
+    from gaugeblock.engine.show import Shown
+
+Columns = Mapping[str, str] | None
+
+
+class Project:
+    """A folder of cases, labels and criteria. It is created by the first command that writes.
+
+    Args:
+        name: Which of the project's criteria `current` refers to.
+        progress: Called as long work proceeds.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str] = ".gaugeblock",
+        *,
+        name: str = "default",
+        progress: Progress = silent,
+    ) -> None:
+        self.path, self.name, self._progress = Path(path).absolute(), name, progress
+
+    def __repr__(self) -> str:
+        return f"Project({str(self.path)!r})"
+
+    def _open(self, access: Literal["read", "write"] = "read") -> AbstractContextManager[Workspace]:
+        return workspace(self.path, self.name, self._progress, access)
+
+    def _read(self, source: Source, columns: Columns) -> tables.Table:
+        with self._open() as space:
+            kind = space.history.kind
+        return tables.read_table(source, columns=columns, kind=kind)
+
+    def add(
+        self,
+        *sources: Source,
+        columns: Columns = None,
+        layer: Literal["floor", "bridge", "challenge"] | None = None,
+        handpicked: bool = False,
+        replace: bool = False,
+    ) -> intake.Import:
+        """Import cases and seal their labels.
+
+        Args:
+            columns: Your name for each of ours, as in `{"input": "question"}`.
+            layer: Declare the cases an anchor layer. No version may get a floor case wrong.
+            handpicked: The labelled cases were not drawn at random.
+            replace: Overrule stored labels and recorded verdicts that differ.
+        """
+        if layer not in (None, "floor", "bridge", "challenge"):
+            raise InputError(
+                f"There is no layer called {layer!r}.", "Use floor, bridge or challenge."
+            )
+        read = [self._read(source, columns) for source in sources]
+        terms = intake.Terms(layer, "handpicked" if handpicked or layer else "random", replace)
+        with self._open("write") as space:
+            return intake.add(space, read, terms)
+
+    def evolve(
+        self,
+        source: Source | None = None,
+        *,
+        from_: Reference | None = None,
+        method: str = "double-ratchet",
+        seed: int = 0,
+        columns: Columns = None,
+        detectors: Sequence[Callable[..., object] | str | Path] = (),
+        without: Sequence[str] = (),
+        use: Sequence[str] = (),
+        scope: Mapping[str, object] | None = None,
+        floors: Mapping[str, object] | None = None,
+        miss_cost: float | None = None,
+        margin: float = 0.0,
+    ) -> Decision:
+        """Search the development data for a better criterion, and challenge with it.
+
+        Args:
+            source: Cases to add first.
+            from_: Where the search starts. In a project with no criterion, it becomes the first.
+            detectors: Your own, as functions or `FILE.py:NAME`.
+            without: Checks to leave out, such as `phrase`, `peers` or `python.dissent`.
+            use: Further columns that the rule may see.
+            scope: Where the criterion applies, as in `{"language": "en"}`.
+            floors: Rates that every version must reach, as in `{"fail_recall": 0.9}`.
+            miss_cost: What passing a bad output costs, in false alarms.
+            margin: The gain that a finalist must be shown to exceed.
+        """
+        from gaugeblock.engine import evolve, request
+
+        asked = request.parse(
+            method, seed, detectors, without, use, scope, floors, miss_cost, margin
+        )
+        added = self.add(source, columns=columns) if source is not None else None
+        if added:
+            self._progress(added.summary)
+        with self._open("write") as space:
+            outcome = evolve.evolve(space, asked, from_)
+        if added and added.conflicts:
+            return msgspec.structs.replace(outcome, unproven=[*outcome.unproven, added.warning()])
+        return outcome
+
+    def challenge(
+        self, criterion: Reference, *, revision: bool = False, margin: float = 0.0
+    ) -> Decision:
+        """Test a criterion against the current one on sealed labels. The first is just installed.
+
+        Args:
+            revision: It changes what is measured, and so needs approval whatever the labels say.
+            margin: The gain that it must be shown to exceed.
+        """
+        from gaugeblock.engine import challenge, request
+
+        margin = request.checked_margin(margin)
+        with self._open("write") as space:
+            contest = challenge.enter(space, criterion)
+            return challenge.challenge(space, replace(contest, revision=revision, margin=margin))
+
+    def approve(self, criterion: Reference, *, by: str, why: str, gives_up: str = "") -> Decision:
+        """Make a criterion current on a named person's word.
+
+        Args:
+            why: For a revision, the outside goal that it serves.
+            gives_up: What a revision gives up. By default, the verdicts that it changes.
+        """
+        from gaugeblock.engine import challenge, record
+
+        if not by.strip() or not why.strip():
+            raise InputError("An approval needs a person and a reason.", "Fill in --by and --why.")
+        with self._open("write") as space:
+            contest = challenge.enter(space, criterion)
+            return challenge.approve(space, contest, record.Authority(by, why, gives_up), "approve")
+
+    def rollback(self, version: str, *, by: str = "", why: str = "no reason given") -> Decision:
+        """Make an earlier version current again. No error budget comes back."""
+        from gaugeblock.engine import challenge, record
+
+        with self._open("write") as space:
+            if version not in (known := space.history.own_versions):
+                remedy = f"Its versions are {', '.join(known)}." if known else "It has none yet."
+                raise InputError(f"The criterion has no version {version!r}.", remedy)
+            authority = record.Authority(by or space.user, why)
+            return challenge.approve(space, challenge.enter(space, version), authority, "rollback")
+
+    def score(
+        self,
+        source: Source,
+        *,
+        criterion: Reference = "current",
+        output: str | PathLike[str] | None = None,
+        columns: Columns = None,
+        handpicked: bool = False,
+    ) -> Score:
+        """Judge cases without adding them.
+
+        Args:
+            output: Where to write one row for each case: `.jsonl`, `.json`, `.csv` or `.tsv`.
+            handpicked: The labelled cases were not drawn at random, so they correct nothing.
+        """
+        from gaugeblock.engine import score
+
+        if output is not None:
+            if (
+                isinstance(source, str | PathLike)
+                and Path(source).resolve() == Path(output).resolve()
+            ):
+                raise InputError(f"{output} is the file being scored.", "Write to another file.")
+            tables.check_writable(Path(output))
+        table = self._read(source, columns)
+        with self._open() as space:
+            result = score.score(space, table, criterion, handpicked)
+        if output is not None:
+            tables.write_records(Path(output), map(msgspec.to_builtins, result.rows))
+        return result
+
+    def show(self, criterion: Reference = "current", newer: Reference | None = None) -> Shown:
+        """A criterion with its promotion record or, given two, how they differ part by part."""
+        from gaugeblock.engine import show
+
+        with self._open() as space:
+            return show.show(space, criterion, newer)
+
+    def reveal(self, id: str, *, why: str, by: str = "") -> intake.Revelation:
+        """Show a case with its label. A sealed one becomes a regression case for good."""
+        with self._open("write") as space:
+            return intake.reveal(space, str(id), by or space.user, why)
+
+    def status(self) -> overview.Status:
+        """The current version, the labels in each tier, and the gate's remaining budget."""
+        with self._open() as space:
+            return overview.status(space)
+
+    def log(self) -> overview.Log:
+        """Every event, oldest first."""
+        with self._open() as space:
+            return overview.log(space)
+
+    def verify(self) -> overview.Verification:
+        """Check that no event, case, label or tier has been edited or lost."""
+        with self._open() as space:
+            return overview.verify(space)

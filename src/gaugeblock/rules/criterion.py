@@ -1,0 +1,176 @@
+"""A criterion: the whole ruler, as one immutable value and one readable file."""
+
+import tomllib
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+import tomli_w
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from gaugeblock import checks
+from gaugeblock.checks.language import language_of
+from gaugeblock.core.cases import JUDGE_PREFIX, Case
+from gaugeblock.core.errors import CriterionError
+from gaugeblock.core.hashing import digest
+from gaugeblock.core.judgments import Judgment, abstention
+from gaugeblock.rules.batch import Batch
+from gaugeblock.rules.column import Column
+from gaugeblock.rules.metrics import Grade, PassFail, Prefer
+from gaugeblock.sandbox import Job, Run
+
+Rule: TypeAlias = PassFail | Prefer | Grade | Column
+Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e6)]
+Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+
+FORMAT = 1
+PARTS = ("tasks", "rule", "aggregation", "policy", "scope")
+_HIDDEN = {"label", "id", "system", "task", "split"}
+
+
+class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class Tasks(Part, frozen=True):
+    where: dict[str, tuple[str | float, ...]] = {}
+    """The values that a column must hold for a case to count, such as `slice = ["billing"]`."""
+
+
+class Aggregation(Part, frozen=True):
+    miss_cost: Positive | None = None
+    """What passing a bad output costs, in false alarms. Unset, the two classes count equally."""
+
+
+class Policy(Part, frozen=True):
+    use: tuple[str, ...] = ()
+    """Columns that the rule may see beyond the usual ones."""
+    floors: dict[Literal["fail_recall", "pass_recall", "coverage"], Share] = {}
+    """Rates that a version must reach on the development labels."""
+
+    def __post_init__(self) -> None:
+        if hidden := _HIDDEN.intersection(self.use):
+            raise ValueError(f"no rule may see `{hidden.pop()}`")
+
+
+class Scope(Part, frozen=True):
+    """Where the criterion has been shown to work. A case that says otherwise is abstained on."""
+
+    task_type: tuple[str, ...] = ()
+    language: tuple[str, ...] = ()
+    risk: tuple[str, ...] = ()
+    permissions: tuple[Literal["execute"], ...] = ("execute",)
+    time_budget: Positive | None = None
+    """CPU seconds for each call into judged code."""
+
+
+class Standard(Part, frozen=True, dict=True, kw_only=True):
+    """Everything in a criterion but its rule: what is measured, rather than how well."""
+
+    tasks: Tasks = Tasks()
+    aggregation: Aggregation = Aggregation()
+    policy: Policy = Policy()
+    scope: Scope = Scope()
+
+    def parts(self) -> dict[str, Any]:
+        return {part: getattr(self, part) for part in Standard.__struct_fields__}
+
+    def with_rule(self, rule: Rule) -> "Criterion":
+        return Criterion(rule=rule, **self.parts())
+
+    def exclusion(self, case: Case) -> str | None:
+        """Why the case lies outside these tasks or this scope, if it does."""
+        for column, values in self.tasks.where.items():
+            if _plain(case.columns.get(column, "")) not in map(_plain, values):
+                return f"its {column} is not {_either(values)}"
+        for field in ("task_type", "language", "risk"):
+            if allowed := getattr(self.scope, field):
+                actual = case.columns.get(field)
+                if actual is None and field == "language":
+                    actual = language_of(case.input)
+                if actual is not None and _plain(actual) not in map(_plain, allowed):
+                    return f"its {field} is {actual}, not {_either(allowed)}"
+        return None
+
+    def visible(self, case: Case, *granted: str) -> Case:
+        """The case without the columns that a rule may not see."""
+        allowed = (*self.policy.use, *granted)
+        columns = {
+            c: v for c, v in case.columns.items() if c.startswith(JUDGE_PREFIX) or c in allowed
+        }
+        return case if len(columns) == len(case.columns) else replace(case, columns=columns)
+
+    def limited(self, run: checks.Runner) -> checks.Runner:
+        """The runner, held to the time budget."""
+        seconds = self.scope.time_budget
+        if seconds is None:
+            return run
+
+        def limited(jobs: Sequence[Job], step: str) -> list[Run]:
+            return run(
+                [replace(j, limits=replace(j.limits, cpu_seconds=seconds)) for j in jobs], step
+            )
+
+        return limited
+
+
+class Criterion(Standard, frozen=True, kw_only=True):
+    """The tasks that are judged, the rule, the aggregation, the policy and the scope."""
+
+    rule: Rule
+
+    def __post_init__(self) -> None:
+        if self.rule.needs.execution and "execute" not in self.scope.permissions:
+            raise ValueError("the rule runs code, which the scope's permissions forbid")
+        if hidden := _HIDDEN.intersection(self.rule.needs.columns):
+            raise ValueError(f"no rule may see `{hidden.pop()}`")
+
+    @cached_property
+    def hash(self) -> str:
+        """Covers all that can move a score, the source of the detectors included."""
+        # Converting writes 1 and 1.0 alike.
+        canonical = msgspec.convert(msgspec.to_builtins(self), Criterion)
+        return digest(canonical, checks.implementation() if any(self.rule.detectors()) else None)
+
+    def changed_parts(self, other: "Criterion") -> list[str]:
+        return [part for part in PARTS if getattr(self, part) != getattr(other, part)]
+
+    def judge(
+        self, cases: Sequence[Case], tasks: Sequence[Hashable], run: checks.Runner
+    ) -> list[Judgment]:
+        """Judge cases. The outputs for one task must come together: rules may compare them."""
+        exclusions = [self.exclusion(case) for case in cases]
+        inside = [at for at, exclusion in enumerate(exclusions) if exclusion is None]
+        granted = self.rule.needs.columns if isinstance(self.rule, Column) else ()
+        visible = [self.visible(cases[at], *granted) for at in inside]
+        batch = Batch(visible, [tasks[at] for at in inside], self.limited(run))
+        judged = iter(self.rule.judge(batch) if inside else ())
+        return [abstention(f"out of scope: {why}") if why else next(judged) for why in exclusions]
+
+    def to_toml(self) -> str:
+        fields = msgspec.to_builtins(self)
+        ordered = {part: fields[part] for part in PARTS if part in fields}
+        return tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=True)
+
+    @staticmethod
+    def from_toml(text: str, name: str = "The criterion") -> "Criterion":
+        try:
+            fields = tomllib.loads(text)
+            if fields.pop("format", FORMAT) != FORMAT:
+                raise CriterionError(f"{name} is in a newer format.", "Upgrade gaugeblock.")
+            return msgspec.convert(fields, Criterion)
+        except (ValueError, RecursionError) as error:
+            raise CriterionError(
+                f"{name} is not a valid criterion: {error}.",
+                "`gaugeblock show current --toml` prints one to start from.",
+            ) from error
+
+
+def _plain(value: str | float) -> str:
+    return value.strip().casefold() if isinstance(value, str) else f"{value:g}"
+
+
+def _either(values: Sequence[str | float]) -> str:
+    return " or ".join(map(_plain, values))

@@ -1,0 +1,258 @@
+"""Detectors, and the trees that combine them. True means a drawback throughout."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, reduce
+from operator import or_
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from gaugeblock.checks import CHECKS, Bench, Reading
+from gaugeblock.checks.base import Result
+from gaugeblock.core.hashing import digest
+from gaugeblock.core.judgments import Fired
+
+Mask: TypeAlias = NDArray[np.bool_]
+Numbers: TypeAlias = NDArray[np.float64]
+
+
+class Findings(NamedTuple):
+    """An expression's opinion of every output on a bench. Where neither holds, it abstains."""
+
+    drawback: Mask
+    clean: Mask
+
+    @property
+    def spoke(self) -> Mask:
+        return self.drawback | self.clean
+
+
+class Node(
+    Struct, frozen=True, dict=True, tag_field="kind", forbid_unknown_fields=True, omit_defaults=True
+):
+    """A part of an expression. Its findings are kept under its key, so subtrees are shared."""
+
+    @property
+    def children(self) -> Sequence["Expression"]:
+        return ()
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self)
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(child.size for child in self.children)
+
+    def findings(self, bench: Bench) -> Findings:
+        return bench.remember(self.key, lambda: self.find(bench))
+
+    def find(self, bench: Bench) -> Findings:
+        raise NotImplementedError
+
+    def severity(self, bench: Bench) -> Numbers:
+        """How bad each output is, from 0 to 1. Only a vote has values in between."""
+        return self.findings(bench).drawback.astype(float)
+
+    def detectors(self) -> Iterator["Detector"]:
+        for child in self.children:
+            yield from child.detectors()
+
+    def fired(self, bench: Bench, at: int) -> Iterator[Fired]:
+        for child in self.children:
+            yield from child.fired(bench, at)
+
+    def heading(self) -> str:
+        raise NotImplementedError
+
+    def outline(self) -> list[str]:
+        """The tree as indented lines."""
+        return [self.heading(), *(f"  {line}" for c in self.children for line in c.outline())]
+
+
+class Detector(Node, frozen=True, tag="detector"):
+    """A check that finds a drawback when its reading is `at_least` a value, or `below` one."""
+
+    check: str
+    at_least: float | None = None
+    below: float | None = None
+    settings: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        if self.check not in CHECKS:
+            raise ValueError(f"there is no check called {self.check!r}")
+        if (self.at_least is None) == (self.below is None):
+            raise ValueError(f"{self.check} needs either `at_least` or `below`")
+        wanted = CHECKS[self.check].settings
+        if wanted.keys() != self.settings.keys():
+            raise ValueError(f"the settings of {self.check} are: {', '.join(wanted) or 'none'}")
+        for name, kind in wanted.items():
+            msgspec.convert(self.settings[name], kind)
+
+    @cached_property
+    def gauge(self) -> str:
+        """What it measures, whatever the threshold."""
+        return digest(self.check, self.settings)
+
+    def results(self, bench: Bench) -> Sequence[Result]:
+        return bench.remember(self.gauge, lambda: CHECKS[self.check].read(bench, **self.settings))
+
+    def values(self, bench: Bench) -> Numbers:
+        """The readings, with NaN, which fails every comparison, where there is none."""
+
+        def collect() -> Numbers:
+            found = self.results(bench)
+            return np.array([r.value if isinstance(r, Reading) else np.nan for r in found], float)
+
+        return bench.remember((self.gauge, "values"), collect)
+
+    def find(self, bench: Bench) -> Findings:
+        values = self.values(bench)
+        bar = self.below if self.at_least is None else self.at_least
+        high, low = values >= (bar or 0), values < (bar or 0)
+        return Findings(low, high) if self.at_least is None else Findings(high, low)
+
+    def detectors(self) -> Iterator["Detector"]:
+        yield self
+
+    def fired(self, bench: Bench, at: int) -> Iterator[Fired]:
+        if self.findings(bench).drawback[at]:
+            yield Fired(self.heading(), self.evidence(bench, at))
+
+    def evidence(self, bench: Bench, at: int) -> str:
+        result = self.results(bench)[at]
+        return (
+            result.evidence or f"it reads {result.value:g}" if isinstance(result, Reading) else ""
+        )
+
+    def heading(self) -> str:
+        first = next(iter(self.settings.values()), None)
+        subject = f"{len(first)} judges" if isinstance(first, dict) else first
+        name = f"{self.check}({subject})" if self.settings else self.check
+        if self.at_least == 1 and CHECKS[self.check].fires_at == (1,):
+            return name
+        return (
+            f"{name} < {self.below:g}" if self.at_least is None else f"{name} ≥ {self.at_least:g}"
+        )
+
+
+class Not(Node, frozen=True, tag="not"):
+    """Finds a drawback where its child finds none."""
+
+    of: "Expression"
+
+    @property
+    def children(self) -> Sequence["Expression"]:
+        return (self.of,)
+
+    def find(self, bench: Bench) -> Findings:
+        drawback, clean = self.of.findings(bench)
+        return Findings(clean, drawback)
+
+    def fired(self, bench: Bench, at: int) -> Iterator[Fired]:
+        if self.findings(bench).drawback[at]:
+            for detector in self.detectors():
+                yield Fired(f"not {detector.heading()}", detector.evidence(bench, at))
+
+    def heading(self) -> str:
+        return "not"
+
+
+class Group(Node, frozen=True):
+    """Combines children. Those that abstain are left out; if all do, so does the group."""
+
+    of: tuple["Expression", ...]
+
+    def __post_init__(self) -> None:
+        if not self.of:
+            raise ValueError("`of` is empty")
+
+    @property
+    def children(self) -> Sequence["Expression"]:
+        return self.of
+
+    def find(self, bench: Bench) -> Findings:
+        found = [child.findings(bench) for child in self.of]
+        drawback = reduce(or_, [findings.drawback for findings in found])
+        clean = reduce(or_, [findings.clean for findings in found])
+        fires = self.fires(found, drawback, clean)
+        return Findings(fires, (drawback | clean) & ~fires)
+
+    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
+        raise NotImplementedError
+
+
+class AnyOf(Group, frozen=True, tag="any"):
+    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
+        return some_drawback
+
+    def heading(self) -> str:
+        return "any of"
+
+
+class AllOf(Group, frozen=True, tag="all"):
+    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
+        return some_drawback & ~some_clean
+
+    def heading(self) -> str:
+        return "all of"
+
+
+class AtLeast(Group, frozen=True, tag="at_least"):
+    k: int
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.k <= len(self.of):
+            raise ValueError(f"`k` must lie between 1 and {len(self.of)}")
+
+    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
+        return _points([findings.drawback for findings in found], [1] * len(found)) >= self.k
+
+    def heading(self) -> str:
+        return f"at least {self.k} of"
+
+
+class Vote(Group, frozen=True, tag="vote"):
+    """Fires at `threshold` points, a bar that falls in proportion when children abstain."""
+
+    weights: tuple[int, ...]
+    threshold: int
+
+    def __post_init__(self) -> None:
+        if len(self.weights) != len(self.of) or not all(1 <= w <= 100 for w in self.weights):
+            raise ValueError("`weights` needs one whole number from 1 to 100 for each child")
+        if not 1 <= self.threshold <= sum(self.weights):
+            raise ValueError(f"`threshold` must lie between 1 and {sum(self.weights)}")
+
+    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
+        against, cast = self._tally(found)
+        return some_drawback & (against * sum(self.weights) >= self.threshold * cast)
+
+    def severity(self, bench: Bench) -> Numbers:
+        against, cast = self._tally([child.findings(bench) for child in self.of])
+        return against / np.maximum(cast, 1)
+
+    def _tally(self, found: list[Findings]) -> tuple[Numbers, Numbers]:
+        against = _points([findings.drawback for findings in found], self.weights)
+        return against, against + _points([findings.clean for findings in found], self.weights)
+
+    def heading(self) -> str:
+        return f"{self.threshold} or more points from"
+
+    def outline(self) -> list[str]:
+        lines = [self.heading()]
+        for weight, child in zip(self.weights, self.of, strict=True):
+            first, *rest = child.outline()
+            lines += [f"  {weight} × {first}", *(f"      {line}" for line in rest)]
+        return lines
+
+
+def _points(masks: list[Mask], weights: Sequence[int]) -> Numbers:
+    points: Numbers = np.dot(np.array(weights, np.float32), np.array(masks, np.float32))
+    return points
+
+
+Expression: TypeAlias = Detector | Not | AnyOf | AllOf | AtLeast | Vote

@@ -1,0 +1,145 @@
+"""Rules that turn an expression's drawbacks into verdicts, one for each kind of label."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from gaugeblock.checks import CHECKS, Bench, Fault
+from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.core.judgments import Fired, Judgment, abstention, error
+from gaugeblock.rules.base import BaseRule, Needs
+from gaugeblock.rules.batch import Batch
+from gaugeblock.rules.expressions import Detector, Expression, Findings, Mask, Numbers
+
+
+class Metric(BaseRule, frozen=True, kw_only=True):
+    """An evolved expression under fixed root checks, any one of which condemns an output."""
+
+    root: tuple[Detector, ...] = ()
+    expression: Expression
+
+    def detectors(self) -> Iterator[Detector]:
+        yield from self.root
+        yield from self.expression.detectors()
+
+    @property
+    def needs(self) -> Needs:
+        detectors = list(self.detectors())
+        needed = {need for detector in detectors for need in CHECKS[detector.check].needs}
+        columns = [
+            column
+            for settings in (detector.settings for detector in detectors)
+            for column in [*settings.get("weights", ()), *filter(None, [settings.get("column")])]
+        ]
+        return Needs(
+            peers="peers" in needed and self.gives != "pairwise",
+            database="database" in needed,
+            execution="execution" in needed,
+            columns=tuple(dict.fromkeys(columns)),
+        )
+
+    def _condemned(self, bench: Bench) -> Mask:
+        def find() -> Mask:
+            masks = [detector.findings(bench).drawback for detector in self.root]
+            return reduce(or_, masks, np.zeros(len(bench), bool))
+
+        return bench.remember(tuple(detector.key for detector in self.root), find)
+
+    def findings(self, bench: Bench) -> Findings:
+        condemned, (drawback, clean) = self._condemned(bench), self.expression.findings(bench)
+        return Findings(drawback | condemned, clean & ~condemned)
+
+    def severity(self, bench: Bench) -> Numbers:
+        return np.maximum(self.expression.severity(bench), self._condemned(bench))
+
+    def verdicts(self, bench: Bench) -> Sequence[Verdict | None]:
+        raise NotImplementedError
+
+    def judge(self, batch: Batch) -> list[Judgment]:
+        bench, cases = batch.bench, len(batch.cases)
+        faults = {
+            at % cases: result.message
+            for detector in self.detectors()
+            for at, result in enumerate(detector.results(bench))
+            if isinstance(result, Fault)
+        }
+        return [
+            error(faults[at])
+            if at in faults
+            else abstention("every detector abstains")
+            if verdict is None
+            else Judgment("ok", verdict, tuple(self._fired(bench, at)))
+            for at, verdict in enumerate(self.verdicts(bench))
+        ]
+
+    def _fired(self, bench: Bench, at: int) -> Iterator[Fired]:
+        for node in (*self.root, self.expression):
+            yield from node.fired(bench, at)
+
+    def _outline(self, heading: str) -> list[str]:
+        lines = [*self.expression.outline(), *(f"or {root.heading()}" for root in self.root)]
+        return [heading, *(f"  {line}" for line in lines)]
+
+
+class PassFail(Metric, frozen=True, tag="pass_fail"):
+    """Passes an output in which no drawback is found."""
+
+    @property
+    def gives(self) -> Kind:
+        return "pass_fail"
+
+    def verdicts(self, bench: Bench) -> Sequence[Verdict | None]:
+        found = zip(*self.findings(bench), strict=True)
+        return ["fail" if drawback else "pass" if clean else None for drawback, clean in found]
+
+    def outline(self) -> list[str]:
+        return self._outline("Fail an output on")
+
+
+class Prefer(Metric, frozen=True, tag="pairwise"):
+    """Prefers the output of a pair whose drawbacks weigh less."""
+
+    @property
+    def gives(self) -> Kind:
+        return "pairwise"
+
+    def lead(self, bench: Bench) -> tuple[Numbers, Mask]:
+        """How much better each first output is than the second, and where that is known."""
+        first, second = self.severity(bench).reshape(2, -1)
+        spoke_of_first, spoke_of_second = self.findings(bench).spoke.reshape(2, -1)
+        return second - first, spoke_of_first | spoke_of_second
+
+    def verdicts(self, bench: Bench) -> Sequence[Verdict | None]:
+        return [
+            None if not known else "a" if lead > 0 else "b" if lead < 0 else "tie"
+            for lead, known in zip(*self.lead(bench), strict=True)
+        ]
+
+    def _fired(self, bench: Bench, at: int) -> Iterator[Fired]:
+        for side, position in (("a", at), ("b", at + len(bench) // 2)):
+            for fired in Metric._fired(self, bench, position):
+                yield Fired(fired.detector, f"output {side}: {fired.on}")
+
+    def outline(self) -> list[str]:
+        return self._outline("Prefer the output that shows less of")
+
+
+class Grade(Metric, frozen=True, tag="graded", kw_only=True):
+    """Grades an output from `best`, with no drawback, down to `worst`, with all of them."""
+
+    best: float
+    worst: float
+
+    @property
+    def gives(self) -> Kind:
+        return "graded"
+
+    def verdicts(self, bench: Bench) -> Sequence[Verdict | None]:
+        grades = self.best + (self.worst - self.best) * self.severity(bench)
+        known = zip(grades.tolist(), self.findings(bench).spoke, strict=True)
+        return [round(grade, 4) if spoke else None for grade, spoke in known]
+
+    def outline(self) -> list[str]:
+        return self._outline(f"Grade from {self.best:g} down to {self.worst:g} by the share of")

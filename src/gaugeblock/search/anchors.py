@@ -1,0 +1,167 @@
+"""The development labels, as the search meets them. There is one anchor for each kind of label."""
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from gaugeblock.core.cases import Kind
+from gaugeblock.rules import Detector, Expression, Grade, PassFail, Prefer
+from gaugeblock.rules.expressions import Mask, Numbers
+from gaugeblock.search.development import Development
+from gaugeblock.stats.logistic import sigmoid
+
+
+class Agreement(NamedTuple):
+    """Agreement with a target, of at most `spoken`: the share that was not abstained on."""
+
+    earned: float
+    spoken: float
+
+
+Scorer: TypeAlias = Callable[[Expression], tuple[Agreement, Agreement]]
+"""Gives an expression's agreement with the labels, then with the consensus."""
+
+
+class Anchor:
+    """Reads any label as how bad an output is: 1 for a drawback, 0 for clean, NaN for unknown."""
+
+    label_weight: ClassVar[float] = 1.0
+    """How much one labelled output tells, beside one pass/fail label."""
+
+    def __init__(self, data: Development, root: tuple[Detector, ...] = ()) -> None:
+        self.data = data
+        self.bench = data.batch.bench
+        self.root = root
+        self.badness = self._badness()
+        self.labelled: Mask = ~np.isnan(self.badness)
+        self.bad: Mask = self.badness > 0.5
+        self.good: Mask = self.badness < 0.5
+
+    def _badness(self) -> Numbers:
+        raise NotImplementedError
+
+    def metric(self, expression: Expression) -> PassFail | Prefer | Grade:
+        raise NotImplementedError
+
+    def scorer(self, consensus: Numbers) -> Scorer:
+        """`consensus` is the pool's log odds that each output has a drawback."""
+        raise NotImplementedError
+
+    def _coded(self, codes: dict[str | float | None, float]) -> Numbers:
+        return np.array([codes.get(label, np.nan) for label in self.data.labels])
+
+
+def _scorer(credits: list[Numbers], verdicts: Callable[[Expression], tuple[Mask, ...]]) -> Scorer:
+    """`credits[target][verdict, case]` is what that verdict on that case earns."""
+    at_stake = [np.broadcast_to(credit.sum(axis=0), credit.shape) for credit in credits]
+    columns = [credits[0], at_stake[0], credits[1], at_stake[1]]
+    table = np.array([column.ravel() for column in columns], np.float32)
+
+    def score(expression: Expression) -> tuple[Agreement, Agreement]:
+        sums = table.dot(np.concatenate(verdicts(expression)).astype(np.float32)).tolist()
+        return Agreement(sums[0], sums[1]), Agreement(sums[2], sums[3])
+
+    return score
+
+
+class PassFailAnchor(Anchor):
+    def _badness(self) -> Numbers:
+        return self._coded({"fail": 1, "pass": 0})
+
+    def metric(self, expression: Expression) -> PassFail:
+        return PassFail(root=self.root, expression=expression)
+
+    def scorer(self, consensus: Numbers) -> Scorer:
+        doubt = sigmoid(consensus)
+        credits = [self._recalls(self.bad, self.good), self._recalls(doubt, 1 - doubt)]
+        return _scorer(credits, lambda expression: self.metric(expression).findings(self.bench))
+
+    def _recalls(self, bad: Mask | Numbers, good: Mask | Numbers) -> Numbers:
+        """Credit that sums to the weighted mean of the two classes' recalls."""
+        credit = np.array([bad, good], float)
+        if (cost := self.data.standard.aggregation.miss_cost) is None:
+            credit /= np.maximum(credit.sum(axis=1, keepdims=True), 1e-9)
+        else:
+            credit[0] *= cost
+        credit /= credit.sum()
+        return credit
+
+
+class PairAnchor(Anchor):
+    # A pair's two outputs share one label.
+    label_weight = 0.5
+
+    def _badness(self) -> Numbers:
+        first = self._coded({"a": 0, "tie": 0.5, "b": 1})
+        return np.concatenate([first, 1 - first])
+
+    def metric(self, expression: Expression) -> Prefer:
+        return Prefer(root=self.root, expression=expression)
+
+    def scorer(self, consensus: Numbers) -> Scorer:
+        labels = np.array([self.badness[: len(self.data.labels)] == code for code in (0, 0.5, 1)])
+        first, second = consensus.reshape(2, -1)
+        wins = sigmoid((second - first) / 2)
+        # Ties are expected as often as in the labels, and where the consensus is least sure.
+        unsure = wins * (1 - wins) + 1e-9
+        ties = np.minimum(1, labels[1].sum() / labels.sum() * unsure / unsure.mean())
+        expected = np.array([(1 - ties) * wins, ties, (1 - ties) * (1 - wins)])
+
+        def verdicts(expression: Expression) -> tuple[Mask, ...]:
+            lead, known = self.metric(expression).lead(self.bench)
+            return known & (lead > 0), known & (lead == 0), known & (lead < 0)
+
+        return _scorer([labels / labels.sum(), expected / expected.sum()], verdicts)
+
+
+class GradeAnchor(Anchor):
+    label_weight = 3.0
+
+    def _badness(self) -> Numbers:
+        """Each grade's rank, from the top, as a share."""
+        self._grades = np.array([np.nan if g is None else g for g in self.data.labels], float)
+        given = np.sort(self._grades[~np.isnan(self._grades)])
+        ranks = np.searchsorted(given, self._grades) + np.searchsorted(given, self._grades, "right")
+        return np.where(np.isnan(self._grades), np.nan, 1 - ranks / (2 * len(given)))
+
+    def metric(self, expression: Expression) -> Grade:
+        """The line through the labels, kept within the grades that they use."""
+        unscaled = Grade(root=self.root, expression=expression, best=1, worst=0)
+        severity, grades = unscaled.severity(self.bench)[self.labelled], self._grades[self.labelled]
+        slope = np.cov(severity, grades, bias=True)[0, 1] / max(severity.var(), 1e-9)
+        ends = grades.mean() + slope * (np.array([0, 1]) - severity.mean())
+        best, worst = np.clip(ends, grades.min(), grades.max()).round(2).tolist()
+        return Grade(root=self.root, expression=expression, best=best, worst=worst)
+
+    def scorer(self, consensus: Numbers) -> Scorer:
+        everything = np.ones(len(self.bench), bool)
+
+        def score(expression: Expression) -> tuple[Agreement, Agreement]:
+            unscaled = Grade(root=self.root, expression=expression, best=1, worst=0)
+            severity, spoke = unscaled.severity(self.bench), unscaled.findings(self.bench).spoke
+
+            def against(target: Numbers, among: Mask) -> Agreement:
+                used = among & spoke
+                share = used.sum() / among.sum()
+                return Agreement(
+                    share * (1 + _correlation(severity[used], target[used])) / 2, share
+                )
+
+            return against(self.badness, self.labelled), against(consensus, everything)
+
+        return score
+
+
+def _correlation(one: Numbers, other: Numbers) -> float:
+    if not len(one):
+        return 0.0
+    one, other = one - one.mean(), other - other.mean()
+    return float(one @ other / max(np.sqrt((one @ one) * (other @ other)), 1e-9))
+
+
+ANCHORS: dict[Kind, type[Anchor]] = {
+    "pass_fail": PassFailAnchor,
+    "pairwise": PairAnchor,
+    "graded": GradeAnchor,
+}

@@ -1,0 +1,177 @@
+"""Which checks suit the development data, and the detectors that a search starts from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from gaugeblock.checks import CHECKS, REFERENCE, Check, Trust
+from gaugeblock.checks.recorded import judges
+from gaugeblock.checks.text.form import SHAPES
+from gaugeblock.core.cases import JUDGE_PREFIX
+from gaugeblock.rules import Detector
+from gaugeblock.rules.expressions import Numbers
+from gaugeblock.search.anchors import Anchor
+from gaugeblock.search.development import Brief
+from gaugeblock.search.panel import fit_panel
+
+# Log odds that a firing detector adds before any label is seen, and how unsure that is.
+_PRIORS = {
+    Trust.NONE: (0, 0.5),
+    Trust.HINT: (0.8, 0.4),
+    Trust.STRONG: (2.5, 0.7),
+    Trust.CERTAIN: (5, 1),
+}
+_QUANTILES = (0.3, 0.5, 0.7, 0.85)
+_FINE_QUANTILES = tuple(np.linspace(0.1, 0.9, 9))
+_MOST_SINGLE_JUDGES = 3
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A check with its settings, before it has a threshold."""
+
+    detector: Detector
+    trust: Trust
+    low_is_bad: bool = False
+
+    @property
+    def check(self) -> Check:
+        return CHECKS[self.detector.check]
+
+    def at(self, threshold: float, *, reverse: bool = False) -> Detector:
+        if self.low_is_bad != reverse:
+            return replace(self.detector, at_least=None, below=float(threshold))
+        return replace(self.detector, at_least=float(threshold), below=None)
+
+
+@dataclass(frozen=True)
+class Seed:
+    detector: Detector
+    weight: float
+    spread: float
+
+
+def gauge(check: str, trust: Trust, low_is_bad: bool = False, **settings: Any) -> Gauge:
+    return Gauge(Detector(check, at_least=1.0, settings=settings), trust, low_is_bad)
+
+
+class Catalogue:
+    """The gauges that can be read on this data, with the trust that each deserves here."""
+
+    def __init__(self, anchor: Anchor, brief: Brief) -> None:
+        self._anchor, self._brief = anchor, brief
+        bench = anchor.bench
+        sample = bench.cases[:: max(1, len(bench) // 200)]
+        families = {check.family for check in CHECKS.values()}
+        self._suited = {f for f in families if fmean(map(f.suits, sample)) >= 0.5}
+        self._has = {
+            "peers": 2 * sum(len(pool) for pool in bench.pools if len(pool) > 1) >= len(bench),
+            "database": any(case.database for case in sample),
+            "execution": anchor.data.can_execute,
+        }
+        self.panel_odds = 0.0
+        found = (*self._built_in(), *self._recorded(), *self._references(), *self._own())
+        self.gauges = [found_one for found_one in found if self.allows(found_one.check)]
+
+    def allows(self, check: Check) -> bool:
+        is_excluded = check.aliases.intersection(self._brief.without)
+        return not is_excluded and all(self._has[need] for need in check.needs)
+
+    def offers(self, detector: Detector) -> bool:
+        return self.allows(CHECKS[detector.check])
+
+    def root(self) -> tuple[Detector, ...]:
+        """The root checks, less any that condemns an output labelled good."""
+        fixed = [found.at(1) for found in self.gauges if found.check.root]
+        bench, good = self._anchor.bench, self._anchor.good
+        is_absolute = self._anchor.data.kind == "pass_fail"
+        return tuple(
+            d for d in fixed if not (is_absolute and d.findings(bench).drawback[good].any())
+        )
+
+    def seeds(self) -> Iterator[Seed]:
+        for found in self.gauges:
+            weight, spread = _PRIORS[found.trust]
+            thresholds = self._thresholds(found)
+            for threshold in thresholds:
+                # One check's thresholds are steps of one staircase, so they share its weight.
+                share = len(thresholds)
+                yield Seed(found.at(threshold), weight / share, spread / share**0.5)
+                if found.trust is Trust.NONE:
+                    yield Seed(found.at(threshold, reverse=True), 0, spread / share**0.5)
+
+    def _thresholds(self, found: Gauge) -> tuple[float, ...]:
+        values = found.detector.values(self._anchor.bench)
+        if found.trust is Trust.NONE:
+            # The rest of the untrusted checks have to earn their place at the birth gate.
+            is_at_home = found.check.family in self._suited and not found.check.settings
+            return cuts(values, (0.5,)) if is_at_home else ()
+        if found.check.fires_at:
+            return found.check.fires_at
+        return cuts(values, _FINE_QUANTILES if found.check.settings else _QUANTILES)
+
+    def _built_in(self) -> Iterator[Gauge]:
+        for check in CHECKS.values():
+            if check.settings:
+                continue
+            if check.family in self._suited or (check.root and check.family.general):
+                yield gauge(check.name, check.trust)
+            elif check.family.general:
+                yield gauge(check.name, Trust.NONE)
+        yield from (gauge("text.shape", Trust.NONE, has=shape) for shape in SHAPES)
+
+    def _recorded(self) -> Iterator[Gauge]:
+        names = judges(self._anchor.bench.cases)
+        if len(names) > 1 and self.allows(CHECKS["recorded.panel"]):
+            panel = fit_panel(self._anchor, names)
+            self.panel_odds = panel.odds
+            if panel.weights:
+                yield gauge(
+                    "recorded.panel",
+                    Trust.CERTAIN,
+                    True,
+                    weights=panel.weights,
+                    centres=panel.centres,
+                )
+            # Beside a panel, a judge has had its say; only labels can single it out.
+            for name in list(panel.weights)[:_MOST_SINGLE_JUDGES]:
+                yield gauge("recorded.judge", Trust.NONE, True, column=name)
+        else:
+            for name in names:
+                trust = Trust.CERTAIN if name.startswith(JUDGE_PREFIX) else Trust.NONE
+                yield gauge("recorded.judge", trust, True, column=name)
+
+    def _references(self) -> Iterator[Gauge]:
+        suited = {family.name for family in self._suited}
+        for check in CHECKS.values():
+            if check.family is REFERENCE and check.name.partition(".")[2] in suited:
+                for column in self._anchor.data.standard.policy.use:
+                    yield gauge(check.name, check.trust, column=column)
+
+    def _own(self) -> Iterator[Gauge]:
+        for detector in self._brief.detectors:
+            yield Gauge(detector, CHECKS[detector.check].trust)
+
+
+def cuts(values: Numbers, quantiles: tuple[float, ...]) -> tuple[float, ...]:
+    """Short numbers that split the readings near these quantiles."""
+    known = values[~np.isnan(values)]
+    levels = np.unique(known)
+    if len(levels) < 2:
+        return ()
+    above = np.searchsorted(levels, np.quantile(known, quantiles, method="lower"), side="right")
+    gaps = np.unique(np.clip(above, 1, len(levels) - 1))
+    return tuple(between(levels[gap - 1], levels[gap]) for gap in gaps)
+
+
+def between(low: float, high: float) -> float:
+    """The shortest number above `low` and at most `high`, nearest the middle."""
+    middle = (low + high) / 2
+    for places in range(12):
+        if low < (rounded := round(middle + 1e-12, places)) <= high:
+            return float(rounded) + 0.0
+    return float(high)

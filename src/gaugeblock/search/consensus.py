@@ -1,0 +1,36 @@
+"""The pool's vote on every output, with each detector weighted by its reliability."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaugeblock.rules.expressions import Numbers
+from gaugeblock.search.anchors import Anchor
+from gaugeblock.stats.logistic import fit_logistic
+
+_BASE_RATE_SPREAD = 1.5
+# The priors may all be too bold or too shy together, as when labels are about something else.
+_SHARED_DOUBT = 0.4
+
+
+class Consensus(NamedTuple):
+    weights: Numbers
+    logits: Numbers
+    """The log odds that each output has a drawback."""
+    odds: float
+    """The Bayes factor for these votes against labels that have nothing to do with them."""
+
+
+def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, spreads: Numbers) -> Consensus:
+    """Move each voter's weight from its prior as far as the development labels justify."""
+    features = np.column_stack([np.ones(len(votes)), votes - votes.mean(axis=0)])
+    mean = np.array([0, *priors], float)
+    covariance = np.diag(np.array([_BASE_RATE_SPREAD, *spreads]) ** 2)
+    covariance += _SHARED_DOUBT**2 * np.outer(mean, mean)
+    labelled, targets = features[anchor.labelled], anchor.badness[anchor.labelled]
+    fit = fit_logistic(labelled, targets, mean, covariance, anchor.label_weight)
+    chance = fit_logistic(
+        labelled[:, :1], targets, mean[:1], covariance[:1, :1], anchor.label_weight
+    )
+    odds = float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))
+    return Consensus(fit.weights[1:], features @ fit.weights, odds)

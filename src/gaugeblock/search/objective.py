@@ -1,0 +1,73 @@
+"""What the search maximises, and the guards that keep it tied to the labels."""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from gaugeblock.rules import Expression
+from gaugeblock.rules.expressions import Numbers
+from gaugeblock.rules.floors import broken_floors
+from gaugeblock.search.anchors import Agreement, Anchor
+
+
+@dataclass(frozen=True)
+class Weighting:
+    consensus_labels: float = 400
+    """The exponent on consensus is this over the number of labels: it fades as they grow."""
+    size_penalty: float = 0.0015
+    most_nodes: int = 14
+    guards: bool = True
+    """Off only to show why they exist."""
+
+
+class Objective:
+    """(agreement with labels × agreement with consensus ^ w) ^ (1 / (1 + w)) − penalty × size"""
+
+    def __init__(self, anchor: Anchor, consensus: Numbers, weighting: Weighting) -> None:
+        self._anchor, self._weighting = anchor, weighting
+        self.agreements = anchor.scorer(consensus)
+        labels = sum(label is not None for label in anchor.data.labels)
+        self._exponent = weighting.consensus_labels / labels
+        self._scores: dict[str, float] = {}
+
+    def __call__(self, expression: Expression) -> float:
+        if expression.key not in self._scores:
+            self._scores[expression.key] = self._score(expression)
+        return self._scores[expression.key]
+
+    def _score(self, expression: Expression) -> float:
+        weighting = self._weighting
+        if expression.size > weighting.most_nodes:
+            return -inf
+        labels, consensus = self.agreements(expression)
+        if not weighting.guards:
+            anchored, agreed = _failing_open(labels), _failing_open(consensus)
+        elif labels.spoken and self.is_valid(expression):
+            anchored, agreed = labels.earned, consensus.earned
+        else:
+            return -inf
+        # The root keeps the size penalty's meaning the same for every exponent.
+        merit: float = (anchored * agreed**self._exponent) ** (1 / (1 + self._exponent))
+        return (
+            round(merit, 6)
+            - weighting.size_penalty * expression.size
+            - self._floors_broken(expression)
+        )
+
+    def is_valid(self, expression: Expression) -> bool:
+        """Whether it tells outputs apart, rather than passing, failing or abstaining on all."""
+        drawback, clean = expression.findings(self._anchor.bench)
+        return bool(np.count_nonzero(drawback) and np.count_nonzero(clean))
+
+    def _floors_broken(self, expression: Expression) -> int:
+        data = self._anchor.data
+        if not any(data.floor) and not data.standard.policy.floors:
+            return 0
+        verdicts = self._anchor.metric(expression).verdicts(self._anchor.bench)
+        return len(broken_floors(data.standard, verdicts, data.labels, data.floor))
+
+
+def _failing_open(agreement: Agreement) -> float:
+    """Agreement where it spoke, and full marks for saying nothing."""
+    return agreement.earned / agreement.spoken if agreement.spoken else 1.0

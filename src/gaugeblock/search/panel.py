@@ -1,0 +1,58 @@
+"""Signed weights for a panel of recorded judges."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gaugeblock.checks.recorded import score
+from gaugeblock.rules.expressions import Numbers
+from gaugeblock.search.anchors import Anchor
+from gaugeblock.search.consensus import weigh
+
+_MOST_MEMBERS = 20
+_ENOUGH_EXPLAINED = 0.997
+
+
+class Panel(NamedTuple):
+    weights: dict[str, float]
+    """Heaviest first."""
+    centres: dict[str, float]
+    odds: float
+
+
+def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
+    scores = np.array([[score(case, name) for name in names] for case in anchor.bench.cases], float)
+    centres = np.nanmean(scores, axis=0)
+    centred = np.nan_to_num(scores - centres)
+    scales = np.maximum(centred.std(axis=0), 1e-9)
+    standard = centred / scales
+    # Together the judges are expected to know something; any one of them may be useless or worse.
+    share = 1 / len(names)
+    spread = np.sqrt(share + 0.15)
+    # Negated, so that as everywhere in the search a high value speaks for a drawback.
+    weights, _, odds = weigh(
+        anchor, -standard, np.full(len(names), share), np.full(len(names), spread)
+    )
+    members = _fewest(standard, standard @ weights)
+    return Panel(
+        {names[at]: float(f"{weight / scales[at]:.3g}") for at, weight in members.items()},
+        {names[at]: float(f"{centres[at]:.4g}") for at in members},
+        odds,
+    )
+
+
+def _fewest(scores: Numbers, verdict: Numbers) -> dict[int, float]:
+    """A few judges, with weights, that give almost the same verdicts as the whole panel."""
+    chosen: list[int] = []
+    unused, unexplained = scores, verdict
+    while (
+        len(chosen) < _MOST_MEMBERS and unexplained.var() > (1 - _ENOUGH_EXPLAINED) * verdict.var()
+    ):
+        norms = np.maximum((unused**2).sum(axis=0), 1e-6)
+        best = int(np.argmax((unexplained @ unused) ** 2 / norms))
+        direction = unused[:, best] / np.sqrt(norms[best])
+        unexplained = unexplained - direction * (direction @ unexplained)
+        unused = unused - np.outer(direction, direction @ unused)
+        chosen.append(best)
+    weights = np.linalg.lstsq(scores[:, chosen], verdict, rcond=None)[0]
+    return dict(sorted(zip(chosen, weights.tolist(), strict=True), key=lambda kept: -abs(kept[1])))

@@ -1,0 +1,76 @@
+"""The detectors that a search holds, each somewhere in its life."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gaugeblock.rules import Detector
+from gaugeblock.rules.expressions import Mask
+from gaugeblock.search.anchors import Anchor
+from gaugeblock.search.catalogue import Seed
+from gaugeblock.search.consensus import Consensus, weigh
+
+State = Literal["active", "shadow", "retired"]
+
+
+@dataclass
+class Member:
+    seed: Seed
+    state: State = "active"
+    """A shadow runs and votes in the consensus, but cannot be selected."""
+    active_since: int = 0
+    is_founder: bool = True
+    reliability: float = 0.0
+
+    @property
+    def detector(self) -> Detector:
+        return self.seed.detector
+
+    @property
+    def votes(self) -> bool:
+        # If founders left the consensus on retiring, it would shrink to an echo of the incumbent.
+        return self.is_founder or self.state != "retired"
+
+
+class Pool:
+    def __init__(self, anchor: Anchor, founders: Iterable[Seed]) -> None:
+        self._anchor = anchor
+        self.members = {seed.detector.key: Member(seed) for seed in founders}
+
+    def __contains__(self, detector: Detector) -> bool:
+        return detector.key in self.members
+
+    def admit(self, seed: Seed, state: State, round_: int) -> None:
+        self.members[seed.detector.key] = Member(seed, state, round_, is_founder=False)
+
+    def having(self, state: State) -> list[Member]:
+        return [member for member in self.members.values() if member.state == state]
+
+    def consensus(self, leaving_out: str = "") -> Consensus:
+        """Weigh the votes, and note each member's reliability."""
+        voters = [m for m in self.members.values() if m.votes and m.detector.check != leaving_out]
+        votes = np.array([self._fires(member) for member in voters], float)
+        priors = np.array([(member.seed.weight, member.seed.spread) for member in voters])
+        found = weigh(
+            self._anchor, votes.reshape(-1, len(self._anchor.bench)).T, *priors.reshape(-1, 2).T
+        )
+        for member, weight in zip(voters, found.weights.tolist(), strict=True):
+            member.reliability = weight
+        return found
+
+    def ranked(self) -> list[tuple[Detector, float]]:
+        """The active detectors with their reliabilities, by how much they sway the consensus."""
+        members = sorted(self.having("active"), key=lambda m: -m.reliability * self._fires(m).std())
+        return [(member.detector, member.reliability) for member in members]
+
+    def gaps(self, consensus: Consensus) -> Mask:
+        """The unlabelled outputs on which the pool is silent or split."""
+        spoke = np.zeros(len(self._anchor.bench), bool)
+        for member in self.having("active"):
+            spoke |= member.detector.findings(self._anchor.bench).spoke
+        return ~self._anchor.labelled & (~spoke | (np.abs(consensus.logits) < 0.5))
+
+    def _fires(self, member: Member) -> Mask:
+        return member.detector.findings(self._anchor.bench).drawback

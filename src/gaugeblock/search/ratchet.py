@@ -1,0 +1,164 @@
+"""The state of one metric search, and the moves that a round is made of."""
+
+import heapq
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import inf
+
+from gaugeblock.rules import AnyOf, Expression, Metric
+from gaugeblock.search.anchors import ANCHORS
+from gaugeblock.search.catalogue import Catalogue, Seed
+from gaugeblock.search.composition import Breeder, additions, drafts, removals, without
+from gaugeblock.search.development import Brief, Development, Proposal
+from gaugeblock.search.objective import Objective, Weighting
+from gaugeblock.search.pool import Member, Pool
+from gaugeblock.search.synthesis import BirthGate, Cluster, Synthesiser
+
+# A fitted threshold of a trusted check refines a vote that the consensus already has; a detector
+# that labels alone vouch for is new, and they may give it any weight.
+_REFINEMENT_SPREAD = 0.1
+_DISCOVERY_SPREAD = 3.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    rounds: int = 8
+    patience: int = 2
+    least_gain: float = 0.001
+    grace: int = 2
+    elites: int = 8
+    generations: int = 8
+    offspring: int = 120
+    weighting: Weighting = field(default_factory=Weighting)
+    birth_gate: BirthGate = field(default_factory=BirthGate)
+
+
+class Ratchet:
+    def __init__(self, data: Development, brief: Brief, settings: Settings) -> None:
+        self.settings = settings
+        self.history: list[str] = []
+        self.round = 0
+        self._chance = random.Random(brief.seed)
+        self.anchor = ANCHORS[data.kind](data)
+        self._catalogue = Catalogue(self.anchor, brief)
+        self.anchor.root = self._catalogue.root()
+        self._synthesiser = Synthesiser(self.anchor, self._catalogue, settings.birth_gate)
+        self._elites = [brief.start.expression] if isinstance(brief.start, Metric) else []
+        self._elites = [e for e in self._elites if all(map(self._catalogue.offers, e.detectors()))]
+        self.pool = Pool(self.anchor, filter(self._is_informative, self._catalogue.seeds()))
+        self._weigh()
+
+    @property
+    def incumbent(self) -> Expression | None:
+        return self._elites[0] if self._elites else None
+
+    def _is_informative(self, seed: Seed) -> bool:
+        drawback, clean = seed.detector.findings(self.anchor.bench)
+        return bool(drawback.any() and clean.any()) or not self.settings.weighting.guards
+
+    def _weigh(self) -> None:
+        self._consensus = self.pool.consensus()
+        self.objective = Objective(self.anchor, self._consensus.logits, self.settings.weighting)
+
+    def failures(self) -> list[Cluster]:
+        """The incumbent's misses and the pool's gaps, by failure class."""
+        misses = self.anchor.bad
+        if self.incumbent:
+            misses = (
+                misses & ~self.anchor.metric(self.incumbent).findings(self.anchor.bench).drawback
+            )
+        return list(self._synthesiser.clusters(misses, self.pool.gaps(self._consensus)))
+
+    def give_birth(self, clusters: list[Cluster]) -> None:
+        """Fit a detector to each cluster. One that only gaps vouch for starts as a shadow."""
+        for cluster in clusters:
+            detector = self._synthesiser.fit(cluster)
+            if detector is None or detector in self.pool:
+                continue
+            origin = (
+                f"{cluster.members.sum()} “{cluster.failure}” "
+                f"{'misses' if cluster.is_anchored else 'gaps'}"
+            )
+            if refusal := self._synthesiser.refusal(detector, cluster):
+                self._note(f"refused {detector.heading()} for {origin}: {refusal}")
+                continue
+            is_trusted = self._synthesiser.is_trusted(detector)
+            seed = Seed(detector, 0, _REFINEMENT_SPREAD if is_trusted else _DISCOVERY_SPREAD)
+            self.pool.admit(seed, "active" if cluster.is_anchored else "shadow", self.round)
+            self._note(
+                f"{'born' if cluster.is_anchored else 'shadow'}: {detector.heading()} for {origin}"
+            )
+        self._weigh()
+
+    def select(self) -> float:
+        """Compose, mutate and cross candidates; keep the best. Returns the gain."""
+        before = self.objective(self.incumbent) if self.incumbent else -inf
+        ranked = self.pool.ranked()
+        self._keep_best(drafts(ranked))
+        detectors = [detector for detector, _ in ranked]
+        breeder = Breeder(detectors, self._chance)
+        for _ in range(self.settings.generations if self._elites and ranked else 0):
+            self._keep_best(breeder.offspring(self._elites) for _ in range(self.settings.offspring))
+            self._keep_best(additions(self._elites[0], detectors))
+            self._keep_best(removals(self._elites[0]))
+        if not self.incumbent:
+            return 0.0
+        after = self.objective(self.incumbent)
+        self._note(f"objective {after:.3f} with {self.incumbent.size} nodes")
+        return after - before
+
+    def _keep_best(self, candidates: Iterable[Expression]) -> None:
+        # One expression for each score keeps the elites from being rewordings of one another, and
+        # since the first to reach a score keeps it, a tie keeps the incumbent.
+        scored: dict[float, Expression] = {}
+        for candidate in (*self._elites, *candidates):
+            scored.setdefault(self.objective(candidate), candidate)
+        scored.pop(-inf, None)
+        self._elites = [scored[score] for score in heapq.nlargest(self.settings.elites, scored)]
+
+    def retire(self) -> None:
+        """Retire the detectors, past their grace, without which the incumbent does as well."""
+        retiring = [
+            member
+            for member in self.pool.having("active")
+            if self.round - member.active_since >= self.settings.grace
+            and self.contribution(member) <= 0
+        ]
+        for member in retiring:
+            member.state = "retired"
+            self._elites = [rest for e in self._elites if (rest := without(e, member.detector))]
+        if retiring:
+            self._note(f"retired {len(retiring)} detectors that add nothing")
+
+    def contribution(self, member: Member) -> float:
+        """What the incumbent loses without a detector."""
+        rest = self.incumbent and without(self.incumbent, member.detector)
+        if not self.incumbent or not rest:
+            return inf
+        return self.objective(self.incumbent) - self.objective(rest)
+
+    def promote_shadows(self) -> None:
+        """Make selectable the shadows that would raise agreement with the labels."""
+        if not (incumbent := self.incumbent):
+            return
+        now = self.objective.agreements(incumbent)[0].earned
+        for member in self.pool.having("shadow"):
+            if (
+                self.objective.agreements(AnyOf((incumbent, member.detector)))[0].earned
+                > now + 1e-6
+            ):
+                member.state, member.active_since = "active", self.round
+                self._note(f"promoted the shadow {member.detector.heading()}")
+
+    def proposal(self) -> Proposal | None:
+        if not self.incumbent:
+            return None
+        # A panel was fitted to these very labels, so it brings its own odds.
+        odds = max(
+            self.pool.consensus(leaving_out="recorded.panel").odds, self._catalogue.panel_odds
+        )
+        return Proposal(self.anchor.metric(self.incumbent), odds, self.history)
+
+    def _note(self, event: str) -> None:
+        self.history.append(f"round {self.round}: {event}")

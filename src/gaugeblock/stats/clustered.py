@@ -1,0 +1,105 @@
+"""Tests and intervals for a bounded mean whose independent units are tasks, not rows.
+
+Each task is reweighted by an independent exponential draw, beside one imagined task that is as
+heavy as the heaviest and goes entirely the wrong way. The p-value is the chance that the
+reweighted mean falls to the null value (Gaffke's test). On rows of -1, 0 and 1 it is the exact
+sign test, and its intervals on rows of 0 and 1 are Clopper and Pearson's. The imagined task is
+what keeps a rare class with no observed losses from passing for a class with none.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from math import copysign, erfc, exp, sqrt, tau
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gaugeblock.core.intervals import Interval
+
+Array = NDArray[np.float64]
+
+_SMALLEST_CHANCE = 1e-300
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A mean as the sum of its tasks' contributions. Tasks that are alike are stored once."""
+
+    estimate: float
+    contributions: Array
+    shares: Array
+    repeats: Array
+    lowest: float
+    highest: float
+
+    @property
+    def tasks(self) -> int:
+        return int(self.repeats.sum())
+
+    def p_value(self, null: float = 0.0) -> float:
+        """For the hypothesis that the true mean is at most `null`."""
+        return self._tail(null, self.lowest, 1)
+
+    def interval(self) -> Interval:
+        low = _root(lambda at: self._tail(at, self.lowest, 1) - 0.025, self.lowest, self.estimate)
+        high = _root(
+            lambda at: 0.025 - self._tail(at, self.highest, -1), self.estimate, self.highest
+        )
+        return Interval(self.estimate, min(low, self.estimate), max(high, self.estimate))
+
+    def _tail(self, null: float, worst: float, sign: int) -> float:
+        excess = self.contributions - null * self.shares
+        imagined = (worst - null) * self.shares.max()
+        return _chance_not_positive(sign * np.append(excess, imagined), np.append(self.repeats, 1))
+
+
+def clustered_mean(
+    values: ArrayLike,
+    tasks: Sequence[Hashable],
+    bounds: tuple[float, float],
+    classes: Sequence[Hashable] | None = None,
+) -> Mean:
+    """The mean of the rows or, given their classes, the mean of the classes' means."""
+    values = np.asarray(values, float)
+    task_of = _codes(tasks)
+    class_of = np.zeros(len(values), np.intp) if classes is None else _codes(classes)
+    sizes = np.bincount(class_of)
+    class_means = np.bincount(class_of, values) / sizes
+    estimate = float(class_means.mean())
+    weights = 1 / (len(sizes) * sizes[class_of])
+    # Centring within each class carries the uncertainty in how many rows each class got.
+    influences = weights * (values - class_means[class_of] + estimate)
+    per_task = np.bincount(task_of, influences) + 1j * np.bincount(task_of, weights)
+    unit = np.abs(per_task).max() / 10_000
+    distinct, repeats = np.unique(np.round(per_task / unit) * unit, return_counts=True)
+    return Mean(estimate, distinct.real, distinct.imag, repeats.astype(float), *bounds)
+
+
+def _codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.intp)
+
+
+def _chance_not_positive(scales: Array, repeats: Array) -> float:
+    """P(Σ scale × Exp(1) ≤ 0), by the saddlepoint formula of Lugannani and Rice."""
+    if scales.max() <= 0 or scales.min() >= 0:
+        return 1.0 if scales.max() <= 0 else _SMALLEST_CHANCE
+    scales = scales / np.abs(scales).max()
+    saddle = _root(
+        lambda at: float(repeats @ (scales / (1 - at * scales))), 1 / scales.min(), 1 / scales.max()
+    )
+    tilted = 1 - saddle * scales
+    signed_root = copysign(sqrt(max(0.0, 2 * repeats @ np.log(tilted))), saddle)
+    if abs(signed_root) < 1e-3:
+        return 0.5
+    standardised = saddle * sqrt(repeats @ (scales / tilted) ** 2)
+    density = exp(-(signed_root**2) / 2) / sqrt(tau)
+    tail = erfc(-signed_root / sqrt(2)) / 2 + density * (1 / signed_root - 1 / standardised)
+    return min(1.0, max(_SMALLEST_CHANCE, tail))
+
+
+def _root(rising: Callable[[float], float], low: float, high: float) -> float:
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if rising(middle) < 0 else (low, middle)
+    return round(float(low + high) / 2, 10)

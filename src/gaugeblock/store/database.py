@@ -1,0 +1,73 @@
+"""Opening the project's database, and bringing its schema up to date."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from gaugeblock.core.errors import ProjectError
+
+FILE_NAME = "project.sqlite"
+_PATIENCE_SECONDS = 600
+
+# Each entry takes a database from its index to the next version. Add to the end; never edit one.
+# Rows are only ever appended, each under the ledger event whose hash covers it.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE events (
+            seq INTEGER PRIMARY KEY, at TEXT NOT NULL, body TEXT NOT NULL, detail TEXT NOT NULL,
+            hash TEXT NOT NULL)""",
+        """CREATE TABLE cases (
+            event INTEGER NOT NULL, key TEXT NOT NULL, task TEXT NOT NULL, content TEXT NOT NULL,
+            question TEXT NOT NULL, row TEXT NOT NULL)""",
+        """CREATE TABLE labels (
+            event INTEGER NOT NULL, key TEXT NOT NULL, verdict TEXT NOT NULL, drawn TEXT NOT NULL,
+            layer TEXT)""",
+        "CREATE TABLE tiers (event INTEGER NOT NULL, task TEXT NOT NULL, tier TEXT NOT NULL)",
+        "CREATE TABLE chain (salt TEXT NOT NULL, head TEXT NOT NULL)",
+        "INSERT INTO chain VALUES (hex(randomblob(16)), '')",
+        "CREATE INDEX cases_by_event ON cases (event)",
+        "CREATE INDEX cases_by_key ON cases (key)",
+        "CREATE INDEX cases_by_task ON cases (task, key)",
+        "CREATE INDEX labels_by_event ON labels (event)",
+        "CREATE INDEX tiers_by_event ON tiers (event)",
+    ),
+)
+
+
+def connect(
+    path: Path | None, migrations: Sequence[Sequence[str]] = MIGRATIONS
+) -> sqlite3.Connection:
+    """Open a database, or an empty one in memory, at the latest schema version."""
+    connection = sqlite3.connect(path or ":memory:", _PATIENCE_SECONDS, isolation_level=None)
+    if _version(connection) != len(migrations):
+        with transaction(connection):
+            if (version := _version(connection)) > len(migrations):
+                raise ProjectError(
+                    f"{path} has schema version {version}; "
+                    f"this gaugeblock knows {len(migrations)}.",
+                    "Upgrade gaugeblock to open it.",
+                )
+            for statement in (statement for step in migrations[version:] for statement in step):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(migrations)}")
+    return connection
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+@contextmanager
+def sole_writer(folder: Path) -> Iterator[None]:
+    """Wait for any other command that is changing the project. A killed one lets go at once."""
+    with closing(sqlite3.connect(folder / "lock", _PATIENCE_SECONDS, isolation_level=None)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")
+        yield

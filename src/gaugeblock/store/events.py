@@ -1,0 +1,93 @@
+"""What the ledger records. These are the stored format: add fields, never change one."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from gaugeblock.core.cases import Kind
+from gaugeblock.core.decisions import Decision
+
+
+class BaseEvent(Struct, frozen=True, tag_field="event", omit_defaults=True):
+    by: str
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+class Added(BaseEvent, frozen=True, tag="added"):
+    source: str
+    kind: Kind | None
+    cases: int
+    labels: int
+
+    def describe(self) -> str:
+        return f"added {self.cases} cases and {self.labels} labels from {self.source}"
+
+
+class Revealed(BaseEvent, frozen=True, tag="revealed"):
+    """Someone learned something about sealed labels outside a challenge."""
+
+    why: str
+    cases: tuple[str, ...]
+    unsealed: bool
+    """Whether their tasks became development data, as regression cases."""
+
+    def describe(self) -> str:
+        what = "unsealed" if self.unsealed else "learned about"
+        return f"{what} {len(self.cases)} sealed cases: {self.why}"
+
+
+class Proposed(BaseEvent, frozen=True, tag="proposed"):
+    """A finalist was frozen. The event's detail is what the search did."""
+
+    candidate: str
+    hash: str
+    criterion: str
+    """As TOML."""
+    proposer: str
+    search: str = ""
+    """A hash of all that the search was given, so that it need not run twice."""
+    odds: float | None = None
+
+    def describe(self) -> str:
+        return f"froze {self.candidate}, from {self.proposer}"
+
+
+class Opened(BaseEvent, frozen=True, tag="opened"):
+    """Written before the gate set is read."""
+
+    why: str
+    finalist: str
+    incumbent: str | None
+    gate_sets: tuple[int, ...]
+    """Each is named after the event that first opened it."""
+    first_opened: tuple[str, ...]
+    """The tasks that make up the set named after this event."""
+    labels: int
+    """How many gate labels the vault held."""
+    level: float
+    margin: float
+    detectable_gain: float
+
+    def describe(self) -> str:
+        return f"opened the gate {self.why}, spending {self.level:.2g} of its error budget"
+
+
+class Decided(BaseEvent, frozen=True, tag="decided"):
+    """The event's detail is the promotion record."""
+
+    action: Literal["challenge", "approve", "rollback"]
+    name: str
+    finalist: str
+    outcome: Decision
+    opening: int | None = None
+
+    def describe(self) -> str:
+        return (
+            f"{self.action}: {self.outcome.decision} on {self.outcome.evidence} evidence. "
+            f"{self.outcome.summary}"
+        )
+
+
+Event: TypeAlias = Added | Revealed | Proposed | Opened | Decided

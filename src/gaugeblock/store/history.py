@@ -1,0 +1,88 @@
+"""Versions, candidates and looks, as the ledger gives them."""
+
+from gaugeblock.core.cases import Kind
+from gaugeblock.gates.budget import Look
+from gaugeblock.store.events import Added, Decided, Opened, Proposed
+from gaugeblock.store.ledger import Entry, Ledger
+
+
+class History:
+    """The story of one named criterion. Version and candidate names are unique in the project."""
+
+    def __init__(self, ledger: Ledger, name: str) -> None:
+        self._ledger = ledger
+        self.name = name
+
+    @property
+    def kind(self) -> Kind | None:
+        return next((e.event.kind for e in self._ledger.of(Added) if e.event.kind), None)
+
+    @property
+    def candidates(self) -> dict[str, Entry[Proposed]]:
+        # A later search that arrives at the same criterion is recorded under the same name.
+        return {entry.event.candidate: entry for entry in self._ledger.of(Proposed)}
+
+    @property
+    def decisions(self) -> list[Entry[Decided]]:
+        return [entry for entry in self._ledger.of(Decided) if entry.event.name == self.name]
+
+    @property
+    def promotions(self) -> list[Entry[Decided]]:
+        """Of every named criterion."""
+        return [e for e in self._ledger.of(Decided) if e.event.outcome.decision == "promoted"]
+
+    @property
+    def versions(self) -> dict[str, Entry[Decided]]:
+        """The promotion that made each version."""
+        made: dict[str, Entry[Decided]] = {}
+        for entry in self.promotions:
+            made.setdefault(str(entry.event.outcome.version), entry)
+        return made
+
+    @property
+    def own_versions(self) -> list[str]:
+        return [version for version, made in self.versions.items() if made.event.name == self.name]
+
+    @property
+    def currents(self) -> dict[str, str]:
+        return {entry.event.name: str(entry.event.outcome.version) for entry in self.promotions}
+
+    @property
+    def current(self) -> str | None:
+        return self.currents.get(self.name)
+
+    def version_for(self, candidate: str) -> str:
+        """The version that a candidate has been before, or else the next one."""
+        for version, entry in self.versions.items():
+            if (entry.event.name, entry.event.outcome.candidate) == (self.name, candidate):
+                return version
+        return f"v{len(self.versions) + 1}"
+
+    def frozen(self, reference: str) -> Proposed | None:
+        """The finalist behind a version or a candidate's name."""
+        if made := self.versions.get(reference):
+            reference = str(made.event.outcome.candidate)
+        entry = self.candidates.get(reference)
+        return entry.event if entry else None
+
+    @property
+    def openings(self) -> list[tuple[Entry[Opened], Decided | None]]:
+        """Each opening of the gate, with its decision unless the run was cut short."""
+        decided = {entry.event.opening: entry.event for entry in self._ledger.of(Decided)}
+        return [(entry, decided.get(entry.seq)) for entry in self._ledger.of(Opened)]
+
+    @property
+    def looks(self) -> list[Look]:
+        return [
+            Look(
+                e.finalist,
+                e.gate_sets,
+                e.level,
+                bool(
+                    done
+                    and done.outcome.evidence == "sealed"
+                    and done.outcome.decision == "promoted"
+                ),
+            )
+            for (_, _, e), done in self.openings
+        ]

@@ -1,0 +1,189 @@
+"""Cases and their labels. A gate label is handed out only against a recorded opening."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from gaugeblock.core.cases import Row, Tier, Verdict
+from gaugeblock.core.hashing import digest
+from gaugeblock.store.events import Opened
+from gaugeblock.store.ledger import Ledger
+
+Layer: TypeAlias = Literal["floor", "bridge", "challenge", "regression"]
+Drawn: TypeAlias = Literal["random", "handpicked"]
+
+_decode_row = msgspec.json.Decoder(Row).decode
+_decode_verdict = msgspec.json.Decoder(Verdict).decode
+
+
+class Label(NamedTuple):
+    verdict: Verdict | None
+    """None for a bridge or challenge case that is declared without a label."""
+    drawn: Drawn = "random"
+    layer: Layer | None = None
+
+
+class Stored(NamedTuple):
+    key: str
+    row: Row
+    layer: Layer | None = None
+
+
+class Fingerprint(NamedTuple):
+    question: str
+    content: str
+
+
+def fingerprint(row: Row) -> Fingerprint:
+    """What makes a row the same row, wherever its file lies and whatever it is called."""
+    case = row.case
+    question = digest(case.input, case.context, case.database and PurePath(case.database).name)
+    return Fingerprint(question, digest(question, case.outputs))
+
+
+class Vault:
+    def __init__(self, connection: sqlite3.Connection, ledger: Ledger) -> None:
+        self._db, self._ledger = connection, ledger
+
+    def tiers(self) -> dict[str, Tier]:
+        return dict(self._db.execute("SELECT task, tier FROM tiers ORDER BY rowid"))
+
+    def task_sizes(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT task, count(DISTINCT key) FROM cases GROUP BY task"))
+
+    def label_counts(self) -> Counter[str]:
+        """How many labels each task has."""
+        query = """SELECT task, count(DISTINCT key) FROM cases
+            WHERE key IN (SELECT key FROM labels WHERE verdict != 'null') GROUP BY task"""
+        return Counter(dict(self._db.execute(query)))
+
+    def labelled_tasks(self) -> dict[Tier, int]:
+        labelled = self.label_counts()
+        held = Counter(tier for task, tier in self.tiers().items() if labelled[task])
+        return {tier: held[tier] for tier in get_args(Tier)}
+
+    def layer_counts(self) -> Counter[Layer]:
+        layers = dict(self._db.execute("SELECT key, layer FROM labels ORDER BY rowid"))
+        return Counter(filter(None, layers.values()))
+
+    def tasks_of(self, rows: Sequence[Row]) -> list[str]:
+        """Each row's task: that of a known case with its content or input, or else its own."""
+        tiers = self.tiers()
+        by_content: dict[str, str] = {}
+        by_question: dict[str, str | None] = {}
+        for task, content, question in self._db.execute(
+            "SELECT task, content, question FROM cases"
+        ):
+            if content not in by_content or task in tiers:
+                by_content[content] = task
+            # An input that many tasks share, such as a standing instruction, identifies none.
+            by_question[question] = task if by_question.get(question, task) == task else None
+        prints = [fingerprint(row) for row in rows]
+        own_tasks = Counter(
+            q for q, _ in {(p.question, row.task) for p, row in zip(prints, rows, strict=True)}
+        )
+        return [
+            by_content.get(content)
+            or (by_question.get(question) if own_tasks[question] == 1 else None)
+            or row.task
+            or digest(row.case.input)[:12]
+            for row, (question, content) in zip(rows, prints, strict=True)
+        ]
+
+    def open_cases(self, most_unlabelled: int) -> list[Stored]:
+        """All of the development tier, and whole unlabelled tasks up to a number of cases."""
+        tiers, sizes = self.tiers(), self.task_sizes()
+        tasks = [task for task, tier in tiers.items() if tier == "dev"]
+        # In the order of their hashes: a fair sample that no seed changes, so its runs stay cached.
+        for task in sorted(sizes.keys() - tiers.keys(), key=digest):
+            if most_unlabelled <= 0:
+                break
+            tasks.append(task)
+            most_unlabelled -= sizes[task]
+        return self._cases(tasks, self._ledger.next_seq)
+
+    def gate_sets(self) -> dict[int, list[str]]:
+        """The gate's tasks by the event that first opened them; under the next event, the rest."""
+        labelled = self.label_counts()
+        unopened = {t: None for t, tier in self.tiers().items() if tier == "gate" and labelled[t]}
+        sets = {
+            seq: [task for task in event.first_opened if unopened.pop(task, True) is None]
+            for seq, _, event in self._ledger.of(Opened)
+        }
+        sets[self._ledger.next_seq] = list(unopened)
+        return {seq: tasks for seq, tasks in sets.items() if tasks}
+
+    def gate_cases(self, opening: int) -> list[Stored]:
+        """The cases that a recorded opening covers, as they stood when it was written."""
+        [event] = [entry.event for entry in self._ledger.of(Opened) if entry.seq == opening]
+        sets = self.gate_sets()
+        return self._cases([task for one in event.gate_sets for task in sets.get(one, ())], opening)
+
+    def _cases(self, tasks: Iterable[str], before: int) -> list[Stored]:
+        labels = self.all_labels(before)
+        stored = []
+        for task in sorted(tasks):
+            query = "SELECT key, row FROM cases WHERE task = ? AND event < ? ORDER BY key, rowid"
+            for key, encoded in dict(self._db.execute(query, (task, before))).items():
+                label = labels.get(key, Label(None))
+                stored.append(
+                    Stored(key, replace(_decode_row(encoded), label=label.verdict), label.layer)
+                )
+        return stored
+
+    def rows(self, keys: Iterable[str]) -> dict[str, Row]:
+        """Those of these cases that are known, without labels."""
+        query = "SELECT row FROM cases WHERE key = ? ORDER BY rowid"
+        return {key: _decode_row(row) for key in keys for (row,) in self._db.execute(query, (key,))}
+
+    def specimens(self) -> list[Row]:
+        """Each import's last cases, from any tier and without labels, to show their columns."""
+        query = "SELECT key, row FROM cases WHERE event = ? ORDER BY rowid DESC LIMIT 1000"
+        imports = self._db.execute("SELECT DISTINCT event FROM cases ORDER BY event").fetchall()
+        latest = {key: row for seq in imports for key, row in self._db.execute(query, seq)}
+        return list(map(_decode_row, latest.values()))
+
+    def keys_with_id(self, id_: str) -> list[str]:
+        query = "SELECT DISTINCT key FROM cases WHERE json_extract(row, '$.id') = ?"
+        return [key for (key,) in self._db.execute(query, (id_,))]
+
+    def all_labels(self, before: int) -> dict[str, Label]:
+        """Every tier's labels. Whoever lets a user learn of a sealed one must record that."""
+        query = "SELECT key, verdict, drawn, layer FROM labels WHERE event < ? ORDER BY rowid"
+        return {
+            key: Label(None if verdict == "null" else _decode_verdict(verdict), drawn, layer)
+            for key, verdict, drawn, layer in self._db.execute(query, (before,))
+        }
+
+    def write(self, rows: dict[str, Row], labels: dict[str, Label], tiers: dict[str, Tier]) -> None:
+        """Store under the next event, which the caller appends in the same transaction."""
+        seq = self._ledger.next_seq
+
+        def encoded(value: object) -> str:
+            return msgspec.json.encode(value).decode()
+
+        self._db.executemany(
+            "INSERT INTO cases VALUES (?, ?, ?, ?, ?, ?)",
+            (
+                (
+                    seq,
+                    key,
+                    row.task,
+                    *fingerprint(row)[::-1],
+                    encoded(replace(row, label=None, split=None)),
+                )
+                for key, row in rows.items()
+            ),
+        )
+        self._db.executemany(
+            "INSERT INTO labels VALUES (?, ?, ?, ?, ?)",
+            ((seq, key, encoded(verdict), *rest) for key, (verdict, *rest) in labels.items()),
+        )
+        self._db.executemany(
+            "INSERT INTO tiers VALUES (?, ?, ?)", ((seq, *t) for t in tiers.items())
+        )
