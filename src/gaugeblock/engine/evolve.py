@@ -17,7 +17,7 @@ from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
-from gaugeblock.rules import Batch, Criterion, Standard
+from gaugeblock.rules import Criterion, Standard
 from gaugeblock.search.development import Development
 from gaugeblock.store.events import Proposed
 
@@ -31,7 +31,7 @@ def evolve(space: Workspace, request: Request, start: naming.Reference | None) -
     )
     based_on = origin or naming.current(space)
     standard = request.amend(based_on.criterion if based_on else Standard())
-    data = development(space, sample, standard)
+    data = _development(space, sample, standard)
     if origin and not space.history.current:
         first = challenge(
             space,
@@ -64,9 +64,9 @@ def evolve(space: Workspace, request: Request, start: naming.Reference | None) -
     return outcome
 
 
-def development(space: Workspace, sample: Sample, standard: Standard) -> Development:
+def _development(space: Workspace, sample: Sample, standard: Standard) -> Development:
     """A view of the open cases that shows a proposer only what a rule may see."""
-    inside = [at for at, row in enumerate(sample.rows) if not standard.exclusion(row.case)]
+    _, inside, batch = sample.frame(standard)
     rows, kind = [sample.rows[at] for at in inside], space.history.kind
     if kind is None or all(row.label is None for row in rows):
         raise InputError(
@@ -81,11 +81,7 @@ def development(space: Workspace, sample: Sample, standard: Standard) -> Develop
         raise InputError(f"No case has the column {missing[0]}.", "Check the name given to --use.")
     return Development(
         kind,
-        Batch(
-            [standard.visible(row.case) for row in rows],
-            [row.task for row in rows],
-            standard.limited(space.run),
-        ),
+        batch,
         labels=[row.label for row in rows],
         floor=[sample.layers[at] == "floor" for at in inside],
         standard=standard,

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from gaugeblock.core.cases import Kind, Row, Verdict
+from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.objective import Labels
 from gaugeblock.rules import Criterion, Standard
+from gaugeblock.rules.criterion import Frame
 from gaugeblock.store.vault import Stored
 
 _MOST_UNLABELLED = 1500
@@ -20,6 +22,7 @@ class Sample:
         self._space = space
         self.rows: list[Row] = [case.row for case in stored]
         self.layers = [case.layer for case in stored]
+        self._frames: dict[str, Frame] = {}
         self._judged: dict[str, list[Judgment]] = {}
 
     @classmethod
@@ -30,10 +33,17 @@ class Sample:
     def tasks(self) -> list[str]:
         return [row.task for row in self.rows]
 
+    def frame(self, standard: Standard, granted: Sequence[str] = ()) -> Frame:
+        """Shared by all the rules of one standard, so that each detector reads each case once."""
+        if (key := digest(standard.parts(), granted)) not in self._frames:
+            cases = [row.case for row in self.rows]
+            self._frames[key] = standard.frame(cases, self.tasks, self._space.run, granted)
+        return self._frames[key]
+
     def judgments(self, criterion: Criterion) -> list[Judgment]:
         if criterion.hash not in self._judged:
-            cases = [row.case for row in self.rows]
-            self._judged[criterion.hash] = criterion.judge(cases, self.tasks, self._space.run)
+            frame = self.frame(criterion, criterion.granted)
+            self._judged[criterion.hash] = frame.judge(criterion.rule)
         return self._judged[criterion.hash]
 
     def verdicts(self, criterion: Criterion) -> list[Verdict | None]:

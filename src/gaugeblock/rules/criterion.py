@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 import tomli_w
@@ -66,6 +66,21 @@ class Scope(Part, frozen=True):
     """CPU seconds for each call into judged code."""
 
 
+class Frame(NamedTuple):
+    """Cases as a standard presents them to a rule."""
+
+    exclusions: list[str | None]
+    inside: list[int]
+    """The positions of the cases that are in scope, and so in the batch."""
+    batch: Batch
+
+    def judge(self, rule: Rule) -> list[Judgment]:
+        judged = iter(rule.judge(self.batch) if self.inside else ())
+        return [
+            abstention(f"out of scope: {why}") if why else next(judged) for why in self.exclusions
+        ]
+
+
 class Standard(Part, frozen=True, dict=True, kw_only=True):
     """Everything in a criterion but its rule: what is measured, rather than how well."""
 
@@ -94,16 +109,27 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
                     return f"its {field} is {actual}, not {_either(allowed)}"
         return None
 
-    def visible(self, case: Case, *granted: str) -> Case:
-        """The case without the columns that a rule may not see."""
-        allowed = (*self.policy.use, *granted)
-        columns = {
-            c: v for c, v in case.columns.items() if c.startswith(JUDGE_PREFIX) or c in allowed
+    def frame(
+        self,
+        cases: Sequence[Case],
+        tasks: Sequence[Hashable],
+        run: checks.Runner,
+        granted: Sequence[str] = (),
+    ) -> Frame:
+        """Show the cases as a rule may see them. The outputs for one task must come together."""
+        exclusions = [self.exclusion(case) for case in cases]
+        inside = [at for at, exclusion in enumerate(exclusions) if exclusion is None]
+        columns = {column for case in cases for column in case.columns}
+        hidden = {c for c in columns if not c.startswith(JUDGE_PREFIX)} - {
+            *self.policy.use,
+            *granted,
         }
-        return case if len(columns) == len(case.columns) else replace(case, columns=columns)
+        visible = [_without(cases[at], hidden) for at in inside]
+        return Frame(
+            exclusions, inside, Batch(visible, [tasks[at] for at in inside], self._limited(run))
+        )
 
-    def limited(self, run: checks.Runner) -> checks.Runner:
-        """The runner, held to the time budget."""
+    def _limited(self, run: checks.Runner) -> checks.Runner:
         seconds = self.scope.time_budget
         if seconds is None:
             return run
@@ -137,17 +163,15 @@ class Criterion(Standard, frozen=True, kw_only=True):
     def changed_parts(self, other: "Criterion") -> list[str]:
         return [part for part in PARTS if getattr(self, part) != getattr(other, part)]
 
+    @property
+    def granted(self) -> Sequence[str]:
+        """Columns that the rule may see because it is nothing but a column."""
+        return self.rule.needs.columns if isinstance(self.rule, Column) else ()
+
     def judge(
         self, cases: Sequence[Case], tasks: Sequence[Hashable], run: checks.Runner
     ) -> list[Judgment]:
-        """Judge cases. The outputs for one task must come together: rules may compare them."""
-        exclusions = [self.exclusion(case) for case in cases]
-        inside = [at for at, exclusion in enumerate(exclusions) if exclusion is None]
-        granted = self.rule.needs.columns if isinstance(self.rule, Column) else ()
-        visible = [self.visible(cases[at], *granted) for at in inside]
-        batch = Batch(visible, [tasks[at] for at in inside], self.limited(run))
-        judged = iter(self.rule.judge(batch) if inside else ())
-        return [abstention(f"out of scope: {why}") if why else next(judged) for why in exclusions]
+        return self.frame(cases, tasks, run, self.granted).judge(self.rule)
 
     def to_toml(self) -> str:
         fields = msgspec.to_builtins(self)
@@ -166,6 +190,12 @@ class Criterion(Standard, frozen=True, kw_only=True):
                 f"{name} is not a valid criterion: {error}.",
                 "`gaugeblock show current --toml` prints one to start from.",
             ) from error
+
+
+def _without(case: Case, hidden: set[str]) -> Case:
+    if hidden.isdisjoint(case.columns):
+        return case
+    return replace(case, columns={c: cell for c, cell in case.columns.items() if c not in hidden})
 
 
 def _plain(value: str | float) -> str:

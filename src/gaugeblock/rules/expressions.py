@@ -1,13 +1,13 @@
 """Detectors, and the trees that combine them. True means a drawback throughout."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, reduce
 from operator import or_
-from typing import Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from gaugeblock.checks import CHECKS, Bench, Reading
@@ -33,28 +33,30 @@ class Findings(NamedTuple):
 class Node(
     Struct, frozen=True, dict=True, tag_field="kind", forbid_unknown_fields=True, omit_defaults=True
 ):
-    """A part of an expression. Its findings are kept under its key, so subtrees are shared."""
+    """A part of an expression."""
 
     @property
     def children(self) -> Sequence["Expression"]:
         return ()
 
     @cached_property
-    def key(self) -> str:
-        return digest(self)
+    def key(self) -> Hashable:
+        """Equal for equal expressions, and cheap to hash."""
+        return (
+            self.heading(),
+            getattr(self, "weights", ()),
+            *[child.key for child in self.children],
+        )
 
     @cached_property
     def size(self) -> int:
-        return 1 + sum(child.size for child in self.children)
+        return 1 + sum([child.size for child in self.children])
 
     def findings(self, bench: Bench) -> Findings:
-        return bench.remember(self.key, lambda: self.find(bench))
-
-    def find(self, bench: Bench) -> Findings:
         raise NotImplementedError
 
     def severity(self, bench: Bench) -> Numbers:
-        """How bad each output is, from 0 to 1. Only a vote has values in between."""
+        """How bad each output is, from 0 to 1. Grades and preferences are made from this."""
         return self.findings(bench).drawback.astype(float)
 
     def detectors(self) -> Iterator["Detector"]:
@@ -80,6 +82,8 @@ class Detector(Node, frozen=True, tag="detector"):
     at_least: float | None = None
     below: float | None = None
     settings: dict[str, Any] = {}
+    ramp: Annotated[float, Meta(gt=0)] | None = None
+    """The span of readings, centred on the threshold, over which severity climbs from 0 to 1."""
 
     def __post_init__(self) -> None:
         if self.check not in CHECKS:
@@ -91,6 +95,10 @@ class Detector(Node, frozen=True, tag="detector"):
             raise ValueError(f"the settings of {self.check} are: {', '.join(wanted) or 'none'}")
         for name, kind in wanted.items():
             msgspec.convert(self.settings[name], kind)
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.gauge} {self.at_least} {self.below} {self.ramp}"
 
     @cached_property
     def gauge(self) -> str:
@@ -109,11 +117,27 @@ class Detector(Node, frozen=True, tag="detector"):
 
         return bench.remember((self.gauge, "values"), collect)
 
-    def find(self, bench: Bench) -> Findings:
+    def findings(self, bench: Bench) -> Findings:
+        return bench.remember(self.key, lambda: self._compare(bench))
+
+    @property
+    def threshold(self) -> float:
+        return self.at_least or self.below or 0.0
+
+    def _compare(self, bench: Bench) -> Findings:
         values = self.values(bench)
-        bar = self.below if self.at_least is None else self.at_least
-        high, low = values >= (bar or 0), values < (bar or 0)
+        high, low = values >= self.threshold, values < self.threshold
         return Findings(low, high) if self.at_least is None else Findings(high, low)
+
+    def severity(self, bench: Bench) -> Numbers:
+        if (ramp := self.ramp) is None:
+            return Node.severity(self, bench)
+
+        def climb() -> Numbers:
+            excess = (self.values(bench) - self.threshold) * (-1 if self.at_least is None else 1)
+            return np.nan_to_num(np.clip(0.5 + excess / ramp, 0, 1))
+
+        return bench.remember((self.key, "severity"), climb)
 
     def detectors(self) -> Iterator["Detector"]:
         yield self
@@ -132,11 +156,15 @@ class Detector(Node, frozen=True, tag="detector"):
         first = next(iter(self.settings.values()), None)
         subject = f"{len(first)} judges" if isinstance(first, dict) else first
         name = f"{self.check}({subject})" if self.settings else self.check
+        if self.ramp:
+            ends = sorted(
+                (self.threshold + side * self.ramp / 2 for side in (-1, 1)),
+                reverse=self.at_least is None,
+            )
+            return f"{name}, from {ends[0]:.3g} to {ends[1]:.3g}"
         if self.at_least == 1 and CHECKS[self.check].fires_at == (1,):
             return name
-        return (
-            f"{name} < {self.below:g}" if self.at_least is None else f"{name} ≥ {self.at_least:g}"
-        )
+        return f"{name} {'<' if self.at_least is None else '≥'} {self.threshold:g}"
 
 
 class Not(Node, frozen=True, tag="not"):
@@ -148,7 +176,7 @@ class Not(Node, frozen=True, tag="not"):
     def children(self) -> Sequence["Expression"]:
         return (self.of,)
 
-    def find(self, bench: Bench) -> Findings:
+    def findings(self, bench: Bench) -> Findings:
         drawback, clean = self.of.findings(bench)
         return Findings(clean, drawback)
 
@@ -174,7 +202,7 @@ class Group(Node, frozen=True):
     def children(self) -> Sequence["Expression"]:
         return self.of
 
-    def find(self, bench: Bench) -> Findings:
+    def findings(self, bench: Bench) -> Findings:
         found = [child.findings(bench) for child in self.of]
         drawback = reduce(or_, [findings.drawback for findings in found])
         clean = reduce(or_, [findings.clean for findings in found])
@@ -228,16 +256,15 @@ class Vote(Group, frozen=True, tag="vote"):
             raise ValueError(f"`threshold` must lie between 1 and {sum(self.weights)}")
 
     def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
-        against, cast = self._tally(found)
+        against = _points([findings.drawback for findings in found], self.weights)
+        cast = against + _points([findings.clean for findings in found], self.weights)
         return some_drawback & (against * sum(self.weights) >= self.threshold * cast)
 
     def severity(self, bench: Bench) -> Numbers:
-        against, cast = self._tally([child.findings(bench) for child in self.of])
-        return against / np.maximum(cast, 1)
-
-    def _tally(self, found: list[Findings]) -> tuple[Numbers, Numbers]:
-        against = _points([findings.drawback for findings in found], self.weights)
-        return against, against + _points([findings.clean for findings in found], self.weights)
+        against = np.dot(self.weights, [child.severity(bench) for child in self.of])
+        cast = _points([child.findings(bench).spoke for child in self.of], self.weights)
+        share: Numbers = against / np.maximum(cast, 1)
+        return share
 
     def heading(self) -> str:
         return f"{self.threshold} or more points from"

@@ -11,7 +11,7 @@ from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
-from gaugeblock.rules.expressions import Detector, Expression, Findings, Mask, Numbers
+from gaugeblock.rules.expressions import Detector, Expression, Findings, Mask, Numbers, Vote
 
 
 class Metric(BaseRule, frozen=True, kw_only=True):
@@ -79,7 +79,11 @@ class Metric(BaseRule, frozen=True, kw_only=True):
             yield from node.fired(bench, at)
 
     def _outline(self, heading: str) -> list[str]:
-        lines = [*self.expression.outline(), *(f"or {root.heading()}" for root in self.root)]
+        tree = self.expression.outline()
+        if isinstance(self.expression, Vote) and self.gives != "pass_fail":
+            # Only the weights matter here, not the bar at which the vote would fire.
+            tree[0] = "the weighted mean of"
+        lines = [*tree, *(f"or {root.heading()}" for root in self.root)]
         return [heading, *(f"  {line}" for line in lines)]
 
 
@@ -123,7 +127,7 @@ class Prefer(Metric, frozen=True, tag="pairwise"):
                 yield Fired(fired.detector, f"output {side}: {fired.on}")
 
     def outline(self) -> list[str]:
-        return self._outline("Prefer the output that shows less of")
+        return self._outline("Prefer the output that does better by")
 
 
 class Grade(Metric, frozen=True, tag="graded", kw_only=True):
@@ -142,4 +146,4 @@ class Grade(Metric, frozen=True, tag="graded", kw_only=True):
         return [round(grade, 4) if spoke else None for grade, spoke in known]
 
     def outline(self) -> list[str]:
-        return self._outline(f"Grade from {self.best:g} down to {self.worst:g} by the share of")
+        return self._outline(f"Grade from {self.best:g} down to {self.worst:g} by")

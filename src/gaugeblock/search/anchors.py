@@ -19,8 +19,14 @@ class Agreement(NamedTuple):
     spoken: float
 
 
-Scorer: TypeAlias = Callable[[Expression], tuple[Agreement, Agreement]]
-"""Gives an expression's agreement with the labels, then with the consensus."""
+class Assessment(NamedTuple):
+    labels: Agreement
+    consensus: Agreement
+    tells_apart: bool
+    """False if it passes, fails or abstains on everything."""
+
+
+Scorer: TypeAlias = Callable[[Expression], Assessment]
 
 
 class Anchor:
@@ -56,11 +62,13 @@ def _scorer(credits: list[Numbers], verdicts: Callable[[Expression], tuple[Mask,
     """`credits[target][verdict, case]` is what that verdict on that case earns."""
     at_stake = [np.broadcast_to(credit.sum(axis=0), credit.shape) for credit in credits]
     columns = [credits[0], at_stake[0], credits[1], at_stake[1]]
-    table = np.array([column.ravel() for column in columns], np.float32)
+    table = np.array([column.ravel() for column in columns])
 
-    def score(expression: Expression) -> tuple[Agreement, Agreement]:
-        sums = table.dot(np.concatenate(verdicts(expression)).astype(np.float32)).tolist()
-        return Agreement(sums[0], sums[1]), Agreement(sums[2], sums[3])
+    def score(expression: Expression) -> Assessment:
+        given = verdicts(expression)
+        sums = table.dot(np.concatenate(given, dtype=float)).tolist()
+        tells_apart = np.count_nonzero(given[0]) > 0 and np.count_nonzero(given[-1]) > 0
+        return Assessment(Agreement(*sums[:2]), Agreement(*sums[2:]), bool(tells_apart))
 
     return score
 
@@ -116,7 +124,7 @@ class PairAnchor(Anchor):
 
 
 class GradeAnchor(Anchor):
-    label_weight = 3.0
+    label_weight = 2.0
 
     def _badness(self) -> Numbers:
         """Each grade's rank, from the top, as a share."""
@@ -137,7 +145,7 @@ class GradeAnchor(Anchor):
     def scorer(self, consensus: Numbers) -> Scorer:
         everything = np.ones(len(self.bench), bool)
 
-        def score(expression: Expression) -> tuple[Agreement, Agreement]:
+        def score(expression: Expression) -> Assessment:
             unscaled = Grade(root=self.root, expression=expression, best=1, worst=0)
             severity, spoke = unscaled.severity(self.bench), unscaled.findings(self.bench).spoke
 
@@ -148,7 +156,10 @@ class GradeAnchor(Anchor):
                     share * (1 + _correlation(severity[used], target[used])) / 2, share
                 )
 
-            return against(self.badness, self.labelled), against(consensus, everything)
+            tells_apart = bool(spoke.any() and np.ptp(severity[spoke]))
+            return Assessment(
+                against(self.badness, self.labelled), against(consensus, everything), tells_apart
+            )
 
         return score
 

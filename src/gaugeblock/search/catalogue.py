@@ -96,23 +96,27 @@ class Catalogue:
     def seeds(self) -> Iterator[Seed]:
         for found in self.gauges:
             weight, spread = _PRIORS[found.trust]
-            thresholds = self._thresholds(found)
-            for threshold in thresholds:
-                # One check's thresholds are steps of one staircase, so they share its weight.
-                share = len(thresholds)
-                yield Seed(found.at(threshold), weight / share, spread / share**0.5)
-                if found.trust is Trust.NONE:
-                    yield Seed(found.at(threshold, reverse=True), 0, spread / share**0.5)
+            detectors = self._starting_points(found)
+            # One check's thresholds share its weight; fixed ones each say something of their own.
+            share = len(detectors) ** (0.5 if found.check.fires_at else 1)
+            for detector in detectors:
+                yield Seed(detector, weight / share, spread / len(detectors) ** 0.5)
 
-    def _thresholds(self, found: Gauge) -> tuple[float, ...]:
+    def _starting_points(self, found: Gauge) -> list[Detector]:
+        check = found.check
+        if not found.trust and (check.family not in self._suited or check.settings):
+            # It has to earn its place at the birth gate.
+            return []
+        if check.fires_at:
+            return [found.at(threshold) for threshold in check.fires_at]
         values = found.detector.values(self._anchor.bench)
-        if found.trust is Trust.NONE:
-            # The rest of the untrusted checks have to earn their place at the birth gate.
-            is_at_home = found.check.family in self._suited and not found.check.settings
-            return cuts(values, (0.5,)) if is_at_home else ()
-        if found.check.fires_at:
-            return found.check.fires_at
-        return cuts(values, _FINE_QUANTILES if found.check.settings else _QUANTILES)
+        directions = [False] if found.trust else [False, True]
+        halves = [found.at(cut, reverse=way) for cut in cuts(values, (0.5,)) for way in directions]
+        if self._anchor.data.kind != "pass_fail":
+            # A grade or a preference can use the whole reading, not only its side of a threshold.
+            return [replace(half, ramp=_ramp(values, half.threshold)) for half in halves]
+        quantiles = _FINE_QUANTILES if check.settings else _QUANTILES
+        return [found.at(cut) for cut in cuts(values, quantiles)] if found.trust else halves
 
     def _built_in(self) -> Iterator[Gauge]:
         for check in CHECKS.values():
@@ -155,6 +159,11 @@ class Catalogue:
     def _own(self) -> Iterator[Gauge]:
         for detector in self._brief.detectors:
             yield Gauge(detector, CHECKS[detector.check].trust)
+
+
+def _ramp(values: Numbers, threshold: float) -> float:
+    """A span that takes in nearly all the readings."""
+    return float(f"{2 * np.nanquantile(np.abs(values - threshold), 0.95):.2g}") or 1.0
 
 
 def cuts(values: Numbers, quantiles: tuple[float, ...]) -> tuple[float, ...]:

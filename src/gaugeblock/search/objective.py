@@ -1,9 +1,8 @@
 """What the search maximises, and the guards that keep it tied to the labels."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from math import inf
-
-import numpy as np
 
 from gaugeblock.rules import Expression
 from gaugeblock.rules.expressions import Numbers
@@ -26,10 +25,10 @@ class Objective:
 
     def __init__(self, anchor: Anchor, consensus: Numbers, weighting: Weighting) -> None:
         self._anchor, self._weighting = anchor, weighting
-        self.agreements = anchor.scorer(consensus)
+        self.assess = anchor.scorer(consensus)
         labels = sum(label is not None for label in anchor.data.labels)
         self._exponent = weighting.consensus_labels / labels
-        self._scores: dict[str, float] = {}
+        self._scores: dict[Hashable, float] = {}
 
     def __call__(self, expression: Expression) -> float:
         if expression.key not in self._scores:
@@ -40,10 +39,10 @@ class Objective:
         weighting = self._weighting
         if expression.size > weighting.most_nodes:
             return -inf
-        labels, consensus = self.agreements(expression)
+        labels, consensus, tells_apart = self.assess(expression)
         if not weighting.guards:
             anchored, agreed = _failing_open(labels), _failing_open(consensus)
-        elif labels.spoken and self.is_valid(expression):
+        elif labels.spoken and tells_apart:
             anchored, agreed = labels.earned, consensus.earned
         else:
             return -inf
@@ -54,11 +53,6 @@ class Objective:
             - weighting.size_penalty * expression.size
             - self._floors_broken(expression)
         )
-
-    def is_valid(self, expression: Expression) -> bool:
-        """Whether it tells outputs apart, rather than passing, failing or abstaining on all."""
-        drawback, clean = expression.findings(self._anchor.bench)
-        return bool(np.count_nonzero(drawback) and np.count_nonzero(clean))
 
     def _floors_broken(self, expression: Expression) -> int:
         data = self._anchor.data

@@ -9,6 +9,7 @@ from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
 from gaugeblock.search.consensus import weigh
 
+_PANEL_WEIGHT = 2.5
 _MOST_MEMBERS = 20
 _ENOUGH_EXPLAINED = 0.997
 
@@ -24,15 +25,14 @@ def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
     scores = np.array([[score(case, name) for name in names] for case in anchor.bench.cases], float)
     centres = np.nanmean(scores, axis=0)
     centred = np.nan_to_num(scores - centres)
-    scales = np.maximum(centred.std(axis=0), 1e-9)
+    # By range, not spread: a judge that mostly hedges should not have its few verdicts magnified.
+    low, high = np.nanquantile(scores, [0.01, 0.99], axis=0)
+    scales = np.maximum(np.maximum(high - low, centred.std(axis=0)), 1e-9)
     standard = centred / scales
     # Together the judges are expected to know something; any one of them may be useless or worse.
-    share = 1 / len(names)
-    spread = np.sqrt(share + 0.15)
+    priors, spreads = np.full(len(names), _PANEL_WEIGHT / len(names)), np.ones(len(names))
     # Negated, so that as everywhere in the search a high value speaks for a drawback.
-    weights, _, odds = weigh(
-        anchor, -standard, np.full(len(names), share), np.full(len(names), spread)
-    )
+    weights, _, odds = weigh(anchor, -standard, priors, spreads)
     members = _fewest(standard, standard @ weights)
     return Panel(
         {names[at]: float(f"{weight / scales[at]:.3g}") for at, weight in members.items()},

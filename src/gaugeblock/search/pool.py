@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from gaugeblock.rules import Detector
-from gaugeblock.rules.expressions import Mask
+from gaugeblock.rules.expressions import Mask, Numbers
 from gaugeblock.search.anchors import Anchor
 from gaugeblock.search.catalogue import Seed
 from gaugeblock.search.consensus import Consensus, weigh
@@ -51,7 +51,7 @@ class Pool:
     def consensus(self, leaving_out: str = "") -> Consensus:
         """Weigh the votes, and note each member's reliability."""
         voters = [m for m in self.members.values() if m.votes and m.detector.check != leaving_out]
-        votes = np.array([self._fires(member) for member in voters], float)
+        votes = np.array([self._vote(member) for member in voters])
         priors = np.array([(member.seed.weight, member.seed.spread) for member in voters])
         found = weigh(
             self._anchor, votes.reshape(-1, len(self._anchor.bench)).T, *priors.reshape(-1, 2).T
@@ -62,7 +62,7 @@ class Pool:
 
     def ranked(self) -> list[tuple[Detector, float]]:
         """The active detectors with their reliabilities, by how much they sway the consensus."""
-        members = sorted(self.having("active"), key=lambda m: -m.reliability * self._fires(m).std())
+        members = sorted(self.having("active"), key=lambda m: -m.reliability * self._vote(m).std())
         return [(member.detector, member.reliability) for member in members]
 
     def gaps(self, consensus: Consensus) -> Mask:
@@ -72,5 +72,5 @@ class Pool:
             spoke |= member.detector.findings(self._anchor.bench).spoke
         return ~self._anchor.labelled & (~spoke | (np.abs(consensus.logits) < 0.5))
 
-    def _fires(self, member: Member) -> Mask:
-        return member.detector.findings(self._anchor.bench).drawback
+    def _vote(self, member: Member) -> Numbers:
+        return member.detector.severity(self._anchor.bench)

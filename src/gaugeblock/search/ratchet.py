@@ -142,10 +142,10 @@ class Ratchet:
         """Make selectable the shadows that would raise agreement with the labels."""
         if not (incumbent := self.incumbent):
             return
-        now = self.objective.agreements(incumbent)[0].earned
+        now = self.objective.assess(incumbent).labels.earned
         for member in self.pool.having("shadow"):
             if (
-                self.objective.agreements(AnyOf((incumbent, member.detector)))[0].earned
+                self.objective.assess(AnyOf((incumbent, member.detector))).labels.earned
                 > now + 1e-6
             ):
                 member.state, member.active_since = "active", self.round

@@ -90,23 +90,23 @@ def fails_examples(trial: Trial) -> Result:
     )
 
 
-@PYTHON.check(trials, failure="crash", trust=Trust.HINT, fires_at=(0.01, 0.3), **_EXECUTES)
+@PYTHON.check(trials, failure="crash", trust=Trust.HINT, fires_at=(0.01,), **_EXECUTES)
 def crashes(trial: Trial) -> Result:
     """The share of inputs like the examples on which the code raises an exception."""
     return _share(trial.typical, "raised")
 
 
-@PYTHON.check(trials, failure="crash", trust=Trust.HINT, fires_at=(0.01,), **_EXECUTES)
+@PYTHON.check(trials, failure="crash", trust=Trust.HINT, fires_at=(0.04,), **_EXECUTES)
 def hangs(trial: Trial) -> Result:
-    """The share of inputs like the examples on which the code does not finish."""
-    return _share(trial.typical, "exhausted", "skipped")
+    """The share of mutated inputs on which the code does not finish."""
+    return _share(trial.mutated, "exhausted", "skipped")
 
 
-@PYTHON.check(trials, failure="crash", trust=Trust.HINT, fires_at=(0.01, 0.3), **_EXECUTES)
+@PYTHON.check(trials, failure="crash", trust=Trust.HINT, fires_at=(0.3,), **_EXECUTES)
 def crashes_at_edges(trial: Trial) -> Result:
-    """The share of empty, zero, negative and other edge inputs that it does not survive."""
+    """The share of empty, zero, negative and other edge inputs on which it crashes."""
     accidents = {call: outcome for call, outcome in trial.edge.items() if not trial.rejects(call)}
-    return _share(accidents, "raised", "exhausted")
+    return _share(accidents, "raised")
 
 
 @PYTHON.check(trials, failure="no result", trust=Trust.HINT, fires_at=(0.01,), **_EXECUTES)

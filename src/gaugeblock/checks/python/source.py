@@ -1,10 +1,13 @@
 """Finding the program in an output, and what can be told without running it."""
 
 import ast
+import builtins
 import re
+import symtable
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, flag
 from gaugeblock.checks.bench import Bench
@@ -12,6 +15,7 @@ from gaugeblock.checks.language import code_blocks
 from gaugeblock.core.cases import Case
 
 _DEFINITION = re.compile(r"^[ \t]*(?:(?:async )?def \w+\(|class \w+[:(]|```py)", re.M)
+_ALWAYS_DEFINED = {*dir(builtins), "__file__", "__builtins__", "__conditional_annotations__"}
 _STATEMENT = re.compile(r"^(?:def|class|import|from|async|@)", re.M)
 
 PYTHON = Family(
@@ -26,9 +30,14 @@ class Program:
     """Empty if the source does not parse."""
     syntax_error: str | None = None
 
-    @property
-    def functions(self) -> Iterator[ast.FunctionDef]:
-        return (node for node in ast.walk(self.tree) if isinstance(node, ast.FunctionDef))
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(ast.walk(self.tree))
+
+    @cached_property
+    def functions(self) -> dict[ast.FunctionDef, list[ast.AST]]:
+        """Each function with the nodes inside it."""
+        return {n: list(ast.walk(n)) for n in self.nodes if isinstance(n, ast.FunctionDef)}
 
 
 def parse(source: str) -> Program:
@@ -83,21 +92,31 @@ def syntax_error(program: Program) -> Result:
 @PYTHON.check(parsed_programs, failure="undefined name", trust=Trust.STRONG, fires_at=(1,))
 def undefined_names(program: Program) -> Result:
     """How many names the code uses without defining them."""
-    from pyflakes import checker, messages
-
-    try:
-        # The checker annotates the tree that it is given, so it gets one of its own.
-        found = checker.Checker(parse(program.source).tree).messages
-    except RecursionError:
+    if "import *" in program.source:
         return None
-    names = {m.message_args[0] for m in found if isinstance(m, messages.UndefinedName)}
-    return count(sorted(names), "undefined")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = symtable.symtable(program.source, "output", "exec")
+    except (SyntaxError, RecursionError):
+        return None
+    symbols = [symbol for symbol in _symbols(module) if symbol.is_global()]
+    defined = {
+        symbol.get_name() for symbol in symbols if symbol.is_assigned() or symbol.is_imported()
+    }
+    used = {symbol.get_name() for symbol in symbols if symbol.is_referenced()}
+    return count(sorted(used - defined - _ALWAYS_DEFINED), "undefined")
+
+
+def _symbols(scope: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
+    yield from scope.get_symbols()
+    for inner in scope.get_children():
+        yield from _symbols(inner)
 
 
 @PYTHON.check(parsed_programs, failure="no result", trust=Trust.STRONG, fires_at=(1,))
 def prints_instead(program: Program) -> Result:
     """The functions print, and none of them returns a value."""
-    nodes = [node for function in program.functions for node in ast.walk(function)]
+    nodes = [node for inside in program.functions.values() for node in inside]
     returns = any(isinstance(node, ast.Return | ast.Yield) and node.value for node in nodes)
     prints = any(isinstance(node, ast.Name) and node.id == "print" for node in nodes)
     return flag("it prints and never returns a value" if prints and not returns else None)
@@ -107,24 +126,15 @@ def prints_instead(program: Program) -> Result:
 def unused_arguments(program: Program) -> Result:
     """How many arguments their functions never read."""
     unused = []
-    for function in program.functions:
-        read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+    for function, inside in program.functions.items():
+        read = {node.id for node in inside if isinstance(node, ast.Name)}
         taken = [argument.arg for argument in function.args.args]
         unused += [name for name in taken if name not in {*read, "self", "cls", "_"}]
     return count(unused, "never read")
 
 
-@PYTHON.check(parsed_programs, failure="complexity", trust=Trust.HINT)
-def branches(program: Program) -> Result:
-    """How many conditions and ways out the code has, most of which one example cannot try."""
-    found = sum(
-        isinstance(node, ast.If | ast.IfExp | ast.Return) for node in ast.walk(program.tree)
-    )
-    return Reading(found, f"{found} conditions and returns")
-
-
-@PYTHON.check(parsed_programs, failure="complexity", trust=Trust.HINT)
-def size(program: Program) -> Result:
-    """How many expressions the code has."""
-    found = sum(isinstance(node, ast.expr) for node in ast.walk(program.tree))
-    return Reading(found, f"{found} expressions")
+@PYTHON.check(parsed_programs, failure="complexity", trust=Trust.HINT, fires_at=(3,))
+def special_cases(program: Program) -> Result:
+    """How many ways out the code has. Each is a guess about a case that no example settles."""
+    exits = sum(isinstance(node, ast.Return | ast.Raise) for node in program.nodes)
+    return Reading(exits, f"it returns or raises in {exits} places")

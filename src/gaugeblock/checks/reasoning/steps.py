@@ -114,15 +114,6 @@ def dead_ends(working: Working) -> Result:
     return count(dead, "never used")
 
 
-@MATHS.check(workings, failure="incoherence", trust=Trust.HINT, fires_at=(1,))
-def reused_numbers(working: Working) -> Result:
-    """How many numbers enter more calculations than there are sources for them."""
-    sources = Counter([*working.givens, *(step.stated for step in working.steps)])
-    uses = Counter(operand for step in working.steps for operand in set(step.operands))
-    reused = [n for n in uses if uses[n] > sources[n] > 0 and n not in (1, 100)]
-    return count(_listed(reused), "used again")
-
-
 @MATHS.check(workings, failure="implausible", trust=Trust.STRONG, fires_at=(1,))
 def odd_answer(working: Working) -> Result:
     """The answer is negative or fractional, though everything given is a whole number."""
@@ -141,15 +132,6 @@ def odd_steps(working: Working) -> Result:
         s for s in working.steps if s.computed < 0 or round(s.computed, 3) != round(s.computed, 9)
     ]
     return count([step.text for step in odd], "negative or uneven")
-
-
-@MATHS.check(workings, failure="implausible", trust=Trust.HINT, fires_at=(1,))
-def answer_is_given(working: Working) -> Result:
-    """The answer merely repeats a number from the problem."""
-    if working.answer is None:
-        return None
-    repeats = working.answer in working.givens
-    return flag(f"{shown(working.answer)} is given in the problem" if repeats else None)
 
 
 @MATHS.check(workings, failure="complexity", trust=Trust.HINT)
