@@ -18,11 +18,8 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.search.development import Proposal
 from gaugeblock.store.events import Decided, Proposed
 
-# The odds, against a constant answer, on which a searched first criterion is installed. Very few
-# labels can hardly move the odds, so there it is enough that they do not speak against it.
-_FIRST_ODDS = 1.0
-_FIRST_ODDS_ON_FEW = 0.25
-_FEW_LABELS = 20
+# A searched first criterion is installed if it is this much likelier to be real than luck.
+_FIRST_ODDS = 3.0
 
 
 def challenge(space: Workspace, contest: Contest) -> Decision:
@@ -132,14 +129,10 @@ def _first_criterion(contest: Contest, finding: Finding) -> Finding:
     """With no incumbent to protect, install on whatever evidence favours it over a constant."""
     odds = contest.frozen.odds or 0.0
     if finding.test:
-        odds *= (1 - finding.test["p_value"]) / finding.test["p_value"]
-    bar = (
-        _FIRST_ODDS_ON_FEW
-        if len(contest.dev.labels) < _FEW_LABELS and not finding.test
-        else _FIRST_ODDS
-    )
+        # Under luck this factor averages 1, so it is a fair weight of evidence.
+        odds *= finding.test["p_value"] ** -0.5 - 1
     sealed = finding.reasons if finding.test else []
-    if odds >= bar:
+    if odds >= _FIRST_ODDS:
         installed = contest.finding("promoted", "It is the project's first criterion.", *sealed)
         return installed._replace(opening=finding.opening, test=finding.test)
     refused = contest.finding("kept", *sealed, "Luck would explain how well it fits the labels.")

@@ -11,6 +11,7 @@ from gaugeblock.stats.logistic import fit_logistic
 _BASE_RATE_SPREAD = 1.5
 # The priors may all be too bold or too shy together, as when labels are about something else.
 _SHARED_DOUBT = 0.4
+_HIGHEST_PRIOR_ODDS = 12.0
 
 
 class Consensus(NamedTuple):
@@ -18,7 +19,7 @@ class Consensus(NamedTuple):
     logits: Numbers
     """The log odds that each output has a drawback."""
     odds: float
-    """The Bayes factor for these votes against labels that have nothing to do with them."""
+    """That these votes bear on the labels, against their having nothing to do with them."""
 
 
 def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, spreads: Numbers) -> Consensus:
@@ -32,5 +33,7 @@ def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, spreads: Numbers) -> 
     chance = fit_logistic(
         labelled[:, :1], targets, mean[:1], covariance[:1, :1], anchor.label_weight
     )
-    odds = float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))
+    # Trusted detectors that tell outputs apart are some evidence before any label is.
+    prior_odds = min(1 + 3 * float((features @ mean).var()), _HIGHEST_PRIOR_ODDS)
+    odds = prior_odds * float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))
     return Consensus(fit.weights[1:], features @ fit.weights, odds)

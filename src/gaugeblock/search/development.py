@@ -40,7 +40,7 @@ class Brief:
 class Proposal(Struct, frozen=True):
     rule: Rule
     odds: float
-    """How much better the method explains the development labels than a constant answer does."""
+    """That the fit to the development labels is real, against its being luck."""
     history: list[str] = []
     """What the search did, for a person to read."""
 
