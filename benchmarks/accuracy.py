@@ -1,6 +1,6 @@
 """Held-out accuracy of `evolve` with default settings, each run in an empty project.
 
-    python benchmarks/accuracy.py --labels 30 FILE.jsonl ...
+python benchmarks/accuracy.py --labels 30 FILE.jsonl ...
 """
 
 import argparse

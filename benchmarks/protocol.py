@@ -32,9 +32,13 @@ def split(rows, labels, seed, *, bare=False):
     if bare:
         tasks = [[_without_judges(chance.choice(task))] for task in tasks]
     cut = round(0.4 * len(tasks))
-    held_out, training = ([row for task in part for row in task] for part in (tasks[:cut], tasks[cut:]))
+    held_out, training = (
+        [row for task in part for row in task] for part in (tasks[:cut], tasks[cut:])
+    )
     kept = set(chance.sample(range(len(training)), labels))
-    return [row if at in kept else {**row, "label": None} for at, row in enumerate(training)], held_out
+    return [
+        row if at in kept else {**row, "label": None} for at, row in enumerate(training)
+    ], held_out
 
 
 def _without_judges(row):

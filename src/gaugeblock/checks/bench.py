@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Protocol, TypeAlias, TypeVar, cast
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from gaugeblock.core.cases import Case
 from gaugeblock.sandbox import Job, Run
@@ -25,7 +25,7 @@ class Bench:
         self.cases = cases
         self.run = run
         self._tasks = tasks
-        self._memory: dict[Hashable, object] = {}
+        self._memory: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -33,7 +33,12 @@ class Bench:
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._memory:
             self._memory[key] = compute()
-        return cast(T, self._memory[key])
+        remembered: T = self._memory[key]
+        return remembered
+
+    def read(self, key: Hashable, check: Callable[["Bench"], Sequence[T]]) -> Sequence[T]:
+        """A check's result for each output."""
+        return self.remember(key, lambda: check(self))
 
     def analyse(self, analysis: Analysis[T]) -> Sequence[T | None]:
         return self.remember(analysis, lambda: analysis(self))
@@ -42,6 +47,18 @@ class Bench:
     def pools(self) -> list[list[int]]:
         """The positions of the outputs that answer one question, for each question."""
         return self.remember("pools", lambda: pools(self.cases, self._tasks))
+
+
+class Excerpt(Bench):
+    """Some of a bench's outputs, with the results that they have on the whole of it."""
+
+    def __init__(self, whole: Bench, positions: Sequence[int]) -> None:
+        super().__init__([whole.cases[at] for at in positions], positions, whole.run)
+        self._whole, self._positions = whole, positions
+
+    def read(self, key: Hashable, check: Callable[[Bench], Sequence[T]]) -> Sequence[T]:
+        results = self._whole.read(key, check)
+        return [results[at] for at in self._positions]
 
 
 def pools(cases: Sequence[Case], tasks: Sequence[Hashable]) -> list[list[int]]:

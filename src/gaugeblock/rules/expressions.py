@@ -1,8 +1,7 @@
 """Detectors, and the trees that combine them. True means a drawback throughout."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -52,8 +51,12 @@ class Node(
     def size(self) -> int:
         return 1 + sum([child.size for child in self.children])
 
-    def findings(self, bench: Bench) -> Findings:
+    def ballot(self, bench: Bench) -> Mask:
+        """Two rows over the bench's outputs: where it finds a drawback, and where none."""
         raise NotImplementedError
+
+    def findings(self, bench: Bench) -> Findings:
+        return Findings(*self.ballot(bench))
 
     def severity(self, bench: Bench) -> Numbers:
         """How bad each output is, from 0 to 1. Grades and preferences are made from this."""
@@ -106,7 +109,7 @@ class Detector(Node, frozen=True, tag="detector"):
         return digest(self.check, self.settings)
 
     def results(self, bench: Bench) -> Sequence[Result]:
-        return bench.remember(self.gauge, lambda: CHECKS[self.check].read(bench, **self.settings))
+        return bench.read(self.gauge, partial(CHECKS[self.check].read, **self.settings))
 
     def values(self, bench: Bench) -> Numbers:
         """The readings, with NaN, which fails every comparison, where there is none."""
@@ -117,17 +120,17 @@ class Detector(Node, frozen=True, tag="detector"):
 
         return bench.remember((self.gauge, "values"), collect)
 
-    def findings(self, bench: Bench) -> Findings:
+    def ballot(self, bench: Bench) -> Mask:
         return bench.remember(self.key, lambda: self._compare(bench))
 
     @property
     def threshold(self) -> float:
         return self.at_least or self.below or 0.0
 
-    def _compare(self, bench: Bench) -> Findings:
+    def _compare(self, bench: Bench) -> Mask:
         values = self.values(bench)
         high, low = values >= self.threshold, values < self.threshold
-        return Findings(low, high) if self.at_least is None else Findings(high, low)
+        return np.array([low, high] if self.at_least is None else [high, low])
 
     def severity(self, bench: Bench) -> Numbers:
         if (ramp := self.ramp) is None:
@@ -176,9 +179,8 @@ class Not(Node, frozen=True, tag="not"):
     def children(self) -> Sequence["Expression"]:
         return (self.of,)
 
-    def findings(self, bench: Bench) -> Findings:
-        drawback, clean = self.of.findings(bench)
-        return Findings(clean, drawback)
+    def ballot(self, bench: Bench) -> Mask:
+        return self.of.ballot(bench)[::-1]
 
     def fired(self, bench: Bench, at: int) -> Iterator[Fired]:
         if self.findings(bench).drawback[at]:
@@ -202,28 +204,34 @@ class Group(Node, frozen=True):
     def children(self) -> Sequence["Expression"]:
         return self.of
 
-    def findings(self, bench: Bench) -> Findings:
-        found = [child.findings(bench) for child in self.of]
-        drawback = reduce(or_, [findings.drawback for findings in found])
-        clean = reduce(or_, [findings.clean for findings in found])
-        fires = self.fires(found, drawback, clean)
-        return Findings(fires, (drawback | clean) & ~fires)
+    def _poll(self, bench: Bench, weights: tuple[int, ...], threshold: int) -> Mask:
+        """The children's vote, in one matrix product: this is the search's innermost step."""
+        ballots = np.concatenate([child.ballot(bench) for child in self.of], dtype=float)
+        margins: Numbers = _margins(weights, threshold).dot(ballots)
+        return margins > 0
 
-    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
-        raise NotImplementedError
+
+@lru_cache(maxsize=4096)
+def _margins(weights: tuple[int, ...], threshold: int) -> Numbers:
+    """How far each child's drawback and clean push a vote towards firing, and towards not."""
+    total = sum(weights)
+    # A hair under the threshold, so that reaching it fires and only silence leaves a margin of 0.
+    share = (threshold - 0.5 / total) / total
+    towards_firing = np.outer(weights, [1 - share, -share]).ravel()
+    return np.array([towards_firing, -towards_firing])
 
 
 class AnyOf(Group, frozen=True, tag="any"):
-    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
-        return some_drawback
+    def ballot(self, bench: Bench) -> Mask:
+        return self._poll(bench, (1,) * len(self.of), threshold=1)
 
     def heading(self) -> str:
         return "any of"
 
 
 class AllOf(Group, frozen=True, tag="all"):
-    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
-        return some_drawback & ~some_clean
+    def ballot(self, bench: Bench) -> Mask:
+        return self._poll(bench, (1,) * len(self.of), threshold=len(self.of))
 
     def heading(self) -> str:
         return "all of"
@@ -236,8 +244,9 @@ class AtLeast(Group, frozen=True, tag="at_least"):
         if not 1 <= self.k <= len(self.of):
             raise ValueError(f"`k` must lie between 1 and {len(self.of)}")
 
-    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
-        return _points([findings.drawback for findings in found], [1] * len(found)) >= self.k
+    def ballot(self, bench: Bench) -> Mask:
+        drawbacks, cleans = np.sum([child.ballot(bench) for child in self.of], axis=0)
+        return np.array([drawbacks >= self.k, (drawbacks < self.k) & (drawbacks + cleans > 0)])
 
     def heading(self) -> str:
         return f"at least {self.k} of"
@@ -255,14 +264,12 @@ class Vote(Group, frozen=True, tag="vote"):
         if not 1 <= self.threshold <= sum(self.weights):
             raise ValueError(f"`threshold` must lie between 1 and {sum(self.weights)}")
 
-    def fires(self, found: list[Findings], some_drawback: Mask, some_clean: Mask) -> Mask:
-        against = _points([findings.drawback for findings in found], self.weights)
-        cast = against + _points([findings.clean for findings in found], self.weights)
-        return some_drawback & (against * sum(self.weights) >= self.threshold * cast)
+    def ballot(self, bench: Bench) -> Mask:
+        return self._poll(bench, self.weights, self.threshold)
 
     def severity(self, bench: Bench) -> Numbers:
         against = np.dot(self.weights, [child.severity(bench) for child in self.of])
-        cast = _points([child.findings(bench).spoke for child in self.of], self.weights)
+        cast = np.dot(self.weights, [child.findings(bench).spoke for child in self.of])
         share: Numbers = against / np.maximum(cast, 1)
         return share
 
@@ -275,11 +282,6 @@ class Vote(Group, frozen=True, tag="vote"):
             first, *rest = child.outline()
             lines += [f"  {weight} × {first}", *(f"      {line}" for line in rest)]
         return lines
-
-
-def _points(masks: list[Mask], weights: Sequence[int]) -> Numbers:
-    points: Numbers = np.dot(np.array(weights, np.float32), np.array(masks, np.float32))
-    return points
 
 
 Expression: TypeAlias = Detector | Not | AnyOf | AllOf | AtLeast | Vote

@@ -1,6 +1,6 @@
 """Rules that turn an expression's drawbacks into verdicts, one for each kind of label."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 
@@ -12,6 +12,17 @@ from gaugeblock.core.judgments import Fired, Judgment, abstention, error
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.expressions import Detector, Expression, Findings, Mask, Numbers, Vote
+
+
+def _condemned(root: Sequence[Detector], bench: Bench) -> Mask:
+    return reduce(or_, [detector.ballot(bench)[0] for detector in root], np.zeros(len(bench), bool))
+
+
+def under_root(root: Sequence[Detector], bench: Bench) -> Callable[[Mask], Mask]:
+    """A function that overrules a ballot wherever a root check finds a drawback."""
+    condemned = _condemned(root, bench)
+    overruling = np.array([condemned, np.zeros_like(condemned)])
+    return lambda ballot: np.where(condemned, overruling, ballot)
 
 
 class Metric(BaseRule, frozen=True, kw_only=True):
@@ -40,19 +51,11 @@ class Metric(BaseRule, frozen=True, kw_only=True):
             columns=tuple(dict.fromkeys(columns)),
         )
 
-    def _condemned(self, bench: Bench) -> Mask:
-        def find() -> Mask:
-            masks = [detector.findings(bench).drawback for detector in self.root]
-            return reduce(or_, masks, np.zeros(len(bench), bool))
-
-        return bench.remember(tuple(detector.key for detector in self.root), find)
-
     def findings(self, bench: Bench) -> Findings:
-        condemned, (drawback, clean) = self._condemned(bench), self.expression.findings(bench)
-        return Findings(drawback | condemned, clean & ~condemned)
+        return Findings(*under_root(self.root, bench)(self.expression.ballot(bench)))
 
     def severity(self, bench: Bench) -> Numbers:
-        return np.maximum(self.expression.severity(bench), self._condemned(bench))
+        return np.maximum(self.expression.severity(bench), _condemned(self.root, bench))
 
     def verdicts(self, bench: Bench) -> Sequence[Verdict | None]:
         raise NotImplementedError

@@ -1,13 +1,15 @@
 """The development labels, as the search meets them. There is one anchor for each kind of label."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
+from gaugeblock.checks.bench import Excerpt
 from gaugeblock.core.cases import Kind
 from gaugeblock.rules import Detector, Expression, Grade, PassFail, Prefer
 from gaugeblock.rules.expressions import Mask, Numbers
+from gaugeblock.rules.metrics import under_root
 from gaugeblock.search.development import Development
 from gaugeblock.stats.logistic import sigmoid
 
@@ -50,25 +52,25 @@ class Anchor:
     def metric(self, expression: Expression) -> PassFail | Prefer | Grade:
         raise NotImplementedError
 
-    def scorer(self, consensus: Numbers) -> Scorer:
-        """`consensus` is the pool's log odds that each output has a drawback."""
+    def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
+        """For expressions made of `detectors`. `consensus` is each output's log odds of a drawback."""
         raise NotImplementedError
 
     def _coded(self, codes: dict[str | float | None, float]) -> Numbers:
         return np.array([codes.get(label, np.nan) for label in self.data.labels])
 
 
-def _scorer(credits: list[Numbers], verdicts: Callable[[Expression], tuple[Mask, ...]]) -> Scorer:
+def _scorer(credits: list[Numbers], verdicts: Callable[[Expression], Mask]) -> Scorer:
     """`credits[target][verdict, case]` is what that verdict on that case earns."""
     at_stake = [np.broadcast_to(credit.sum(axis=0), credit.shape) for credit in credits]
-    columns = [credits[0], at_stake[0], credits[1], at_stake[1]]
-    table = np.array([column.ravel() for column in columns])
+    first, last = np.zeros((2, *credits[0].shape))
+    first[0] = last[-1] = 1
+    rows = [credits[0], at_stake[0], credits[1], at_stake[1], first, last]
+    table = np.array([row.ravel() for row in rows])
 
     def score(expression: Expression) -> Assessment:
-        given = verdicts(expression)
-        sums = table.dot(np.concatenate(given, dtype=float)).tolist()
-        tells_apart = np.count_nonzero(given[0]) > 0 and np.count_nonzero(given[-1]) > 0
-        return Assessment(Agreement(*sums[:2]), Agreement(*sums[2:]), bool(tells_apart))
+        sums = table.dot(verdicts(expression).ravel().astype(float)).tolist()
+        return Assessment(Agreement(*sums[:2]), Agreement(*sums[2:4]), min(sums[4:]) > 0)
 
     return score
 
@@ -80,10 +82,17 @@ class PassFailAnchor(Anchor):
     def metric(self, expression: Expression) -> PassFail:
         return PassFail(root=self.root, expression=expression)
 
-    def scorer(self, consensus: Numbers) -> Scorer:
+    def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
         doubt = sigmoid(consensus)
         credits = [self._recalls(self.bad, self.good), self._recalls(doubt, 1 - doubt)]
-        return _scorer(credits, lambda expression: self.metric(expression).findings(self.bench))
+        # Outputs on which every detector agrees get one verdict from any expression, so one of
+        # them can stand for all. The cost of a candidate then barely grows with the data.
+        opinions = np.vstack([self.bad, *(d.ballot(self.bench) for d in (*self.root, *detectors))])
+        _, firsts, alike = np.unique(np.packbits(opinions.T, axis=1), True, True, axis=0)
+        merged = [np.array([np.bincount(alike.ravel(), row) for row in c], float) for c in credits]
+        excerpt = Excerpt(self.bench, firsts.tolist())
+        rooted = under_root(self.root, excerpt)
+        return _scorer(merged, lambda expression: rooted(expression.ballot(excerpt)))
 
     def _recalls(self, bad: Mask | Numbers, good: Mask | Numbers) -> Numbers:
         """Credit that sums to the weighted mean of the two classes' recalls."""
@@ -107,7 +116,7 @@ class PairAnchor(Anchor):
     def metric(self, expression: Expression) -> Prefer:
         return Prefer(root=self.root, expression=expression)
 
-    def scorer(self, consensus: Numbers) -> Scorer:
+    def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
         labels = np.array([self.badness[: len(self.data.labels)] == code for code in (0, 0.5, 1)])
         first, second = consensus.reshape(2, -1)
         wins = sigmoid((second - first) / 2)
@@ -116,9 +125,9 @@ class PairAnchor(Anchor):
         ties = np.minimum(1, labels[1].sum() / labels.sum() * unsure / unsure.mean())
         expected = np.array([(1 - ties) * wins, ties, (1 - ties) * (1 - wins)])
 
-        def verdicts(expression: Expression) -> tuple[Mask, ...]:
+        def verdicts(expression: Expression) -> Mask:
             lead, known = self.metric(expression).lead(self.bench)
-            return known & (lead > 0), known & (lead == 0), known & (lead < 0)
+            return np.array([lead > 0, lead == 0, lead < 0]) & known
 
         return _scorer([labels / labels.sum(), expected / expected.sum()], verdicts)
 
@@ -142,7 +151,7 @@ class GradeAnchor(Anchor):
         best, worst = np.clip(ends, grades.min(), grades.max()).round(2).tolist()
         return Grade(root=self.root, expression=expression, best=best, worst=worst)
 
-    def scorer(self, consensus: Numbers) -> Scorer:
+    def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
         everything = np.ones(len(self.bench), bool)
 
         def score(expression: Expression) -> Assessment:

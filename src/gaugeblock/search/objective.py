@@ -1,10 +1,10 @@
 """What the search maximises, and the guards that keep it tied to the labels."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from math import inf
 
-from gaugeblock.rules import Expression
+from gaugeblock.rules import Detector, Expression
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.rules.floors import broken_floors
 from gaugeblock.search.anchors import Agreement, Anchor
@@ -23,17 +23,24 @@ class Weighting:
 class Objective:
     """(agreement with labels × agreement with consensus ^ w) ^ (1 / (1 + w)) − penalty × size"""
 
-    def __init__(self, anchor: Anchor, consensus: Numbers, weighting: Weighting) -> None:
+    def __init__(
+        self,
+        anchor: Anchor,
+        consensus: Numbers,
+        detectors: Sequence[Detector],
+        weighting: Weighting,
+    ) -> None:
         self._anchor, self._weighting = anchor, weighting
-        self.assess = anchor.scorer(consensus)
+        self.assess = anchor.scorer(consensus, detectors)
         labels = sum(label is not None for label in anchor.data.labels)
         self._exponent = weighting.consensus_labels / labels
+        self._has_floors = any(anchor.data.floor) or bool(anchor.data.standard.policy.floors)
         self._scores: dict[Hashable, float] = {}
 
     def __call__(self, expression: Expression) -> float:
-        if expression.key not in self._scores:
-            self._scores[expression.key] = self._score(expression)
-        return self._scores[expression.key]
+        if (score := self._scores.get(expression.key)) is None:
+            score = self._scores[expression.key] = self._score(expression)
+        return score
 
     def _score(self, expression: Expression) -> float:
         weighting = self._weighting
@@ -56,7 +63,7 @@ class Objective:
 
     def _floors_broken(self, expression: Expression) -> int:
         data = self._anchor.data
-        if not any(data.floor) and not data.standard.policy.floors:
+        if not self._has_floors:
             return 0
         verdicts = self._anchor.metric(expression).verdicts(self._anchor.bench)
         return len(broken_floors(data.standard, verdicts, data.labels, data.floor))

@@ -59,7 +59,11 @@ class Ratchet:
 
     def _weigh(self) -> None:
         self._consensus = self.pool.consensus()
-        self.objective = Objective(self.anchor, self._consensus.logits, self.settings.weighting)
+        detectors = [member.detector for member in self.pool.members.values()]
+        detectors += [detector for elite in self._elites for detector in elite.detectors()]
+        self.objective = Objective(
+            self.anchor, self._consensus.logits, detectors, self.settings.weighting
+        )
 
     def failures(self) -> list[Cluster]:
         """The incumbent's misses and the pool's gaps, by failure class."""
@@ -97,11 +101,12 @@ class Ratchet:
         ranked = self.pool.ranked()
         self._keep_best(drafts(ranked))
         detectors = [detector for detector, _ in ranked]
-        breeder = Breeder(detectors, self._chance)
+        breeder, polished = Breeder(detectors, self._chance), None
         for _ in range(self.settings.generations if self._elites and ranked else 0):
             self._keep_best(breeder.offspring(self._elites) for _ in range(self.settings.offspring))
-            self._keep_best(additions(self._elites[0], detectors))
-            self._keep_best(removals(self._elites[0]))
+            while polished is not (best := self._elites[0]):
+                self._keep_best([*additions(best, detectors), *removals(best)])
+                polished = best
         if not self.incumbent:
             return 0.0
         after = self.objective(self.incumbent)
