@@ -40,7 +40,8 @@ def main():
             results.append([trial(*parts, guards, seed) for guards in (True, False)])
         for guards, (passed, accuracy) in zip(("on", "off"), np.mean(results, axis=0), strict=True):
             print(
-                f"{path.stem:18} guards {guards:3}: passes {passed:.3f}, balanced accuracy {accuracy:.3f}",
+                f"{path.stem:18} guards {guards:3}: passes {passed:.3f}, "
+                f"balanced accuracy {accuracy:.3f}",
                 flush=True,
             )
 

@@ -108,7 +108,8 @@ def main():
             [(f.labels.earned, f.consensus.earned) for f in found], expected, atol=1e-5
         )
         print(
-            f"{path.stem:18} {len(rows):5} outputs: search {len(candidates) / search:7,.0f} candidates/s, "
+            f"{path.stem:18} {len(rows):5} outputs: "
+            f"search {len(candidates) / search:7,.0f} candidates/s, "
             f"row by row {len(candidates) / loop:5,.0f}/s, ratio {loop / search:.0f}"
         )
 

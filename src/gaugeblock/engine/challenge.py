@@ -91,7 +91,9 @@ def conclude(
     record = promotion_record(space, contest, finding, authority)
     by = authority.by if authority else space.user
     with space.transaction():
-        event = Decided(by, action, history.name, contest.finalist.hash, outcome, finding.opening)
+        event = Decided(
+            by, action, history.name, contest.finalist.hash, contest.kind, outcome, finding.opening
+        )
         space.ledger.append(event, record)
     return outcome
 

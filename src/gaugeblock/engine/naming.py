@@ -126,7 +126,7 @@ def check_fit(named: Named, rows: Sequence[Row], where: str) -> None:
     present |= {column for case in cases for column in case.columns}
     if missing := [c for c in (*needs.columns, *named.criterion.tasks.where) if c not in present]:
         raise CriterionError(
-            f"{name} reads {', '.join(missing[:5])}, missing from {where}.",
+            f"{name} reads {', '.join(missing[:5])}, missing or empty in {where}.",
             "Add or map them (--column NAME=YOURS), or run `gaugeblock evolve --without recorded`.",
         )
     if needs.database and not any(case.database for case in cases):

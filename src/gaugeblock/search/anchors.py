@@ -53,7 +53,7 @@ class Anchor:
         raise NotImplementedError
 
     def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
-        """For expressions made of `detectors`. `consensus` is each output's log odds of a drawback."""
+        """For expressions of `detectors`. `consensus` is each output's log odds of a drawback."""
         raise NotImplementedError
 
     def _coded(self, codes: dict[str | float | None, float]) -> Numbers:

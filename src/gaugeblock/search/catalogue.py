@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from gaugeblock.checks import CHECKS, REFERENCE, Check, Trust
+from gaugeblock.checks import CHECKS, RECORDED, REFERENCE, Check, Trust
 from gaugeblock.checks.recorded import judges
 from gaugeblock.checks.text.form import SHAPES
-from gaugeblock.core.cases import JUDGE_PREFIX
 from gaugeblock.rules import Detector
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
@@ -94,8 +93,13 @@ class Catalogue:
         )
 
     def seeds(self) -> Iterator[Seed]:
-        for found in self.gauges:
+        is_judged = any(found.check.family is RECORDED for found in self.gauges)
+        for done, found in enumerate(self.gauges):
+            self._brief.progress("Trying checks", done, len(self.gauges))
             weight, spread = _PRIORS[found.trust]
+            if is_judged and found.check.family.general and not found.check.root:
+                # A recorded judge has read the text too, so less is left for these to find.
+                weight, spread = weight / 2, spread / 2
             detectors = self._starting_points(found)
             # One check's thresholds share its weight; fixed ones each say something of their own.
             share = len(detectors) ** (0.5 if found.check.fires_at else 1)
@@ -130,24 +134,17 @@ class Catalogue:
 
     def _recorded(self) -> Iterator[Gauge]:
         names = judges(self._anchor.bench.cases)
-        if len(names) > 1 and self.allows(CHECKS["recorded.panel"]):
-            panel = fit_panel(self._anchor, names)
-            self.panel_odds = panel.odds
-            if panel.weights:
-                yield gauge(
-                    "recorded.panel",
-                    Trust.CERTAIN,
-                    True,
-                    weights=panel.weights,
-                    centres=panel.centres,
-                )
+        if not names or "recorded" in self._brief.without:
+            return
+        weights, centres, odds = fit_panel(self._anchor, names)
+        is_panel = len(weights) > 1 and self.allows(CHECKS["recorded.panel"])
+        if is_panel:
+            self.panel_odds = odds
+            yield gauge("recorded.panel", Trust.CERTAIN, True, weights=weights, centres=centres)
+        for name in list(weights)[:_MOST_SINGLE_JUDGES]:
             # Beside a panel, a judge has had its say; only labels can single it out.
-            for name in list(panel.weights)[:_MOST_SINGLE_JUDGES]:
-                yield gauge("recorded.judge", Trust.NONE, True, column=name)
-        else:
-            for name in names:
-                trust = Trust.CERTAIN if name.startswith(JUDGE_PREFIX) else Trust.NONE
-                yield gauge("recorded.judge", trust, True, column=name)
+            trust = Trust.NONE if is_panel else Trust.CERTAIN
+            yield gauge("recorded.judge", trust, low_is_bad=weights[name] > 0, column=name)
 
     def _references(self) -> Iterator[Gauge]:
         suited = {family.name for family in self._suited}

@@ -14,6 +14,11 @@ from gaugeblock.search.consensus import Consensus, weigh
 
 State = Literal["active", "shadow", "retired"]
 
+# How far labels may move a newborn's weight. Unproven, it only refines the threshold of a check
+# that already has its vote.
+_PROVEN_SPREAD = 3.0
+_UNPROVEN_SPREAD = 0.1
+
 
 @dataclass
 class Member:
@@ -39,11 +44,20 @@ class Pool:
         self._anchor = anchor
         self.members = {seed.detector.key: Member(seed) for seed in founders}
 
-    def __contains__(self, detector: Detector) -> bool:
-        return detector.key in self.members
-
-    def admit(self, seed: Seed, state: State, round_: int) -> None:
-        self.members[seed.detector.key] = Member(seed, state, round_, is_founder=False)
+    def admit(self, detector: Detector, state: State, is_proven: bool, round_: int) -> bool:
+        """Take in a newborn, or free a known detector that labels now prove. False if neither."""
+        known = self.members.get(detector.key)
+        if known and (not is_proven or known.seed.spread == _PROVEN_SPREAD):
+            return False
+        seed = Seed(
+            detector,
+            known.seed.weight if known else 0,
+            _PROVEN_SPREAD if is_proven else _UNPROVEN_SPREAD,
+        )
+        self.members[detector.key] = Member(
+            seed, state, round_, is_founder=bool(known and known.is_founder)
+        )
+        return True
 
     def having(self, state: State) -> list[Member]:
         return [member for member in self.members.values() if member.state == state]

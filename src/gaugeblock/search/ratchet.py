@@ -12,13 +12,8 @@ from gaugeblock.search.catalogue import Catalogue, Seed
 from gaugeblock.search.composition import Breeder, additions, drafts, removals, without
 from gaugeblock.search.development import Brief, Development, Proposal
 from gaugeblock.search.objective import Objective, Weighting
-from gaugeblock.search.pool import Member, Pool
+from gaugeblock.search.pool import Member, Pool, State
 from gaugeblock.search.synthesis import BirthGate, Cluster, Synthesiser
-
-# A fitted threshold of a trusted check refines a vote that the consensus already has; a detector
-# that labels alone vouch for is new, and they may give it any weight.
-_REFINEMENT_SPREAD = 0.1
-_DISCOVERY_SPREAD = 3.0
 
 
 @dataclass(frozen=True)
@@ -77,22 +72,16 @@ class Ratchet:
     def give_birth(self, clusters: list[Cluster]) -> None:
         """Fit a detector to each cluster. One that only gaps vouch for starts as a shadow."""
         for cluster in clusters:
-            detector = self._synthesiser.fit(cluster)
-            if detector is None or detector in self.pool:
+            if not (detector := self._synthesiser.fit(cluster)):
                 continue
-            origin = (
-                f"{cluster.members.sum()} “{cluster.failure}” "
-                f"{'misses' if cluster.is_anchored else 'gaps'}"
-            )
+            origin = f"{detector.heading()}, for {cluster}"
             if refusal := self._synthesiser.refusal(detector, cluster):
-                self._note(f"refused {detector.heading()} for {origin}: {refusal}")
+                self._note(f"refused {origin}: {refusal}")
                 continue
-            is_trusted = self._synthesiser.is_trusted(detector)
-            seed = Seed(detector, 0, _REFINEMENT_SPREAD if is_trusted else _DISCOVERY_SPREAD)
-            self.pool.admit(seed, "active" if cluster.is_anchored else "shadow", self.round)
-            self._note(
-                f"{'born' if cluster.is_anchored else 'shadow'}: {detector.heading()} for {origin}"
-            )
+            is_proven = self._synthesiser.is_proven(detector, cluster)
+            state: State = "active" if cluster.is_anchored else "shadow"
+            if self.pool.admit(detector, state, is_proven, self.round):
+                self._note(f"{'born' if cluster.is_anchored else 'shadow'}: {origin}")
         self._weigh()
 
     def select(self) -> float:

@@ -19,6 +19,7 @@ from gaugeblock.search.catalogue import Catalogue, Gauge, between, cuts, gauge
 _SMALLEST_CLUSTER = 2
 _MOST_CUTS = 24
 _UNUSUAL = 0.7
+_TRUSTED_RIVALS = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Cluster:
     """Labelled bad, yet passed."""
     gaps: Mask
     """Unlabelled, and the pool is silent or split."""
+    all_misses: Mask
+    """Of every class."""
+
+    def __str__(self) -> str:
+        return f"{self.members.sum()} “{self.failure}” {'misses' if self.is_anchored else 'gaps'}"
 
     @property
     def members(self) -> Mask:
@@ -47,7 +53,7 @@ class BirthGate:
     most_false_alarms: float = 0.15
     """On outputs labelled good. Not zero, because labels are noisy too."""
     most_chance: float = 0.05
-    """For an untrusted check: that the best of all that were tried fits the labels by luck."""
+    """That the best of all that were tried fits the labels by luck."""
 
 
 class Synthesiser:
@@ -59,12 +65,12 @@ class Synthesiser:
     def clusters(self, misses: Mask, gaps: Mask) -> Iterator[Cluster]:
         """Put each output in every failure class whose checks read it as unusual."""
         for failure, unusual in self._unusual.items():
-            cluster = Cluster(failure, misses & unusual, gaps & unusual)
+            cluster = Cluster(failure, misses & unusual, gaps & unusual, misses)
             if cluster.members.sum() >= _SMALLEST_CLUSTER:
                 yield cluster
         # A phrase has no reading until it is chosen, so it is sought among all the misses.
         if self._may_quote and misses.sum() >= _SMALLEST_CLUSTER:
-            yield Cluster("phrase", misses, np.zeros_like(gaps))
+            yield Cluster("phrase", misses, np.zeros_like(gaps), misses)
 
     @cached_property
     def _unusual(self) -> dict[str, Mask]:
@@ -140,34 +146,32 @@ class Synthesiser:
             return "it misses most of its cluster"
         if _share(fires, self._anchor.good) > self._gate.most_false_alarms:
             return "it fires on good outputs"
-        if not self.is_trusted(detector) and self._chance(detector, fires) > self._gate.most_chance:
+        if not self._is_trusted(detector) and not self.is_proven(detector, cluster):
             return "chance would explain it"
         return None
 
-    def is_trusted(self, detector: Detector) -> bool:
+    def _is_trusted(self, detector: Detector) -> bool:
         """Whether it only moves the threshold of a check that was trusted beforehand."""
-        return any(
-            found.trust and found.detector.gauge == detector.gauge
-            and found.low_is_bad == (detector.below is not None)
-            for found in self._gauges
-        )  # fmt: skip
+        reading = (detector.gauge, detector.below is not None)
+        return any(g.trust and (g.detector.gauge, g.low_is_bad) == reading for g in self._gauges)
 
-    def _chance(self, detector: Detector, fires: Mask) -> float:
-        """Fisher's exact test, times the number of rivals that could have fitted as well."""
-        anchor = self._anchor
-        bad, good = int(anchor.bad.sum()), int(anchor.good.sum())
-        hits, fired = int(fires[anchor.bad].sum()), int(fires[anchor.bad | anchor.good].sum())
+    def is_proven(self, detector: Detector, cluster: Cluster) -> bool:
+        """Fisher's exact test on misses and good outputs, allowing for all that were tried."""
+        fires, among = (
+            detector.findings(self._anchor.bench).drawback,
+            cluster.all_misses | self._anchor.good,
+        )
+        bad, good = int(cluster.all_misses.sum()), int(self._anchor.good.sum())
+        hits, fired = int(fires[cluster.all_misses].sum()), int(fires[among].sum())
         p_value = sum(
             exp(_log_ways(bad, k) + _log_ways(good, fired - k) - _log_ways(bad + good, fired))
             for k in range(hits, min(bad, fired) + 1)
         )
-        rivals = 2 * len(self._gauges)
+        rivals = _TRUSTED_RIVALS if self._is_trusted(detector) else 2 * len(self._gauges)
         if detector.check == "text.phrase":
-            said = self._tally(anchor.bad | anchor.good).values()
-            rivals += sum(
-                hits <= n <= bad + good - hits or hits <= bad + good - n <= bad for n in said
-            )
-        return rivals * p_value
+            said = self._tally(among).values()
+            rivals += sum(hits <= n <= bad or hits <= bad + good - n <= bad for n in said)
+        return rivals * p_value <= self._gate.most_chance
 
 
 def _log_ways(things: int, chosen: int) -> float:

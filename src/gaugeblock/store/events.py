@@ -80,6 +80,7 @@ class Decided(BaseEvent, frozen=True, tag="decided"):
     action: Literal["challenge", "approve", "rollback"]
     name: str
     finalist: str
+    kind: Kind
     outcome: Decision
     opening: int | None = None
 

@@ -15,7 +15,9 @@ class History:
 
     @property
     def kind(self) -> Kind | None:
-        return next((e.event.kind for e in self._ledger.of(Added) if e.event.kind), None)
+        """Fixed by the first labels or the first criterion."""
+        kinds = [entry.event.kind for entry in self._ledger.of(Added)]
+        return next(filter(None, [*kinds, *(entry.event.kind for entry in self.promotions)]), None)
 
     @property
     def candidates(self) -> dict[str, Entry[Proposed]]:

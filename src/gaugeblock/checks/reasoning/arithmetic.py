@@ -88,7 +88,7 @@ def _step(line: int, left: str, right: str) -> Step | None:
 def evaluate(expression: str) -> float | None:
     """The value of plain arithmetic, or None if it is anything else."""
     plain = NUMBER.sub(lambda digits: repr(numbers(digits[0])[0]), expression[:200])
-    plain = re.sub(r"([\d.]+) ?%", r"(\1/100)", plain).replace("^", "**")
+    plain = re.sub(r"([\d.]+) ?%", r"(\1/100.0)", plain).replace("^", "**")
     plain = re.sub(r"(?<=[\d)]) ?\(", "*(", plain)
     try:
         value = _value(ast.parse(plain.strip(), mode="eval").body)

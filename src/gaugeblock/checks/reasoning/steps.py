@@ -92,7 +92,7 @@ def unused_givens(working: Working) -> Result:
 @MATHS.check(workings, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
 def invented_numbers(working: Working) -> Result:
     """How many operands are neither given, nor worked out, nor common knowledge."""
-    results = numbers(" ".join(re.findall(r"=\W*([\d.,]+)", working.case.output)))
+    results = numbers(" ".join(re.findall(r"=\W{0,5}([\d.,]+)", working.case.output)))
     known = _guises([*working.givens, *results]) | _COMMON_KNOWLEDGE
     operands = [operand for step in working.steps for operand in step.operands]
     return count(_listed(n for n in operands if round(n, 4) not in known), "from nowhere")

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -17,14 +18,15 @@ _QUERY = re.compile(
     r"^\W{0,3}(?:sql:?\s*)?((?:select\s|with\s+(?:recursive\s+)?\w+.{0,200}\bas\b).*)",
     re.I | re.M | re.S,
 )
+_STATEMENT = re.compile(r"--|/\*|\(|(?:select|with|insert|update|delete|drop|create|alter)\b", re.I)
+_LONGEST_QUERY = 100_000
 _DIALECTS = ("sqlite", "postgres", "mysql", "tsql", "bigquery", "snowflake")
 
 
 def find_sql(output: str) -> str:
     if blocks := code_blocks(output, "sql", "sqlite", "mysql", "postgresql"):
         return blocks[0].strip()
-    starts_as_sql = re.match(r"\s*(?:insert|update|delete|drop|create|alter|\()", output, re.I)
-    found = None if starts_as_sql else _QUERY.search(output)
+    found = None if _STATEMENT.match(output.lstrip()) else _QUERY.search(output)
     # A sentence after the closing semicolon explains the query.
     return re.split(r"(?<=;)\s*\n\s*(?=[A-Z][a-z]+ )", found[1] if found else output)[0].strip()
 
@@ -92,17 +94,14 @@ def parsed_queries(bench: Bench) -> list[Query | None]:
 
 
 def _parse(text: str) -> Any:
+    if len(text) > _LONGEST_QUERY or not _STATEMENT.match(text):
+        return None
     import sqlglot
 
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     for dialect in _DIALECTS:
-        try:
-            tree = sqlglot.parse_one(text, read=dialect)
-        except (sqlglot.errors.SqlglotError, RecursionError):
-            continue
-        # Two bare words parse too, as a column and its alias.
-        kinds = sqlglot.exp.Query | sqlglot.exp.DML | sqlglot.exp.DDL | sqlglot.exp.Drop
-        return tree if isinstance(tree, kinds) else None
+        with suppress(sqlglot.errors.SqlglotError, RecursionError):
+            return sqlglot.parse_one(text, read=dialect)
     return None
 
 

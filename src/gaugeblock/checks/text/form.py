@@ -79,7 +79,7 @@ def shape(case: Case, has: str) -> Result:
     return Reading(1, f"has {has}") if found else Reading(0, f"lacks {has}")
 
 
-@TEXT.check(cases, failure="truncation", trust=Trust.HINT, fires_at=(1,))
+@TEXT.check(cases, failure="truncation", trust=Trust.STRONG, fires_at=(1,))
 def truncated(case: Case) -> Result:
     """The output stops in the middle of a sentence or a code block."""
     text = case.output.rstrip()
@@ -126,7 +126,7 @@ def relative_length(pool: list[Case]) -> list[Result]:
     return [Reading(ratio, f"{ratio:.2f} times as long as the others") for ratio in ratios]
 
 
-@TEXT.check(cases, failure="language", trust=Trust.HINT, fires_at=(1,))
+@TEXT.check(cases, failure="language", trust=Trust.STRONG, fires_at=(1,))
 def wrong_language(case: Case) -> Result:
     """The output is not in the language of the input."""
     if _NAMES_A_LANGUAGE.search(case.input[:2000]):

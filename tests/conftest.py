@@ -1,0 +1,29 @@
+import json
+
+import pytest
+
+import gaugeblock as gb
+from gaugeblock.cli import main
+from gaugeblock.sandbox import unavailable_reason
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("sandbox") and (reason := unavailable_reason()):
+        pytest.skip(reason)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return gb.open(tmp_path / "project")
+
+
+@pytest.fixture
+def cli(project, capsys):
+    """Runs a command on the project; gives its exit code, and its JSON or all that it printed."""
+
+    def run(*arguments):
+        code = main([*map(str, arguments), "--project", str(project.path)])
+        printed = capsys.readouterr()
+        return code, json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
+
+    return run

@@ -1,0 +1,132 @@
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from made_up import judged_rows, write
+
+import gaugeblock as gb
+from gaugeblock.engine import challenge
+from gaugeblock.store import database
+
+ROWS = judged_rows(120, weak=0.6, good=0.9, other=0.85)
+
+# Forks once for each statement that evolve sends to SQLite, and kills the fork just before it.
+KILLER = """
+import itertools, os, signal, sqlite3, sys
+import gaugeblock as gb
+
+file, folder = sys.argv[1:]
+gb.open(f"{folder}/clean").evolve(file, from_="column:weak")
+connect = sqlite3.connect
+for fatal in itertools.count():
+    if os.fork() == 0:
+        seen, last = itertools.count(), [""]
+
+        def trace(statement):
+            # One point for each run of like statements, and none for reads.
+            kind, last[0] = last[0], statement[:20]
+            if kind != last[0] and not statement.startswith("SELECT") and next(seen) == fatal:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        def traced(*arguments, **options):
+            connection = connect(*arguments, **options)
+            connection.set_trace_callback(trace)
+            return connection
+
+        sqlite3.connect = traced
+        gb.open(f"{folder}/{fatal}").evolve(file, from_="column:weak")
+        os._exit(0)
+    if os.wait()[1] != signal.SIGKILL:
+        break
+"""
+
+
+def story(project):
+    return [
+        entry.summary for entry in project.log().events if "challenge: kept" not in entry.summary
+    ]
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs fork and kill -9")
+def test_after_kill_9_at_any_write_the_run_resumes_and_spends_the_gate_once(tmp_path):
+    file = write(tmp_path / "rows.jsonl", ROWS)
+    subprocess.run([sys.executable, "-c", KILLER, file, tmp_path / "runs"], check=True)
+    clean = gb.open(tmp_path / "runs" / "clean")
+    assert clean.status().version == "v2"
+    killed = [gb.open(folder) for folder in (tmp_path / "runs").iterdir()]
+    assert {len(project.log().events) for project in killed} == set(range(7))
+    for project in killed:
+        assert project.verify().ok
+        project.evolve(file, from_="column:weak")
+        assert (story(project), project.show().hash) == (story(clean), clean.show().hash)
+        assert project.verify().ok
+
+
+def test_an_interrupted_challenge_resumes_on_the_labels_that_it_opened(project, monkeypatch):
+    project.add(ROWS)
+    project.challenge("column:weak")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(challenge, "rule_on", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        project.challenge("column:good")
+    assert project.status().gate[0].opened == 1
+    project.add(judged_rows(50, 1, 500, "gate", weak=0.6, good=0.9))
+    assert "On 72 sealed labels" in project.challenge("column:good").reasons[0]
+    assert [gate_set.opened for gate_set in project.status().gate] == [1, 0]
+
+
+def test_commands_at_once_take_turns_at_the_gate(project):
+    project.add(ROWS)
+    project.challenge("column:good")
+    command = [sys.executable, "-m", "gaugeblock", "challenge", "--project", project.path]
+    running = [subprocess.Popen([*command, f"column:{name}"]) for name in ("weak", "other")]
+    assert [process.wait() for process in running] == [1, 1]
+    levels = [entry.event.level for entry in project.log().events if "opened" in entry.summary]
+    assert levels == pytest.approx([0.03, 0.006])
+    assert project.verify().ok
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "UPDATE events SET body = replace(body, '0.03', '0.3') WHERE seq = 5",
+        "UPDATE events SET detail = '{}' WHERE seq = 6",
+        "UPDATE events SET body = 'garbage' WHERE seq = 2",
+        "DELETE FROM events WHERE seq = 5",
+        "DELETE FROM events WHERE seq >= 5",
+        """UPDATE labels SET verdict = '"pass"'""",
+        "UPDATE tiers SET tier = 'dev'",
+        "UPDATE cases SET row = replace(row, 'Question 1?', 'Question?')",
+        """INSERT INTO labels VALUES (99, 'key', '"pass"', 'random', NULL)""",
+    ],
+)
+def test_verify_finds_an_edit(project, cli, edit):
+    project.evolve(ROWS, from_="column:weak")
+    assert cli("verify")[0] == 0
+    with closing(sqlite3.connect(project.path / database.FILE_NAME)) as db, db:
+        assert db.execute(edit).rowcount
+    code, result = cli("verify", "--json")
+    assert (code, result["ok"]) == (1, False)
+
+
+def test_migrations_run_in_order_and_a_failed_one_changes_nothing(project):
+    project.add(ROWS)
+    path = project.path / database.FILE_NAME
+    with pytest.raises(sqlite3.OperationalError):
+        database.connect(path, [*database.MIGRATIONS, ["CREATE TABLE notes (text)", "BROKEN"]])
+    assert project.verify().ok
+    with closing(
+        database.connect(path, [*database.MIGRATIONS, ["CREATE TABLE notes (text)"]])
+    ) as db:
+        assert db.execute("SELECT count(*) FROM cases").fetchone() == (120,)
+    with pytest.raises(gb.ProjectError, match="Upgrade gaugeblock"):
+        project.status()
+
+
+def test_a_file_that_is_no_database_gets_a_remedy(project):
+    project.path.mkdir()
+    (project.path / database.FILE_NAME).write_text("not a database" * 100)
+    with pytest.raises(gb.ProjectError, match="restore a copy"):
+        project.status()

@@ -1,0 +1,130 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from made_up import judged_rows, support_rows, write
+
+import gaugeblock as gb
+
+
+def test_rates_leave_out_rows_without_a_verdict_and_bound_them(project, cli, tmp_path):
+    cells = ["pass", "pass", "pass", "fail", None, "garbled"]
+    file = write(
+        tmp_path / "in.jsonl",
+        [{"input": f"Q{n}", "output": "A", "judge.x": c} for n, c in enumerate(cells)],
+    )
+    code, result = cli(
+        "score", file, "--criterion", "column:x", "-o", tmp_path / "out.jsonl", "--json"
+    )
+    assert (code, result["counts"], result["rate"]["estimate"]) == (
+        0,
+        {"ok": 4, "abstain": 1, "error": 1},
+        0.75,
+    )
+    assert (result["worst_case"], result["best_case"], result["corrected"]) == (3 / 6, 5 / 6, None)
+    rows = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert [(row["id"], row["status"], row["verdict"]) for row in rows[3:]] == [
+        ("4", "ok", "fail"),
+        ("5", "abstain", None),
+        ("6", "error", None),
+    ]
+    assert not project.path.exists()
+
+
+def test_only_labels_that_the_project_never_held_correct_a_rate(project):
+    lenient = [
+        {**row, "judge.x": "pass" if n % 4 else "fail"} for n, row in enumerate(judged_rows(400))
+    ]
+    project.add(lenient[:100])
+    project.challenge("column:x")
+    assert project.score(lenient[:100]).corrected is None
+    scored = project.score(lenient)
+    assert scored.rate.estimate == 0.75
+    assert scored.corrected.low < 0.5 < scored.corrected.high < 0.6
+    assert "from 300 labels" in scored.corrected_note
+    assert project.score(lenient, handpicked=True).corrected is None
+
+
+@pytest.mark.parametrize(
+    ("detector", "remedy"),
+    [
+        ('check = "answer.dissent"', "--without peers"),
+        ('check = "sql.absent_values"', "`database` column"),
+        ('check = "recorded.judge", settings = {column = "judge.gone"}', "judge.gone"),
+    ],
+)
+def test_a_file_that_lacks_what_the_criterion_needs_is_refused(project, tmp_path, detector, remedy):
+    path = tmp_path / "needy.toml"
+    path.write_text(
+        f'[rule]\nkind = "pass_fail"\nexpression = {{kind = "detector", at_least = 1, {detector}}}'
+    )
+    with pytest.raises(gb.CriterionError, match=remedy):
+        project.score(support_rows(5), criterion=path)
+
+
+def test_scoring_never_overwrites_its_input(project, tmp_path):
+    file = write(tmp_path / "in.jsonl", judged_rows(3, x=1))
+    with pytest.raises(gb.InputError, match="being scored"):
+        project.score(file, criterion="column:x", output=file)
+
+
+def test_a_first_session_at_the_command_line(cli, tmp_path):
+    rows = [{"question": row.pop("input"), **row} for row in judged_rows(150, weak=0.6, good=0.95)]
+    file = write(tmp_path / "reviews.jsonl", rows)
+    code, printed = cli("add", file)
+    assert code == 2
+    assert "--column input=question" in printed
+    session = [
+        (["add", file, "--column", "input=question"], 0, "60 dev, 90 gate"),
+        (
+            ["evolve", "--from", "column:weak", "--seed", 1],
+            0,
+            "Promoted: v2 beats v1 on sealed evidence.",
+        ),
+        (["challenge", "column:weak"], 1, "Kept v2"),
+        (["score", file, "--column", "input=question"], 0, "v2 gives a pass rate of"),
+        (["show"], 0, "A repair of v1"),
+        (["show", "v1", "v2"], 0, "-Take the verdict recorded in judge.weak"),
+        (["show", "--toml"], 0, "format = 1"),
+        (["rollback", "v1"], 0, "v1 is now current"),
+        (["approve", "v2", "--by", "Ada", "--why", "it was fine"], 0, "Ada approved it"),
+        (["reveal", "r1", "--why", "curious"], 0, "Question 1?"),
+        (["status"], 0, "opened 2 times"),
+        (["log"], 0, "opened the gate"),
+        (["verify"], 0, "Intact"),
+    ]
+    for arguments, expected_code, expected_text in session:
+        code, printed = cli(*arguments)
+        assert (code, expected_text in printed) == (expected_code, True), printed
+
+
+@pytest.mark.parametrize(
+    "arguments", [["score"], ["nonsense"], ["evolve", "--seed", "x"], ["evolve"], ["show"]]
+)
+def test_an_error_exits_2_with_one_json_object(cli, arguments):
+    code, result = cli(*arguments, "--json")
+    assert (code, set(result)) == (2, {"error", "remedy"})
+
+
+def test_users_text_cannot_steer_the_terminal(project, cli):
+    project.add([{"id": "1", "input": "Hi", "output": "\x1b[2J[bold]gone"}])
+    assert "\\x1b[2J[bold]gone" in cli("reveal", "1", "--why", "look")[1]
+
+
+def test_status_loads_no_numeric_library(project):
+    project.evolve(support_rows(50))
+    script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", script, "status", "--project", project.path], check=True)
+
+
+@pytest.mark.sandbox
+def test_the_demo_promotes_a_better_judge_and_refuses_a_worse_one(cli):
+    code, result = cli("demo", "--json")
+    assert (code, result["evolved"]["decision"], result["evolved"]["evidence"]) == (
+        0,
+        "promoted",
+        "sealed",
+    )
+    assert (result["challenger"]["version"], result["challenger"]["evidence"]) == ("v2", "sealed")
+    assert result["before"] < 0.6 < 0.85 < result["after"]

@@ -1,0 +1,79 @@
+from math import comb
+from statistics import fmean
+
+import numpy as np
+import pytest
+
+from gaugeblock.gates.objective import Labels
+from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.corrected import corrected_rate
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(6, 0), (12, 3), (30, 18), (60, 5)])
+def test_on_single_rows_the_test_is_the_exact_sign_test(wins, losses):
+    rows = [1] * wins + [-1] * losses + [0] * 20
+    exact = sum(comb(wins + losses, k) for k in range(losses + 1)) / 2 ** (wins + losses)
+    assert clustered_mean(rows, range(len(rows)), (-1, 1)).p_value() == pytest.approx(
+        exact, rel=0.03
+    )
+
+
+def test_copies_of_a_row_in_one_task_are_no_more_evidence():
+    rows = [1] * 12 + [-1] * 3 + [0] * 5
+    once = clustered_mean(rows, range(20), (-1, 1))
+    tenfold = clustered_mean(rows * 10, list(range(20)) * 10, (-1, 1))
+    assert tenfold.p_value() == pytest.approx(once.p_value())
+
+
+def clustered_draws(chance, rate, tasks, rows):
+    """Rows that mostly share their task's outcome."""
+    shared = np.repeat(chance.random(tasks) < rate, rows)
+    own = chance.random(tasks * rows) < rate
+    return np.where(chance.random(tasks * rows) < 0.8, shared, own), np.repeat(
+        range(tasks), rows
+    ).tolist()
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.9])
+@pytest.mark.parametrize(("tasks", "rows"), [(30, 1), (30, 5), (100, 5)])
+def test_a_rate_is_covered(rate, tasks, rows):
+    chance = np.random.default_rng(0)
+    found = [
+        clustered_mean(*clustered_draws(chance, rate, tasks, rows), (0, 1)).interval()
+        for _ in range(200)
+    ]
+    assert fmean(interval.low <= rate <= interval.high for interval in found) >= 0.94
+    assert fmean(interval.high - interval.low for interval in found) < 2.2 / tasks**0.5
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.9])
+def test_a_gain_in_balanced_accuracy_is_covered(rate):
+    chance = np.random.default_rng(0)
+
+    def is_covered():
+        passes, tasks = clustered_draws(chance, rate, 60, 3)
+        old, new = (passes == clustered_draws(chance, p, 60, 3)[0] for p in (0.7, 0.85))
+        truth, old, new = (np.where(said, "pass", "fail").tolist() for said in (passes, old, new))
+        interval = Labels("pass_fail", truth, tasks).gain(old, new).interval()
+        return interval.low <= 0.15 <= interval.high
+
+    assert fmean(is_covered() for _ in range(200)) >= 0.94
+
+
+@pytest.mark.parametrize("rate", [0.5, 0.9])
+@pytest.mark.parametrize(("labelled", "rows"), [(30, 1), (100, 1), (30, 4)])
+def test_a_corrected_rate_is_covered(rate, labelled, rows):
+    chance = np.random.default_rng(0)
+
+    def corrected():
+        truth, tasks = clustered_draws(chance, rate, 500, rows)
+        verdicts = truth == clustered_draws(chance, 0.85, 500, rows)[0]
+        known = [
+            said if task < labelled else None
+            for said, task in zip(truth.tolist(), tasks, strict=True)
+        ]
+        return corrected_rate(verdicts.tolist(), known, tasks)
+
+    found = [corrected() for _ in range(400)]
+    assert fmean(interval.low <= rate <= interval.high for interval in found) >= 0.93
+    assert all(0 <= interval.low <= interval.estimate <= interval.high <= 1 for interval in found)
