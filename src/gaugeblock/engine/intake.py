@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import count
 from statistics import fmean
 
 from msgspec import Struct
@@ -107,9 +108,11 @@ class _Intake:
         known = space.vault.rows(key for key, _ in keys)
         result.known += len(known)
         first_said: dict[str, Verdict] = {}
+        done = count(1)
         for row, task, (key, twins) in zip(
             table.rows, space.vault.tasks_of(table.rows), keys, strict=True
         ):
+            space.progress("Adding", next(done), len(keys))
             row = replace(row, task=known[key].task if key in known else task)
             self._take_case(key, row, known.get(key))
             if row.label is not None and first_said.setdefault(twins, row.label) != row.label:

@@ -146,7 +146,7 @@ class Detector(Node, frozen=True, tag="detector"):
         yield self
 
     def fired(self, bench: Bench, at: int) -> Iterator[Fired]:
-        if self.findings(bench).drawback[at]:
+        if self.ballot(bench)[0, at]:
             yield Fired(self.heading(), self.evidence(bench, at))
 
     def evidence(self, bench: Bench, at: int) -> str:

@@ -22,12 +22,13 @@ class Consensus(NamedTuple):
     """That these votes bear on the labels, against their having nothing to do with them."""
 
 
-def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, spreads: Numbers) -> Consensus:
-    """Move each voter's weight from its prior as far as the development labels justify."""
+def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, doubt: Numbers) -> Consensus:
+    """Move the voters' weights from their priors, of covariance `doubt`, as labels justify."""
     features = np.column_stack([np.ones(len(votes)), votes - votes.mean(axis=0)])
     mean = np.array([0, *priors], float)
-    covariance = np.diag(np.array([_BASE_RATE_SPREAD, *spreads]) ** 2)
-    covariance += _SHARED_DOUBT**2 * np.outer(mean, mean)
+    covariance = _SHARED_DOUBT**2 * np.outer(mean, mean)
+    covariance[0, 0] = _BASE_RATE_SPREAD**2
+    covariance[1:, 1:] += doubt
     labelled, targets = features[anchor.labelled], anchor.badness[anchor.labelled]
     fit = fit_logistic(labelled, targets, mean, covariance, anchor.label_weight)
     chance = fit_logistic(

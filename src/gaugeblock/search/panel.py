@@ -30,15 +30,23 @@ def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
     scales = np.maximum(np.maximum(high - low, centred.std(axis=0)), 1e-9)
     standard = centred / scales
     # Together the judges are expected to know something; any one of them may be useless or worse.
-    priors, spreads = np.full(len(names), _PANEL_WEIGHT / len(names)), np.ones(len(names))
+    priors = np.full(len(names), _PANEL_WEIGHT / len(names))
     # Negated, so that as everywhere in the search a high value speaks for a drawback.
-    weights, _, odds = weigh(anchor, -standard, priors, spreads)
+    weights, _, odds = weigh(anchor, -standard, priors, _kinship(standard))
     members = _fewest(standard, standard @ weights)
     return Panel(
         {names[at]: float(f"{weight / scales[at]:.3g}") for at, weight in members.items()},
         {names[at]: float(f"{centres[at]:.4g}") for at in members},
         odds,
     )
+
+
+def _kinship(scores: Numbers) -> Numbers:
+    """A prior covariance of the weights: judges that vote alike are likely alike in worth."""
+    variances, axes = np.linalg.eigh(scores.T @ scores / len(scores))
+    spreads = np.sqrt(np.maximum(variances, 1e-6))
+    covariance: Numbers = (axes * spreads / spreads.mean()) @ axes.T
+    return covariance
 
 
 def _fewest(scores: Numbers, verdict: Numbers) -> dict[int, float]:

@@ -65,11 +65,9 @@ class Pool:
     def consensus(self, leaving_out: str = "") -> Consensus:
         """Weigh the votes, and note each member's reliability."""
         voters = [m for m in self.members.values() if m.votes and m.detector.check != leaving_out]
-        votes = np.array([self._vote(member) for member in voters])
-        priors = np.array([(member.seed.weight, member.seed.spread) for member in voters])
-        found = weigh(
-            self._anchor, votes.reshape(-1, len(self._anchor.bench)).T, *priors.reshape(-1, 2).T
-        )
+        votes = np.reshape([self._vote(m) for m in voters], (-1, len(self._anchor.bench))).T
+        priors = np.array([member.seed.weight for member in voters])
+        found = weigh(self._anchor, votes, priors, np.diag([m.seed.spread**2 for m in voters]))
         for member, weight in zip(voters, found.weights.tolist(), strict=True):
             member.reliability = weight
         return found

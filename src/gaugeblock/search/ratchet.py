@@ -49,8 +49,12 @@ class Ratchet:
         return self._elites[0] if self._elites else None
 
     def _is_informative(self, seed: Seed) -> bool:
+        """Whether it tells outputs apart, and is more than a habit that good ones share."""
         drawback, clean = seed.detector.findings(self.anchor.bench)
-        return bool(drawback.any() and clean.any()) or not self.settings.weighting.guards
+        on_good = drawback[self.anchor.good]
+        is_habit = len(on_good) >= 4 and on_good.mean() > 0.8 and not seed.detector.ramp
+        is_useful = drawback.any() and clean.any() and not is_habit
+        return bool(is_useful) or not self.settings.weighting.guards
 
     def _weigh(self) -> None:
         self._consensus = self.pool.consensus()

@@ -68,9 +68,11 @@ class Synthesiser:
             cluster = Cluster(failure, misses & unusual, gaps & unusual, misses)
             if cluster.members.sum() >= _SMALLEST_CLUSTER:
                 yield cluster
-        # A phrase has no reading until it is chosen, so it is sought among all the misses.
-        if self._may_quote and misses.sum() >= _SMALLEST_CLUSTER:
-            yield Cluster("phrase", misses, np.zeros_like(gaps), misses)
+        # A phrase has no reading until it is chosen, so it is sought among all the misses; and
+        # among all bad outputs, since one may explain all that the incumbent pieces together.
+        for bad in (misses, self._anchor.bad) if self._may_quote else ():
+            if bad.sum() >= _SMALLEST_CLUSTER:
+                yield Cluster("phrase", bad, np.zeros_like(gaps), bad)
 
     @cached_property
     def _unusual(self) -> dict[str, Mask]:
