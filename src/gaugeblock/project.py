@@ -18,7 +18,7 @@ from gaugeblock import tables
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, silent
-from gaugeblock.engine import intake, overview
+from gaugeblock.engine import intake, overview, reveal
 from gaugeblock.engine.workspace import Workspace, workspace
 from gaugeblock.tables import Source
 
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from gaugeblock.engine.show import Shown
 
 Columns = Mapping[str, str] | None
+
+
+def _names(columns: Columns) -> dict[str, str]:
+    return {tables.column_name(k): tables.column_name(v) for k, v in (columns or {}).items()}
 
 
 class Project:
@@ -55,8 +59,17 @@ class Project:
 
     def _read(self, source: Source, columns: Columns) -> tables.Table:
         with self._open() as space:
-            kind = space.history.kind
-        return tables.read_table(source, columns=columns, kind=kind)
+            history = space.history
+            kind, usual, label_columns = history.kind, history.mappings, history.label_columns
+        mapped = _names(columns)
+        labels = {mapped["label"]} if mapped.get("label") else label_columns
+        for ours, theirs in mapped.items():
+            if theirs in labels and ours != "label":
+                raise InputError(
+                    f"{theirs} holds labels, which no rule may see.",
+                    f"Map {ours} to another column.",
+                )
+        return tables.read_table(source, columns=columns, usual=usual, kind=kind)
 
     def add(
         self,
@@ -79,7 +92,9 @@ class Project:
                 f"There is no layer called {layer!r}.", "Use floor, bridge or challenge."
             )
         read = [self._read(source, columns) for source in sources]
-        terms = intake.Terms(layer, "handpicked" if handpicked or layer else "random", replace)
+        terms = intake.Terms(
+            layer, "handpicked" if handpicked or layer else "random", replace, _names(columns)
+        )
         with self._open("write") as space:
             return intake.add(space, read, terms)
 
@@ -117,14 +132,16 @@ class Project:
         asked = request.parse(
             method, seed, detectors, without, use, scope, floors, miss_cost, margin
         )
-        added = self.add(source, columns=columns) if source is not None else None
-        if added:
-            self._progress(added.summary)
+        table = None if source is None else self._read(source, columns)
+        with self._open() as space:
+            evolve.check(space, asked, from_, table)
         with self._open("write") as space:
+            terms = intake.Terms(columns=_names(columns))
+            added = intake.add(space, [table], terms) if table else intake.Import()
+            if table:
+                self._progress(added.summary)
             outcome = evolve.evolve(space, asked, from_)
-        if added and added.conflicts:
-            return msgspec.structs.replace(outcome, unproven=[*outcome.unproven, added.warning()])
-        return outcome
+        return msgspec.structs.replace(outcome, unproven=[*outcome.unproven, *added.warnings()])
 
     def challenge(
         self, criterion: Reference, *, revision: bool = False, margin: float = 0.0
@@ -140,7 +157,8 @@ class Project:
         margin = request.checked_margin(margin)
         with self._open("write") as space:
             contest = challenge.enter(space, criterion)
-            return challenge.challenge(space, replace(contest, revision=revision, margin=margin))
+            marked = replace(contest, revision=revision or contest.revision, margin=margin)
+            return challenge.challenge(space, marked)
 
     def approve(self, criterion: Reference, *, by: str, why: str, gives_up: str = "") -> Decision:
         """Make a criterion current on a named person's word.
@@ -206,10 +224,10 @@ class Project:
         with self._open() as space:
             return show.show(space, criterion, newer)
 
-    def reveal(self, id: str, *, why: str, by: str = "") -> intake.Revelation:
+    def reveal(self, id: str, *, why: str, by: str = "", file: str = "") -> reveal.Revelation:
         """Show a case with its label. A sealed one becomes a regression case for good."""
         with self._open("write") as space:
-            return intake.reveal(space, str(id), by or space.user, why)
+            return reveal.reveal(space, str(id), file, by or space.user, why)
 
     def status(self) -> overview.Status:
         """The current version, the labels in each tier, and the gate's remaining budget."""

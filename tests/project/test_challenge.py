@@ -81,7 +81,7 @@ def test_repeating_a_finalist_spends_nothing_and_nothing_resets_the_budget(conte
     assert level == pytest.approx(0.006)
     assert contested.challenge("column:twin").gain == first.gain
     contested.add(
-        [{**row, "system": "again", "split": None} for row in judged_rows(100, 3, 40, **JUDGES)][:5]
+        [{**row, "system": "again", "split": None} for row in judged_rows(100, 3, 40, **JUDGES)]
     )
     contested.approve("column:fair", by="Ada", why="trial")
     contested.rollback("v1")
@@ -140,6 +140,9 @@ def test_a_revision_waits_for_an_authoriser(contested, tmp_path, addition, part)
 
 def test_a_rule_change_can_be_marked_as_a_revision(contested):
     assert contested.challenge("column:strong", revision=True).decision == "needs_approval"
+    assert contested.challenge("column:strong").decision == "needs_approval"
+    contested.approve("column:strong", by="Ada", why="a new goal")
+    assert contested.show().record["change"] == "revision"
 
 
 def test_no_version_may_break_a_floor_case(contested):
@@ -220,3 +223,50 @@ def test_a_column_of_scores_needs_a_bar(project):
     with pytest.raises(gb.CriterionError, match="score>=0"):
         project.challenge("column:score")
     assert "accuracy is 1.00" in project.challenge("column:score>=0.5").reasons[-1]
+
+
+@pytest.mark.parametrize("absent", ["judge.strong", "judge.weak"])
+def test_a_judge_that_was_never_asked_is_not_counted_wrong(project, absent):
+    sealed = judged_rows(100, 3, 40, "gate", **JUDGES)
+    project.add(judged_rows(30, **JUDGES))
+    project.add(
+        [{column: cell for column, cell in row.items() if column != absent} for row in sealed]
+    )
+    project.challenge("column:weak")
+    outcome = project.challenge("column:strong")
+    assert (outcome.decision, openings(project)) == ("undecided", [])
+    assert absent in outcome.reasons[0]
+    project.add(sealed)
+    assert project.challenge("column:strong").decision == "promoted"
+
+
+def test_a_judge_that_left_its_cells_empty_is(project):
+    rows = judged_rows(200, **JUDGES)
+    project.add([{**row, "judge.strong": None} if n % 4 < 2 else row for n, row in enumerate(rows)])
+    project.challenge("column:weak")
+    outcome = project.challenge("column:strong")
+    assert (outcome.decision, outcome.evidence) == ("kept", "sealed")
+
+
+def test_an_edited_judge_or_another_margin_is_a_new_paid_look(contested):
+    assert contested.challenge("column:twin").decision != "promoted"
+    rows = judged_rows(100, 3, 40, **JUDGES)
+    contested.add([{**row, "judge.twin": row["label"]} for row in rows], replace=True)
+    assert contested.challenge("column:twin", margin=0.9).decision == "kept"
+    assert contested.challenge("column:twin").decision == "promoted"
+    assert [opening.level for opening in openings(contested)] == pytest.approx(
+        [0.03, 0.006, 0.0012]
+    )
+
+
+def test_a_gate_with_nothing_in_scope_stays_shut(project):
+    project.add([{**row, "language": "en"} for row in judged_rows(30, **JUDGES)])
+    project.add([{**row, "language": "de"} for row in judged_rows(50, 1, 30, "gate", **JUDGES)])
+    outcome = project.evolve(from_="column:weak", scope={"language": "en"})
+    assert (outcome.decision, openings(project)) == ("undecided", [])
+
+
+def test_a_column_can_be_installed_before_there_is_data(project):
+    assert project.challenge("column:weak").version == "v1"
+    project.add(judged_rows(200, **JUDGES))
+    assert project.challenge("column:strong").version == "v2"

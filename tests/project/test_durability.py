@@ -8,7 +8,7 @@ import pytest
 from made_up import judged_rows, write
 
 import gaugeblock as gb
-from gaugeblock.engine import challenge
+from gaugeblock.engine.opening import Gate
 from gaugeblock.store import database
 
 ROWS = judged_rows(120, weak=0.6, good=0.9, other=0.85)
@@ -69,7 +69,7 @@ def test_an_interrupted_challenge_resumes_on_the_labels_that_it_opened(project, 
     project.add(ROWS)
     project.challenge("column:weak")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(challenge, "rule_on", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(Gate, "rule", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         project.challenge("column:good")
     assert project.status().gate[0].opened == 1
     project.add(judged_rows(50, 1, 500, "gate", weak=0.6, good=0.9))

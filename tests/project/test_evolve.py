@@ -229,3 +229,67 @@ def test_a_faulty_request_is_refused_before_anything_is_stored(project, options,
     with pytest.raises(gb.GaugeblockError, match=cause):
         project.evolve(support_rows(10), **options)
     assert not project.path.exists()
+
+
+def test_a_file_without_labels_is_not_added(project):
+    with pytest.raises(gb.InputError, match="qa_result"):
+        project.evolve([{"input": "Hi", "output": "Hello.", "QA Result": "pass"}])
+    assert not project.path.exists()
+
+
+def test_a_first_judge_that_the_gate_contradicts_is_not_installed(project):
+    outcome = project.evolve(
+        judged_rows(60, 0, 0, "dev", x=0.97) + judged_rows(100, 1, 60, "gate", x=0.4)
+    )
+    assert (outcome.version, outcome.evidence) == (None, "sealed")
+    assert outcome.gain.estimate < 0
+
+
+@pytest.mark.parametrize(("for_a", "for_b"), [(0.9, 0.1), (5, 1), (2, -2), (1, 2)])
+def test_a_pair_judge_on_any_scale(project, for_a, for_b):
+    rows = [
+        {
+            "input": f"Q{n}?",
+            "output_a": "One.",
+            "output_b": "Two.",
+            "label": "ab"[n % 3 > 0],
+            "judge.x": [for_a, for_b][n % 3 > 0],
+        }
+        for n in range(30)
+    ]
+    project.evolve(rows)
+    assert agreement(project, rows) == 1
+
+
+def test_a_good_judge_of_grades_stays_calibrated(project):
+    chance = random.Random(0)
+    grades = [chance.choice([1, 2, 3, 4, 4, 5, 5]) for _ in range(300)]
+    rows = [
+        {
+            **row,
+            "label": grade,
+            "judge.x": min(5, max(1, grade + chance.choice([-1, 0, 0, 0, 0, 1]))),
+        }
+        for row, grade in zip(judged_rows(300), grades, strict=True)
+    ]
+    project.evolve(rows[:100])
+    errors = [
+        abs(s.verdict - g)
+        for s, g in zip(project.score(rows[100:]).rows, grades[100:], strict=True)
+    ]
+    assert sum(errors) / len(errors) < 0.45
+
+
+@pytest.mark.sandbox
+def test_a_detector_that_always_breaks_is_reported(project, tmp_path):
+    (tmp_path / "mine.py").write_text("def broken(output):\n    return output[999]")
+    with pytest.raises(gb.InputError, match="IndexError"):
+        project.evolve(support_rows(10), detectors=[tmp_path / "mine.py"])
+
+
+@pytest.mark.sandbox
+def test_code_that_could_not_be_tried_is_mentioned(project):
+    rows = [
+        {**row, "input": f"Write something, number {n}."} for n, row in enumerate(coding_rows(4))
+    ]
+    assert "python.fails_examples had nothing to go on" in " ".join(project.evolve(rows).reasons)

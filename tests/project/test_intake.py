@@ -107,3 +107,26 @@ def test_a_refused_first_file_leaves_no_project(project):
     with pytest.raises(gb.InputError):
         project.evolve([{"question": "Hi"}])
     assert not project.path.exists()
+
+
+def test_tasks_under_one_standing_instruction_stay_apart(project):
+    for n in range(3):
+        added = project.add(
+            [{"input": "Accept?", "output": f"Paper {n}", "task": f"p{n}", "label": 1}]
+        )
+    assert added.tiers["dev"] == 3
+
+
+def test_a_task_name_that_two_files_use_for_different_inputs_is_noted(project):
+    project.add([{"input": "One?", "output": "1", "task": "1"}])
+    assert "another input" in project.add([{"input": "Two?", "output": "2", "task": "1"}]).notes[0]
+
+
+def test_a_mapping_is_remembered(project):
+    project.add([{"Question": "One?", "output": "1"}], columns={"input": "question"})
+    assert (
+        project.add(
+            [{"Question": "Two?", "output": "2"}], [{"input": "Three?", "output": "3"}]
+        ).cases
+        == 2
+    )

@@ -132,3 +132,50 @@ def test_declaring_a_sealed_case_a_bridge_unseals_it_on_the_record(project):
     project.add([tiered()[60]], layer="bridge")
     assert project.status().tiers["gate"] == 59
     assert "unsealed 1 sealed cases" in project.log().events[-1].summary
+
+
+@pytest.mark.parametrize(
+    "retouch",
+    [
+        lambda row: {"input": row["input"] + "\n"},
+        lambda row: {"input": " " + row["input"].upper(), "task": row["id"]},
+        lambda row: {"context": "Now with context.", "task": row["id"], "system": "again"},
+    ],
+)
+def test_a_retouched_copy_stays_in_its_tier(project, retouch):
+    before = project.add(tiered()).tiers
+    copy = [{**row, "split": None, **retouch(row)} for row in tiered()]
+    assert project.score(copy, criterion="column:good").corrected is None
+    assert project.add(copy).tiers == before
+
+
+def test_the_labels_are_no_judge_under_any_name(project):
+    rows = [{**row, "label": None, "Human": row["label"]} for row in tiered()]
+    project.add(rows)
+    project.add(rows, columns={"label": "Human"})
+    for attempt in (
+        lambda: project.challenge("column:human"),
+        lambda: project.score(rows, criterion="column:human"),
+        lambda: project.evolve(use=["human"]),
+        lambda: project.add(rows, columns={"judge.copy": "human"}),
+    ):
+        with pytest.raises(gb.GaugeblockError, match="labels"):
+            attempt()
+
+
+def test_rewritten_sealed_labels_leave_a_caveat_on_later_decisions(project):
+    project.add(tiered())
+    project.challenge("column:weak")
+    project.add([{**row, "label": row["judge.fair"]} for row in tiered()], replace=True)
+    assert "disclosed or replaced" in project.challenge("column:fair").unproven[-1]
+
+
+def test_an_id_that_two_files_use_unseals_only_the_one_that_is_named(project, tmp_path):
+    for name, start in (("one.jsonl", 0), ("two.jsonl", 50)):
+        project.add(
+            write(tmp_path / name, [{**r, "id": None} for r in judged_rows(5, 0, start, "gate")])
+        )
+    with pytest.raises(gb.InputError, match="--file"):
+        project.reveal("2", why="look")
+    assert project.reveal("2", why="look", file="two.jsonl").cases[0].case.input == "Question 51?"
+    assert project.status().tiers["dev"] == 1

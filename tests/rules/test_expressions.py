@@ -108,10 +108,11 @@ def test_a_grade_follows_the_reading_along_its_ramp():
 def test_a_rule_sees_another_column_only_if_the_policy_names_it():
     rule = PassFail(expression=Detector("recorded.judge", below=0.5, settings={"column": "tests"}))
     tested = Case("question", ("text",), columns={"tests": "fail"})
-    assert judge(rule, tested)[0].status == "abstain"
-    assert (
-        judge(rule, tested, standard=Standard(policy=Policy(use=("tests",))))[0].verdict == "fail"
-    )
+    assert Standard().frame([tested], [0], run=None).batch.cases[0].columns == {}
+    with pytest.raises(ValueError, match="does not name"):
+        judge(rule, tested)
+    [judgment] = judge(rule, tested, standard=Standard(policy=Policy(use=("tests",))))
+    assert judgment.verdict == "fail"
 
 
 def test_outside_its_tasks_or_scope_a_criterion_abstains():

@@ -29,8 +29,17 @@ ROWS = [
         id="7",
         label="pass",
     ),
-    Row(Case("Agent?", ("007",), columns={"cost": 1234.5, "note": "007"}), id="8", label="fail"),
-    Row(Case("Say nothing", ("",), columns={"note": "null", "judge.GPT": 1.125}), id="9"),
+    Row(
+        Case("Agent?", ("007",), columns={"cost": 1234.5, "note": "007"}),
+        id="8",
+        label="fail",
+        blank=("judge.GPT",),
+    ),
+    Row(
+        Case("Say nothing", ("",), columns={"note": "null", "judge.GPT": 1.125}),
+        id="9",
+        blank=("cost",),
+    ),
 ]
 
 

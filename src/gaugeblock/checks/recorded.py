@@ -10,7 +10,7 @@ from gaugeblock.core.verdicts import parse_verdict
 
 RECORDED = Family("recorded", suits=lambda case: False)
 
-_SCORES = {"pass": 1.0, "fail": 0.0, "tie": 0.5}
+_SCORES = {"pass": 1.0, "fail": 0.0, "a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def judges(among: Sequence[Case]) -> list[str]:
@@ -20,10 +20,15 @@ def judges(among: Sequence[Case]) -> list[str]:
 
 
 def score(case: Case, name: str) -> float | None:
-    """A judge's score for an output, averaged over both orders where it has both."""
+    """A judge's score for an output, or for the first of a pair, averaged over both orders."""
     first = _score(case.columns.get(name))
     second = _score(case.columns.get(name + SWAPPED_SUFFIX))
     return first if second is None else second if first is None else (first + second) / 2
+
+
+def lean(case: Case, value: float, centre: float) -> float:
+    """How far a score favours this output. In a pair, what favours one counts against the other."""
+    return centre - value if case.side == "b" else value - centre
 
 
 @lru_cache(maxsize=1024)
@@ -41,7 +46,9 @@ def judge(case: Case, column: str) -> Result:
     value = score(case, column)
     if value is None and column in case.columns:
         return Fault(f"{column} holds “{excerpt(str(case.columns[column]))}”, which is no verdict")
-    return None if value is None else Reading(value, f"{column} gives {value:g}")
+    if value is None:
+        return None
+    return Reading(1 - value if case.side == "b" else value, f"{column} gives {value:g}")
 
 
 @RECORDED.check(
@@ -54,7 +61,9 @@ def panel(case: Case, weights: dict[str, float], centres: dict[str, float]) -> R
     scores = {name: value for name in weights if (value := score(case, name)) is not None}
     if not scores:
         return None
-    pulls = {name: weights[name] * (scores[name] - centres.get(name, 0.5)) for name in scores}
+    pulls = {
+        name: weights[name] * lean(case, scores[name], centres.get(name, 0.5)) for name in scores
+    }
     harshest = sorted(pulls, key=pulls.__getitem__)[:3]
     evidence = ", ".join(f"{name} gives {scores[name]:g}" for name in harshest)
     return Reading(round(sum(pulls.values()), 9), evidence)

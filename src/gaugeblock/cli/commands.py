@@ -249,9 +249,13 @@ def show(
 
 
 @app.command(sort_key=10)
-def reveal(id: str, /, *, why: str, by: str = "", common: Common = USUAL) -> None:
-    """Show a case with its label. A sealed one becomes a regression case for good."""
-    common.show(common.open().reveal(id, why=why, by=by))
+def reveal(id: str, /, *, why: str, by: str = "", file: str = "", common: Common = USUAL) -> None:
+    """Show a case with its label. A sealed one becomes a regression case for good.
+
+    Args:
+        file: The name of the file that it came from, if several have that id.
+    """
+    common.show(common.open().reveal(id, why=why, by=by, file=file))
 
 
 @app.command(sort_key=11)

@@ -11,8 +11,9 @@ from msgspec import Struct
 if TYPE_CHECKING:
     from gaugeblock.core.decisions import Decision
     from gaugeblock.demo import Demo
-    from gaugeblock.engine.intake import Import, Revelation
+    from gaugeblock.engine.intake import Import
     from gaugeblock.engine.overview import Log, Status, Verification
+    from gaugeblock.engine.reveal import Revelation
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
 
@@ -60,7 +61,8 @@ def _tiers(tiers: dict[Any, int]) -> str:
 def _import(result: Import) -> Iterator[str]:
     yield _tiers(result.tiers)
     conflicts = [f"{c.source}, row {c.id}, {c.column}: {c.detail}" for c in result.conflicts]
-    yield from _section("Conflicts", [*_some(conflicts), *result.notes])
+    yield from _section("Conflicts", _some(conflicts))
+    yield from _section("Note", result.notes)
 
 
 def _score(result: Score) -> Iterator[str]:

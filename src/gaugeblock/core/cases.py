@@ -23,6 +23,8 @@ class Case(Struct, frozen=True, omit_defaults=True):
     """The absolute path of a SQLite file."""
     columns: dict[str, str | float] = {}
     """Recorded verdicts and any other columns. Empty cells are left out."""
+    side: Literal["", "a", "b"] = ""
+    """Which output of a pair this is, when they are looked at one by one."""
 
     @property
     def output(self) -> str:
@@ -39,3 +41,8 @@ class Row(Struct, frozen=True, omit_defaults=True):
     system: str = ""
     split: Tier | None = None
     label: Verdict | None = None
+    blank: tuple[str, ...] = ()
+    """Columns that its file left empty here: an abstention, not a verdict never asked for."""
+
+    def has(self, column: str) -> bool:
+        return column in self.case.columns or column in self.blank

@@ -20,14 +20,28 @@ def word(contest: Contest, finding: Finding, version: str | None, action: str) -
         needs=contest.finalist.rule.needs.describe(),
         gain=finding.gain,
         more_labels=finding.more_labels,
-        unproven=list(_unproven(contest, finding)),
+        unproven=[*_unproven(contest, finding), *finding.caveats],
         next=list(_next(contest, finding)),
     )
 
 
+def nothing_found(version: str | None) -> Decision:
+    return Decision(
+        decision="kept",
+        evidence="development",
+        version=version,
+        summary=f"Nothing found beats a constant answer, so {_stays(version)}.",
+        reasons=["No detector tells these outputs apart."],
+        next=list(_WAYS_TO_SEARCH_BETTER),
+    )
+
+
+def _stays(version: str | None) -> str:
+    return f"{version} stays current" if version else "no judge is installed"
+
+
 def _summary(contest: Contest, finding: Finding, version: str | None, action: str) -> str:
-    candidate = contest.frozen.candidate
-    stays = f"{version} stays current" if version else "no judge is installed"
+    candidate, stays = contest.frozen.candidate, _stays(version)
     match finding.decision:
         case "promoted" if action != "challenge":
             return (
@@ -40,7 +54,7 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
         case "kept" if version:
             return f"Kept {version}: {candidate} did not beat it."
         case "kept" if contest.was_searched and not contest.floors(contest.finalist):
-            return "Nothing found beats a constant answer, so no judge is installed."
+            return f"Nothing found is shown to beat a constant answer, so {stays}."
         case "kept":
             return f"{candidate} was refused, so {stays}."
         case "undecided":
@@ -53,6 +67,8 @@ def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
         return
     if finding.evidence == "internal":
         yield "No labels of different classes have tested it. Label both good and bad outputs."
+    elif finding.evidence == "development" and finding.test:
+        yield "The sealed labels favour it over a constant answer, but do not prove it."
     elif finding.evidence == "development" and contest.was_searched:
         yield "The search saw the development labels, so their figure flatters it."
     elif finding.evidence == "development":
@@ -88,10 +104,10 @@ def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
             yield Step(f"gaugeblock score FILE --criterion {candidate}", "use it meanwhile")
             yield Step(approve, "or accept it unproved")
         case "kept":
-            yield from WAYS_TO_SEARCH_BETTER
+            yield from _WAYS_TO_SEARCH_BETTER
 
 
-WAYS_TO_SEARCH_BETTER = (
+_WAYS_TO_SEARCH_BETTER = (
     Step(
         "gaugeblock evolve FILE",
         "search with more labels, more outputs per task, or `judge.*` columns",

@@ -10,7 +10,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.advice import word
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.naming import Named
-from gaugeblock.engine.opening import last_opening, open_gate, rule_on
+from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.record import Authority, given_up, promotion_record
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import KINDS
@@ -26,12 +26,13 @@ def challenge(space: Workspace, contest: Contest) -> Decision:
     """Take a frozen finalist through the gate, and record whatever comes of it."""
     if objection := contest.objection():
         return conclude(space, contest, objection)
-    earlier, decided = last_opening(space, contest) or (None, None)
+    gate = Gate(space, contest)
+    earlier, decided = gate.last_opening() or (None, None)
     if decided:
         return _repeat(space, contest, decided)
     # An opening with no decision was cut short, and is already paid for.
-    opening = earlier or open_gate(space, contest)
-    finding = opening if isinstance(opening, Finding) else rule_on(space, contest, opening)
+    opening = earlier or gate.open()
+    finding = opening if isinstance(opening, Finding) else gate.rule(opening)
     if not contest.incumbent and finding.decision != "promoted":
         finding = _first_criterion(contest, finding)
     return conclude(space, contest, finding)
@@ -60,7 +61,7 @@ def freeze(
             f"but this project holds {KINDS[kind]}.",
             "Use a criterion of the same kind, or another --project.",
         )
-    naming.check_fit(named, [*sample.rows, *space.vault.specimens()], "the project's cases")
+    naming.check_fit(space, named, [*sample.rows, *space.vault.specimens()], "the project's cases")
     candidates = [entry.event for entry in space.history.candidates.values()]
     text = criterion.to_toml()
     frozen = next((known for known in candidates if known.hash == criterion.hash), None)
@@ -70,10 +71,12 @@ def freeze(
         frozen = Proposed(space.user, name, criterion.hash, text, named.name, search, odds)
         with space.transaction():
             space.ledger.append(frozen, history)
-    # A criterion that a person names is theirs, whoever first came up with it.
-    return Contest(
-        criterion, frozen if search else replace(frozen, odds=None), naming.current(space), sample
+    # Once a person has called it a revision, it stays one.
+    is_marked = any(
+        e.revision for _, _, e in space.history.decisions if e.finalist == criterion.hash
     )
+    odds = proposal.odds if proposal else None
+    return Contest(criterion, frozen, naming.current(space), sample, odds, revision=is_marked)
 
 
 def conclude(
@@ -92,7 +95,14 @@ def conclude(
     by = authority.by if authority else space.user
     with space.transaction():
         event = Decided(
-            by, action, history.name, contest.finalist.hash, contest.kind, outcome, finding.opening
+            by,
+            action,
+            history.name,
+            contest.finalist.hash,
+            contest.kind,
+            outcome,
+            finding.opening,
+            contest.revision,
         )
         space.ledger.append(event, record)
     return outcome
@@ -129,13 +139,17 @@ def _repeat(space: Workspace, contest: Contest, decided: Decided) -> Decision:
 
 def _first_criterion(contest: Contest, finding: Finding) -> Finding:
     """With no incumbent to protect, install on whatever evidence favours it over a constant."""
-    odds = contest.frozen.odds or 0.0
-    if finding.test:
+    odds, reasons = contest.odds or 0.0, []
+    if finding.test and finding.gain:
         # Under luck this factor averages 1, so it is a fair weight of evidence.
-        odds *= finding.test["p_value"] ** -0.5 - 1
-    sealed = finding.reasons if finding.test else []
+        odds *= (finding.test["p_value"] ** -0.5 - 1) * (finding.gain.estimate > 0)
+        reasons = finding.reasons[:1]
     if odds >= _FIRST_ODDS:
-        installed = contest.finding("promoted", "It is the project's first criterion.", *sealed)
-        return installed._replace(opening=finding.opening, test=finding.test)
-    refused = contest.finding("kept", *sealed, "Luck would explain how well it fits the labels.")
-    return refused._replace(opening=finding.opening, test=finding.test)
+        ruled = contest.finding("promoted", "It is the project's first criterion.", *reasons)
+    else:
+        ruled = contest.finding(
+            "kept", *reasons, "On this many labels, luck could explain its fit."
+        )
+    evidence = finding.evidence if finding.test and ruled.decision == "kept" else ruled.evidence
+    gain = finding.gain if finding.test else ruled.gain
+    return ruled._replace(evidence=evidence, gain=gain, opening=finding.opening, test=finding.test)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.decisions import Evidence, Outcome
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.naming import Named
@@ -30,6 +30,7 @@ class Finding(NamedTuple):
     more_labels: int | None = None
     opening: int | None = None
     test: dict[str, Any] | None = None
+    caveats: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Contest:
     incumbent: Named | None
     sample: Sample
     """The cases that are not sealed."""
+    odds: float | None = None
+    """From the search that proposed it; None if a person named it."""
     revision: bool = False
     margin: float = 0.0
 
@@ -48,7 +51,7 @@ class Contest:
 
     @property
     def was_searched(self) -> bool:
-        return self.frozen.odds is not None
+        return self.odds is not None
 
     @property
     def standard(self) -> Standard:
@@ -57,7 +60,21 @@ class Contest:
 
     @cached_property
     def dev(self) -> Anchored:
-        return self.sample.anchor(self.standard, self.kind)
+        return self.anchor(self.sample)
+
+    def anchor(self, sample: Sample) -> Anchored:
+        counted = [self.counts(row) for row in sample.rows]
+        return Anchored(sample, counted, self.kind, self.standard.aggregation.miss_cost)
+
+    @cached_property
+    def columns(self) -> set[str]:
+        """The recorded columns that either side reads."""
+        sides = [self.finalist, *([self.incumbent.criterion] if self.incumbent else [])]
+        return {column for side in sides for column in side.rule.needs.columns}
+
+    def counts(self, row: Row) -> bool:
+        """Whether a case is in scope, and both sides were asked about it."""
+        return not self.standard.exclusion(row.case) and all(map(row.has, self.columns))
 
     @cached_property
     def rival(self) -> Criterion | Verdict:

@@ -9,7 +9,7 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine import naming
-from gaugeblock.engine.advice import WAYS_TO_SEARCH_BETTER
+from gaugeblock.engine.advice import nothing_found
 from gaugeblock.engine.challenge import challenge, freeze
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.naming import Named
@@ -19,7 +19,31 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
 from gaugeblock.rules import Criterion, Standard
 from gaugeblock.search.development import Development
-from gaugeblock.store.events import Proposed
+from gaugeblock.store.events import Decided, Proposed
+from gaugeblock.tables import Table
+
+
+def check(
+    space: Workspace, request: Request, start: naming.Reference | None, table: Table | None
+) -> None:
+    """Refuse what is bound to fail, before the table is added and its tasks get their tiers."""
+    given = table.rows if table else []
+    rows = [*given, *space.vault.specimens()]
+    columns = sorted({column for row in rows for column in row.case.columns})
+    if all(row.label is None for row in given) and not space.vault.label_counts():
+        found = f" The other columns are: {', '.join(columns[:10])}." if columns else ""
+        raise InputError(
+            f"There are no labels to learn from.{found}",
+            "Fill in `label` for ten or more rows, or name your column with --column label=YOURS.",
+        )
+    for column in request.amend(Standard()).policy.use:
+        if column not in columns or column in space.history.label_columns:
+            raise InputError(
+                f"The rule cannot be given a column {column}.",
+                "Check the name after --use; labels are never allowed.",
+            )
+    if start is not None:
+        naming.resolve(space, start, rows, space.history.kind or (table.kind if table else None))
 
 
 def evolve(space: Workspace, request: Request, start: naming.Reference | None) -> Decision:
@@ -40,8 +64,12 @@ def evolve(space: Workspace, request: Request, start: naming.Reference | None) -
             ),
         )
         space.progress(first.summary)
+    notes: list[str] = []
     brief = replace(
-        request.brief, start=based_on and based_on.criterion.rule, progress=space.progress
+        request.brief,
+        note=notes.append,
+        start=based_on and based_on.criterion.rule,
+        progress=space.progress,
     )
     # The incumbent is left out, so that a search that has promoted its finalist is not run again.
     search = digest(
@@ -56,12 +84,13 @@ def evolve(space: Workspace, request: Request, start: naming.Reference | None) -
     outcome = (
         challenge(space, replace(contest, margin=request.margin))
         if contest
-        else _nothing_found(space)
+        else _nothing_found(space, data)
     )
     if reason := sandbox.unavailable_reason():
-        caveat = f"Detectors that run code stayed off, because no sandbox is available: {reason}."
-        return structs.replace(outcome, reasons=[*outcome.reasons, caveat])
-    return outcome
+        notes.append(
+            f"Detectors that run code stayed off, because no sandbox is available: {reason}."
+        )
+    return structs.replace(outcome, reasons=[*outcome.reasons, *notes])
 
 
 def _development(space: Workspace, sample: Sample, standard: Standard) -> Development:
@@ -70,15 +99,11 @@ def _development(space: Workspace, sample: Sample, standard: Standard) -> Develo
     rows, kind = [sample.rows[at] for at in inside], space.history.kind
     if kind is None or all(row.label is None for row in rows):
         raise InputError(
-            "There are no development labels to learn from"
-            + (" within the scope." if len(rows) < len(sample.rows) else "."),
-            "Add a file with ten or more rows filled in under `label` (--column "
-            "label=YOURS maps another name).",
+            "No development label lies within the scope."
+            if len(rows) < len(sample.rows)
+            else "Every label is sealed.",
+            "Add labelled rows for the search to learn from, with `split` set to dev.",
         )
-    if missing := [
-        c for c in standard.policy.use if not any(c in row.case.columns for row in rows)
-    ]:
-        raise InputError(f"No case has the column {missing[0]}.", "Check the name given to --use.")
     return Development(
         kind,
         batch,
@@ -92,20 +117,15 @@ def _development(space: Workspace, sample: Sample, standard: Standard) -> Develo
 def _resumed(space: Workspace, sample: Sample, search: str) -> Contest | None:
     for _, _, frozen in space.ledger.of(Proposed):
         if frozen.search == search:
-            return Contest(
-                Criterion.from_toml(frozen.criterion), frozen, naming.current(space), sample
-            )
+            criterion = Criterion.from_toml(frozen.criterion)
+            return Contest(criterion, frozen, naming.current(space), sample, odds=frozen.odds)
     return None
 
 
-def _nothing_found(space: Workspace) -> Decision:
-    version = space.history.current
-    stays = f"{version} stays current" if version else "no judge is installed"
-    return Decision(
-        decision="kept",
-        evidence="development",
-        version=version,
-        summary=f"Nothing found beats a constant answer, so {stays}.",
-        reasons=["No detector tells these outputs apart."],
-        next=list(WAYS_TO_SEARCH_BETTER),
-    )
+def _nothing_found(space: Workspace, data: Development) -> Decision:
+    outcome = nothing_found(space.history.current)
+    with space.transaction():
+        space.ledger.append(
+            Decided(space.user, "challenge", space.history.name, "", data.kind, outcome)
+        )
+    return outcome

@@ -46,6 +46,8 @@ def resolve(
     if frozen := space.history.frozen(name):
         return Named(name, Criterion.from_toml(frozen.criterion, name))
     if found := _COLUMN.fullmatch(name):
+        if (column := column_name(found["name"])) in space.history.label_columns:
+            raise _labels_are_no_judge(column)
         pass_at = float(found["pass_at"]) if found["pass_at"] else None
         # A column is only another rule, so it is held to the standard that is in force.
         standard = incumbent.criterion if (incumbent := current(space)) else Standard()
@@ -73,18 +75,22 @@ def _from_file(space: Workspace, path: Path) -> Criterion:
         ) from error
 
 
+def _labels_are_no_judge(column: str) -> CriterionError:
+    return CriterionError(
+        f"{column} holds the labels. A criterion is measured against them, so they cannot be one.",
+        "Name a column of a judge's verdicts.",
+    )
+
+
 def _column(given: str, pass_at: float | None, rows: Sequence[Row], kind: Kind | None) -> Column:
-    if column_name(given) == "label":
-        raise CriterionError(
-            "The labels are what a criterion is measured against, so they cannot be one.",
-            "Name a column of a judge's verdicts.",
-        )
-    columns = sorted({column for row in rows for column in row.case.columns})
+    columns = sorted({column for row in rows for column in (*row.case.columns, *row.blank)})
     spellings = (column_name(JUDGE_PREFIX + given), column_name(given))
     name = next(
         (c for wanted in spellings for c in columns if c.casefold() == wanted.casefold()), None
     )
     name = next((wanted for wanted in spellings if wanted in columns), name)
+    if not rows:
+        name = spellings[0]
     if name is None:
         found = [column for column in columns if not column.endswith(SWAPPED_SUFFIX)]
         listed = ", ".join(found[:10]) + (", …" if len(found) > 10 else "")
@@ -106,7 +112,7 @@ def _column(given: str, pass_at: float | None, rows: Sequence[Row], kind: Kind |
     )
 
 
-def check_fit(named: Named, rows: Sequence[Row], where: str) -> None:
+def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -> None:
     """Refuse cases that lack what the criterion needs, rather than judge them by another ruler."""
     name, rule, cases = named.name, named.criterion.rule, [row.case for row in rows]
     needs = rule.needs
@@ -115,6 +121,10 @@ def check_fit(named: Named, rows: Sequence[Row], where: str) -> None:
             f"{name} runs code, and no sandbox is available: {reason}.",
             "Use a machine that has one, or evolve here to get a criterion that runs none.",
         )
+    if seen := space.history.label_columns.intersection(
+        (*needs.columns, *named.criterion.policy.use)
+    ):
+        raise _labels_are_no_judge(seen.pop())
     if not cases:
         return
     if (len(cases[0].outputs) == 2) != (rule.gives == "pairwise"):
@@ -122,11 +132,11 @@ def check_fit(named: Named, rows: Sequence[Row], where: str) -> None:
         raise CriterionError(
             f"{name} judges {KINDS[rule.gives]}, which does not fit {where}.", f"It needs {wanted}."
         )
-    present = {column.removesuffix(SWAPPED_SUFFIX) for case in cases for column in case.columns}
-    present |= {column for case in cases for column in case.columns}
+    present = {column for row in rows for column in (*row.case.columns, *row.blank)}
+    present |= {column.removesuffix(SWAPPED_SUFFIX) for column in present}
     if missing := [c for c in (*needs.columns, *named.criterion.tasks.where) if c not in present]:
         raise CriterionError(
-            f"{name} reads {', '.join(missing[:5])}, missing or empty in {where}.",
+            f"{name} reads {', '.join(missing[:5])}, missing from {where}.",
             "Add or map them (--column NAME=YOURS), or run `gaugeblock evolve --without recorded`.",
         )
     if needs.database and not any(case.database for case in cases):

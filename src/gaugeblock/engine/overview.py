@@ -112,6 +112,8 @@ class Verification(Struct, frozen=True):
 def verify(space: Workspace) -> Verification:
     with space.transaction():
         problems, events = list(space.ledger.problems()), space.ledger.next_seq - 1
+    if not events and not problems:
+        return Verification("There is no project here yet, or it is empty.", True, 0, [])
     summary = (
         f"The project has been damaged or edited: {plural(len(problems), 'problem')}. "
         "Restore it from a copy."

@@ -49,23 +49,22 @@ class Sample:
     def verdicts(self, criterion: Criterion) -> list[Verdict | None]:
         return [judgment.verdict for judgment in self.judgments(criterion)]
 
-    def anchor(self, standard: Standard, kind: Kind) -> "Anchored":
-        return Anchored(self, standard, kind)
-
 
 class Anchored:
-    """The labelled cases of a sample that lie within a standard's tasks and scope."""
+    """The labelled cases of a sample that count in a comparison."""
 
-    def __init__(self, sample: Sample, standard: Standard, kind: Kind) -> None:
+    def __init__(
+        self, sample: Sample, counted: Sequence[bool], kind: Kind, miss_cost: float | None
+    ) -> None:
         self._sample = sample
         labelled = {
             at: row.label
             for at, row in enumerate(sample.rows)
-            if row.label is not None and not standard.exclusion(row.case)
+            if counted[at] and row.label is not None
         }
         self._positions = list(labelled)
         tasks = [sample.tasks[at] for at in labelled]
-        self.labels = Labels(kind, list(labelled.values()), tasks, standard.aggregation.miss_cost)
+        self.labels = Labels(kind, list(labelled.values()), tasks, miss_cost)
 
     def verdicts(self, judge: Criterion | Verdict) -> list[Verdict | None]:
         """From a criterion, or from a constant answer."""

@@ -67,7 +67,7 @@ def score(space: Workspace, table: Table, reference: naming.Reference, handpicke
     criterion, kind = named.criterion, named.criterion.rule.gives
     # The file's own tasks decide what is compared, whatever the project holds.
     rows = [row if row.task else replace(row, task=row.case.input) for row in table.rows]
-    naming.check_fit(named, rows, table.name)
+    naming.check_fit(space, named, rows, table.name)
     judgments = _judge(space, criterion, rows)
     judged = [
         (as_score(j.verdict), row.task)
@@ -129,8 +129,9 @@ def _bounds(criterion: Criterion, values: list[float]) -> tuple[float, float]:
     rule = criterion.rule
     if rule.gives != "graded":
         return 0, 1
-    ends = [rule.best, rule.worst] if isinstance(rule, Grade) else values or [0]
-    return min(ends), max(ends)
+    return (
+        rule.bounds if isinstance(rule, Grade) else (min(values, default=0), max(values, default=0))
+    )
 
 
 def _corrected(

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from gaugeblock.checks import Bench, Runner
-from gaugeblock.core.cases import JUDGE_PREFIX, Case
+from gaugeblock.core.cases import Case
 
 
 class Batch:
@@ -22,21 +22,8 @@ class Batch:
         """Every output on its own. For pairs: all the first outputs, then all the second."""
         if not self.cases or len(self.cases[0].outputs) == 1:
             return Bench(self.cases, self._tasks, self._run)
-        sides = [_side(case, side) for side in "ab" for case in self.cases]
+        sides = [
+            *(replace(pair, outputs=pair.outputs[:1], side="a") for pair in self.cases),
+            *(replace(pair, outputs=pair.outputs[1:], side="b") for pair in self.cases),
+        ]
         return Bench(sides, 2 * list(range(len(self.cases))), self._run)
-
-
-def _side(pair: Case, side: str) -> Case:
-    """One output of a pair, with each recorded preference restated as a verdict on it."""
-    verdicts: dict[str | float, str] = {"a": "fail", "b": "fail", side: "pass"}
-
-    def restated(cell: str | float) -> str | float:
-        if isinstance(cell, str):
-            return verdicts.get(cell, cell)
-        return cell if side == "a" else 1 - cell
-
-    columns = {
-        name: restated(cell) if name.startswith(JUDGE_PREFIX) else cell
-        for name, cell in pair.columns.items()
-    }
-    return replace(pair, outputs=(pair.outputs["ab".index(side)],), columns=columns)

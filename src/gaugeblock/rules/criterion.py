@@ -152,6 +152,9 @@ class Criterion(Standard, frozen=True, kw_only=True):
             raise ValueError("the rule runs code, which the scope's permissions forbid")
         if hidden := _HIDDEN.intersection(self.rule.needs.columns):
             raise ValueError(f"no rule may see `{hidden.pop()}`")
+        for column in set(self.rule.needs.columns) - {*self.policy.use, *self.granted}:
+            if not column.startswith(JUDGE_PREFIX):
+                raise ValueError(f"the rule reads `{column}`, which `policy.use` does not name")
 
     @cached_property
     def hash(self) -> str:

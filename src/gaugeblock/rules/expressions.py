@@ -16,6 +16,7 @@ from gaugeblock.core.judgments import Fired
 
 Mask: TypeAlias = NDArray[np.bool_]
 Numbers: TypeAlias = NDArray[np.float64]
+Finite: TypeAlias = Annotated[float, Meta(ge=-1e100, le=1e100)]
 
 
 class Findings(NamedTuple):
@@ -82,8 +83,8 @@ class Detector(Node, frozen=True, tag="detector"):
     """A check that finds a drawback when its reading is `at_least` a value, or `below` one."""
 
     check: str
-    at_least: float | None = None
-    below: float | None = None
+    at_least: Finite | None = None
+    below: Finite | None = None
     settings: dict[str, Any] = {}
     ramp: Annotated[float, Meta(gt=0)] | None = None
     """The span of readings, centred on the threshold, over which severity climbs from 0 to 1."""
@@ -157,7 +158,9 @@ class Detector(Node, frozen=True, tag="detector"):
 
     def heading(self) -> str:
         first = next(iter(self.settings.values()), None)
-        subject = f"{len(first)} judges" if isinstance(first, dict) else first
+        subject = first
+        if isinstance(first, dict):
+            subject = ", ".join(first) if len(first) < 3 else f"{len(first)} judges"
         name = f"{self.check}({subject})" if self.settings else self.check
         if self.ramp:
             ends = sorted(

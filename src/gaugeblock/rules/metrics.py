@@ -11,7 +11,7 @@ from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
-from gaugeblock.rules.expressions import Detector, Expression, Findings, Mask, Numbers, Vote
+from gaugeblock.rules.expressions import Detector, Expression, Findings, Finite, Mask, Numbers, Vote
 
 
 def _condemned(root: Sequence[Detector], bench: Bench) -> Mask:
@@ -136,17 +136,24 @@ class Prefer(Metric, frozen=True, tag="pairwise"):
 class Grade(Metric, frozen=True, tag="graded", kw_only=True):
     """Grades an output from `best`, with no drawback, down to `worst`, with all of them."""
 
-    best: float
-    worst: float
+    best: Finite
+    worst: Finite
+    within: tuple[Finite, Finite] | None = None
+    """The lowest and highest grade, where the line would run past them."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.within or (min(self.best, self.worst), max(self.best, self.worst))
 
     @property
     def gives(self) -> Kind:
         return "graded"
 
     def verdicts(self, bench: Bench) -> Sequence[Verdict | None]:
-        grades = self.best + (self.worst - self.best) * self.severity(bench)
+        grades = np.clip(self.best + (self.worst - self.best) * self.severity(bench), *self.bounds)
         known = zip(grades.tolist(), self.findings(bench).spoke, strict=True)
         return [round(grade, 4) if spoke else None for grade, spoke in known]
 
     def outline(self) -> list[str]:
-        return self._outline(f"Grade from {self.best:g} down to {self.worst:g} by")
+        limits = "" if self.within is None else ", kept within {:g} to {:g},".format(*self.within)
+        return self._outline(f"Grade from {self.best:g} down to {self.worst:g}{limits} by")

@@ -1,7 +1,7 @@
 """The development labels, as the search meets them. There is one anchor for each kind of label."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -34,9 +34,6 @@ Scorer: TypeAlias = Callable[[Expression], Assessment]
 class Anchor:
     """Reads any label as how bad an output is: 1 for a drawback, 0 for clean, NaN for unknown."""
 
-    label_weight: ClassVar[float] = 1.0
-    """How much one labelled output tells, beside one pass/fail label."""
-
     def __init__(self, data: Development, root: tuple[Detector, ...] = ()) -> None:
         self.data = data
         self.bench = data.batch.bench
@@ -55,6 +52,13 @@ class Anchor:
     def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
         """For expressions of `detectors`. `consensus` is each output's log odds of a drawback."""
         raise NotImplementedError
+
+    def label_weight(self, predicted: Numbers) -> float:
+        """How much one labelled output tells, beside a pass/fail label, given a first fit."""
+        return 1.0
+
+    def errors(self, fires: Mask) -> int:
+        return int((self.bad & ~fires).sum() + (self.good & fires).sum())
 
     def _coded(self, codes: dict[str | float | None, float]) -> Numbers:
         return np.array([codes.get(label, np.nan) for label in self.data.labels])
@@ -106,8 +110,9 @@ class PassFailAnchor(Anchor):
 
 
 class PairAnchor(Anchor):
-    # A pair's two outputs share one label.
-    label_weight = 0.5
+    def label_weight(self, predicted: Numbers) -> float:
+        # A pair's two outputs share one label.
+        return 0.5
 
     def _badness(self) -> Numbers:
         first = self._coded({"a": 0, "tie": 0.5, "b": 1})
@@ -133,7 +138,10 @@ class PairAnchor(Anchor):
 
 
 class GradeAnchor(Anchor):
-    label_weight = 2.0
+    def label_weight(self, predicted: Numbers) -> float:
+        """Grades scatter less than coin flips do, and the less, the more each one tells."""
+        scatter = np.mean((self.badness[self.labelled] - predicted) ** 2)
+        return float(np.clip(np.mean(predicted * (1 - predicted)) / (2 * scatter + 1e-9), 1, 20))
 
     def _badness(self) -> Numbers:
         """Each grade's rank, from the top, as a share."""
@@ -148,8 +156,9 @@ class GradeAnchor(Anchor):
         severity, grades = unscaled.severity(self.bench)[self.labelled], self._grades[self.labelled]
         slope = np.cov(severity, grades, bias=True)[0, 1] / max(severity.var(), 1e-9)
         ends = grades.mean() + slope * (np.array([0, 1]) - severity.mean())
-        best, worst = np.clip(ends, grades.min(), grades.max()).round(2).tolist()
-        return Grade(root=self.root, expression=expression, best=best, worst=worst)
+        best, worst = ends.round(2).tolist()
+        within = float(grades.min()), float(grades.max())
+        return Grade(root=self.root, expression=expression, best=best, worst=worst, within=within)
 
     def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
         everything = np.ones(len(self.bench), bool)

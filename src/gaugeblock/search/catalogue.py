@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from gaugeblock.checks import CHECKS, RECORDED, REFERENCE, Check, Trust
+from gaugeblock.checks import CHECKS, RECORDED, REFERENCE, Check, Fault, Trust
 from gaugeblock.checks.recorded import judges
 from gaugeblock.checks.text.form import SHAPES
+from gaugeblock.core.errors import InputError
 from gaugeblock.rules import Detector
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
@@ -101,6 +102,14 @@ class Catalogue:
                 # A recorded judge has read the text too, so less is left for these to find.
                 weight, spread = weight / 2, spread / 2
             detectors = self._starting_points(found)
+            if (
+                found.trust is Trust.CERTAIN
+                and np.isnan(found.detector.values(self._anchor.bench)).mean() > 0.5
+            ):
+                self._brief.note(
+                    f"{found.check.name} had nothing to go on for most outputs. "
+                    f"It reads: {found.check.summary}"
+                )
             # One check's thresholds share its weight; fixed ones each say something of their own.
             share = len(detectors) ** (0.5 if found.check.fires_at else 1)
             for detector in detectors:
@@ -137,7 +146,9 @@ class Catalogue:
         if not names or "recorded" in self._brief.without:
             return
         weights, centres, odds = fit_panel(self._anchor, names)
-        is_panel = len(weights) > 1 and self.allows(CHECKS["recorded.panel"])
+        # Only a panel has a centre, which a pair's scores need to be read from both sides.
+        fewest = 1 if self._anchor.data.kind == "pairwise" else 2
+        is_panel = len(weights) >= fewest and self.allows(CHECKS["recorded.panel"])
         if is_panel:
             self.panel_odds = odds
             yield gauge("recorded.panel", Trust.CERTAIN, True, weights=weights, centres=centres)
@@ -155,6 +166,16 @@ class Catalogue:
 
     def _own(self) -> Iterator[Gauge]:
         for detector in self._brief.detectors:
+            faults = [
+                r.message for r in detector.results(self._anchor.bench) if isinstance(r, Fault)
+            ]
+            if 2 * len(faults) > len(self._anchor.bench):
+                raise InputError(
+                    f"Your detector breaks on most outputs: {faults[0]}.",
+                    "Mend it, and run this again.",
+                )
+            if faults:
+                self._brief.note(f"Your detector broke on {len(faults)} outputs: {faults[0]}.")
             yield Gauge(detector, CHECKS[detector.check].trust)
 
 

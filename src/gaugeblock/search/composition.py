@@ -33,7 +33,8 @@ def removals(expression: Expression) -> Iterator[Expression]:
 
 def additions(expression: Expression, detectors: Sequence[Detector]) -> Iterator[Expression]:
     """The expression with one more detector at its top, in the likeliest ways."""
-    for detector in detectors:
+    present = {child.key for child in (expression, *expression.children)}
+    for detector in (detector for detector in detectors if detector.key not in present):
         yield AnyOf(
             (*expression.of, detector) if isinstance(expression, AnyOf) else (expression, detector)
         )

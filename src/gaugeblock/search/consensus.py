@@ -6,7 +6,7 @@ import numpy as np
 
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
-from gaugeblock.stats.logistic import fit_logistic
+from gaugeblock.stats.logistic import fit_logistic, sigmoid
 
 _BASE_RATE_SPREAD = 1.5
 # The priors may all be too bold or too shy together, as when labels are about something else.
@@ -30,10 +30,10 @@ def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, doubt: Numbers) -> Co
     covariance[0, 0] = _BASE_RATE_SPREAD**2
     covariance[1:, 1:] += doubt
     labelled, targets = features[anchor.labelled], anchor.badness[anchor.labelled]
-    fit = fit_logistic(labelled, targets, mean, covariance, anchor.label_weight)
-    chance = fit_logistic(
-        labelled[:, :1], targets, mean[:1], covariance[:1, :1], anchor.label_weight
-    )
+    first = fit_logistic(labelled, targets, mean, covariance)
+    weight = anchor.label_weight(sigmoid(labelled @ first.weights))
+    fit = fit_logistic(labelled, targets, mean, covariance, weight)
+    chance = fit_logistic(labelled[:, :1], targets, mean[:1], covariance[:1, :1], weight)
     # Trusted detectors that tell outputs apart are some evidence before any label is.
     prior_odds = min(1 + 3 * float((features @ mean).var()), _HIGHEST_PRIOR_ODDS)
     odds = prior_odds * float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))

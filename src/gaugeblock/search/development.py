@@ -1,6 +1,6 @@
 """What a proposer is given, and what it gives back."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -35,6 +35,8 @@ class Brief:
     without: Sequence[str] = ()
     """Checks to leave out, named in full, by family, by last word or by what they need."""
     progress: Progress = silent
+    note: Callable[[str], None] = silent
+    """Takes what the user should know about the search, whatever comes of it."""
 
 
 class Proposal(Struct, frozen=True):

@@ -44,7 +44,8 @@ class Objective:
 
     def _score(self, expression: Expression) -> float:
         weighting = self._weighting
-        if expression.size > weighting.most_nodes:
+        is_repetitive = len({child.key for child in expression.children}) < len(expression.children)
+        if expression.size > weighting.most_nodes or is_repetitive:
             return -inf
         labels, consensus, tells_apart = self.assess(expression)
         if not weighting.guards:

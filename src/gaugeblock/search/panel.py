@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gaugeblock.checks.recorded import score
+from gaugeblock.checks.recorded import lean, score
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
 from gaugeblock.search.consensus import weigh
 
-_PANEL_WEIGHT = 2.5
+_LONE_JUDGE_WEIGHT = 2.5
 _MOST_MEMBERS = 20
 _ENOUGH_EXPLAINED = 0.997
 
@@ -24,13 +24,17 @@ class Panel(NamedTuple):
 def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
     scores = np.array([[score(case, name) for name in names] for case in anchor.bench.cases], float)
     centres = np.nanmean(scores, axis=0)
-    centred = np.nan_to_num(scores - centres)
+    if anchor.data.kind == "pairwise":
+        is_a_share = (np.nanmin(scores, axis=0) >= 0) & (np.nanmax(scores, axis=0) <= 1)
+        centres[is_a_share] = 0.5
+    signs = np.array([lean(case, 1, 0) for case in anchor.bench.cases])
+    centred = np.nan_to_num(scores - centres) * signs[:, None]
     # By range, not spread: a judge that mostly hedges should not have its few verdicts magnified.
     low, high = np.nanquantile(scores, [0.01, 0.99], axis=0)
     scales = np.maximum(np.maximum(high - low, centred.std(axis=0)), 1e-9)
     standard = centred / scales
-    # Together the judges are expected to know something; any one of them may be useless or worse.
-    priors = np.full(len(names), _PANEL_WEIGHT / len(names))
+    # A few judges were each chosen for being useful; among many, any may be useless or worse.
+    priors = np.full(len(names), _LONE_JUDGE_WEIGHT / (1 + (len(names) ** 2 - 1) / 9))
     # Negated, so that as everywhere in the search a high value speaks for a drawback.
     weights, _, odds = weigh(anchor, -standard, priors, _kinship(standard))
     members = _fewest(standard, standard @ weights)

@@ -2,11 +2,11 @@
 
 import heapq
 import random
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import inf
 
-from gaugeblock.rules import AnyOf, Expression, Metric
+from gaugeblock.rules import AnyOf, Detector, Expression, Metric
 from gaugeblock.search.anchors import ANCHORS
 from gaugeblock.search.catalogue import Catalogue, Seed
 from gaugeblock.search.composition import Breeder, additions, drafts, removals, without
@@ -14,6 +14,8 @@ from gaugeblock.search.development import Brief, Development, Proposal
 from gaugeblock.search.objective import Objective, Weighting
 from gaugeblock.search.pool import Member, Pool, State
 from gaugeblock.search.synthesis import BirthGate, Cluster, Synthesiser
+
+_SIMPLE = 3
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,8 @@ class Ratchet:
 
     def give_birth(self, clusters: list[Cluster]) -> None:
         """Fit a detector to each cluster. One that only gaps vouch for starts as a shadow."""
-        for cluster in clusters:
-            if not (detector := self._synthesiser.fit(cluster)):
-                continue
+        fitted = [(detector, c) for c in clusters if (detector := self._synthesiser.fit(c))]
+        for detector, cluster in [*fitted, *self._simpler_explanation()]:
             origin = f"{detector.heading()}, for {cluster}"
             if refusal := self._synthesiser.refusal(detector, cluster):
                 self._note(f"refused {origin}: {refusal}")
@@ -87,6 +88,17 @@ class Ratchet:
             if self.pool.admit(detector, state, is_proven, self.round):
                 self._note(f"{'born' if cluster.is_anchored else 'shadow'}: {origin}")
         self._weigh()
+
+    def _simpler_explanation(self) -> Iterator[tuple[Detector, Cluster]]:
+        if self.round > 1 or not self.incumbent:
+            return
+        anchor = self.anchor
+        errors = anchor.errors(anchor.metric(self.incumbent).findings(anchor.bench).drawback)
+        # Where trusted checks already explain the labels, a newcomer has to do better.
+        is_trusted = all(map(self._synthesiser.is_trusted, self.incumbent.detectors()))
+        is_simple = self.incumbent.size <= _SIMPLE
+        if found := self._synthesiser.sole_explanation(errors - (is_trusted and is_simple)):
+            yield found
 
     def select(self) -> float:
         """Compose, mutate and cross candidates; keep the best. Returns the gain."""

@@ -68,19 +68,35 @@ class Synthesiser:
             cluster = Cluster(failure, misses & unusual, gaps & unusual, misses)
             if cluster.members.sum() >= _SMALLEST_CLUSTER:
                 yield cluster
-        # A phrase has no reading until it is chosen, so it is sought among all the misses; and
-        # among all bad outputs, since one may explain all that the incumbent pieces together.
-        for bad in (misses, self._anchor.bad) if self._may_quote else ():
-            if bad.sum() >= _SMALLEST_CLUSTER:
-                yield Cluster("phrase", bad, np.zeros_like(gaps), bad)
+        # A phrase has no reading until it is chosen, so it is sought among all the misses.
+        if self._may_quote and misses.sum() >= _SMALLEST_CLUSTER:
+            yield Cluster("phrase", misses, np.zeros_like(gaps), misses)
+
+    def sole_explanation(self, most_errors: int) -> tuple[Detector, Cluster] | None:
+        """An untrusted detector that alone fits the labels, with at most so many errors.
+
+        An incumbent that has pieced the labels together leaves no misses to find one by.
+        """
+        bad = self._anchor.bad
+
+        def errors(found: tuple[Detector, Cluster]) -> int:
+            return self._anchor.errors(found[0].findings(self._anchor.bench).drawback)
+
+        wholes = [
+            Cluster(c.failure, bad, c.gaps, bad) for c in self.clusters(bad, np.zeros_like(bad))
+        ]
+        fitted = [(d, c) for c in wholes if (d := self.fit(c)) and not self.is_trusted(d)]
+        best = min(fitted, key=errors, default=None)
+        return best if best and errors(best) <= most_errors else None
 
     @cached_property
     def _unusual(self) -> dict[str, Mask]:
         anchor = self._anchor
+        baseline = anchor.good if anchor.good.any() else ~anchor.bad
         classes: dict[str, Mask] = defaultdict(lambda: np.zeros(len(anchor.bench), bool))
         for found in self._gauges:
             values = self._values(found)
-            usual = np.sort(values[~anchor.bad & ~np.isnan(values)])
+            usual = np.sort(values[baseline & ~np.isnan(values)])
             above = np.searchsorted(usual, values, "left") > _UNUSUAL * len(usual)
             below = np.searchsorted(usual, values, "right") < (1 - _UNUSUAL) * len(usual)
             classes[found.check.failure] |= (above | below) & ~np.isnan(values)
@@ -148,11 +164,11 @@ class Synthesiser:
             return "it misses most of its cluster"
         if _share(fires, self._anchor.good) > self._gate.most_false_alarms:
             return "it fires on good outputs"
-        if not self._is_trusted(detector) and not self.is_proven(detector, cluster):
+        if not self.is_trusted(detector) and not self.is_proven(detector, cluster):
             return "chance would explain it"
         return None
 
-    def _is_trusted(self, detector: Detector) -> bool:
+    def is_trusted(self, detector: Detector) -> bool:
         """Whether it only moves the threshold of a check that was trusted beforehand."""
         reading = (detector.gauge, detector.below is not None)
         return any(g.trust and (g.detector.gauge, g.low_is_bad) == reading for g in self._gauges)
@@ -169,7 +185,7 @@ class Synthesiser:
             exp(_log_ways(bad, k) + _log_ways(good, fired - k) - _log_ways(bad + good, fired))
             for k in range(hits, min(bad, fired) + 1)
         )
-        rivals = _TRUSTED_RIVALS if self._is_trusted(detector) else 2 * len(self._gauges)
+        rivals = _TRUSTED_RIVALS if self.is_trusted(detector) else 2 * len(self._gauges)
         if detector.check == "text.phrase":
             said = self._tally(among).values()
             rivals += sum(hits <= n <= bad or hits <= bad + good - n <= bad for n in said)

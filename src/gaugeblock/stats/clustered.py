@@ -69,10 +69,18 @@ def clustered_mean(
     weights = 1 / (len(sizes) * sizes[class_of])
     # Centring within each class carries the uncertainty in how many rows each class got.
     influences = weights * (values - class_means[class_of] + estimate)
-    per_task = np.bincount(task_of, influences) + 1j * np.bincount(task_of, weights)
-    unit = np.abs(per_task).max() / 10_000
-    distinct, repeats = np.unique(np.round(per_task / unit) * unit, return_counts=True)
+    contributions, shares = (_coarse(np.bincount(task_of, part)) for part in (influences, weights))
+    # As complex numbers, the pairs can be sorted and counted in one pass.
+    distinct, repeats = np.unique(contributions + 1j * shares, return_counts=True)
     return Mean(estimate, distinct.real, distinct.imag, repeats.astype(float), *bounds)
+
+
+def _coarse(values: ArrayLike) -> Array:
+    """Rounded to a ten-thousandth of their spread, so that a million tasks have few values."""
+    values = np.asarray(values, float)
+    low, unit = values.min(), np.ptp(values) / 10_000 or 1.0
+    rounded: Array = low + np.round((values - low) / unit) * unit
+    return rounded
 
 
 def _codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:

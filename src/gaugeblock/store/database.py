@@ -18,8 +18,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             seq INTEGER PRIMARY KEY, at TEXT NOT NULL, body TEXT NOT NULL, detail TEXT NOT NULL,
             hash TEXT NOT NULL)""",
         """CREATE TABLE cases (
-            event INTEGER NOT NULL, key TEXT NOT NULL, task TEXT NOT NULL, content TEXT NOT NULL,
-            question TEXT NOT NULL, row TEXT NOT NULL)""",
+            event INTEGER NOT NULL, key TEXT NOT NULL, task TEXT NOT NULL, question TEXT NOT NULL,
+            content TEXT NOT NULL, row TEXT NOT NULL)""",
         """CREATE TABLE labels (
             event INTEGER NOT NULL, key TEXT NOT NULL, verdict TEXT NOT NULL, drawn TEXT NOT NULL,
             layer TEXT)""",

@@ -20,6 +20,10 @@ class Added(BaseEvent, frozen=True, tag="added"):
     kind: Kind | None
     cases: int
     labels: int
+    columns: dict[str, str] = {}
+    """The file's heading for each of our names that was mapped."""
+    amended: tuple[str, ...] = ()
+    """The columns, `label` among them, that changed in cases that were already known."""
 
     def describe(self) -> str:
         return f"added {self.cases} cases and {self.labels} labels from {self.source}"
@@ -58,6 +62,7 @@ class Opened(BaseEvent, frozen=True, tag="opened"):
     """Written before the gate set is read."""
 
     why: str
+    name: str
     finalist: str
     incumbent: str | None
     gate_sets: tuple[int, ...]
@@ -65,7 +70,7 @@ class Opened(BaseEvent, frozen=True, tag="opened"):
     first_opened: tuple[str, ...]
     """The tasks that make up the set named after this event."""
     labels: int
-    """How many gate labels the vault held."""
+    """How many distinct labelled cases the gate held."""
     level: float
     margin: float
     detectable_gain: float
@@ -83,6 +88,8 @@ class Decided(BaseEvent, frozen=True, tag="decided"):
     kind: Kind
     outcome: Decision
     opening: int | None = None
+    revision: bool = False
+    """Whether a person marked it as one."""
 
     def describe(self) -> str:
         return (

@@ -20,6 +20,21 @@ class History:
         return next(filter(None, [*kinds, *(entry.event.kind for entry in self.promotions)]), None)
 
     @property
+    def mappings(self) -> dict[str, str]:
+        """The heading that each of our names was last mapped to."""
+        return {k: v for _, _, e in self._ledger.of(Added) for k, v in e.columns.items() if v}
+
+    @property
+    def label_columns(self) -> set[str]:
+        """Every name that the labels have gone by."""
+        return {"label", *(e.columns.get("label", "label") for _, _, e in self._ledger.of(Added))}
+
+    def amended_since(self, seq: int) -> set[str]:
+        return {
+            c for entry in self._ledger.of(Added) if entry.seq > seq for c in entry.event.amended
+        }
+
+    @property
     def candidates(self) -> dict[str, Entry[Proposed]]:
         # A later search that arrives at the same criterion is recorded under the same name.
         return {entry.event.candidate: entry for entry in self._ledger.of(Proposed)}

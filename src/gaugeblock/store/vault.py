@@ -1,9 +1,8 @@
 """Cases and their labels. A gate label is handed out only against a recorded opening."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import PurePath
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import msgspec
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import Row, Tier, Verdict
 from gaugeblock.core.hashing import digest
 from gaugeblock.store.events import Opened
+from gaugeblock.store.identity import likeness, match_tasks
 from gaugeblock.store.ledger import Ledger
 
 Layer: TypeAlias = Literal["floor", "bridge", "challenge", "regression"]
@@ -32,18 +32,6 @@ class Stored(NamedTuple):
     key: str
     row: Row
     layer: Layer | None = None
-
-
-class Fingerprint(NamedTuple):
-    question: str
-    content: str
-
-
-def fingerprint(row: Row) -> Fingerprint:
-    """What makes a row the same row, wherever its file lies and whatever it is called."""
-    case = row.case
-    question = digest(case.input, case.context, case.database and PurePath(case.database).name)
-    return Fingerprint(question, digest(question, case.outputs))
 
 
 class Vault:
@@ -72,28 +60,12 @@ class Vault:
         return Counter(filter(None, layers.values()))
 
     def tasks_of(self, rows: Sequence[Row]) -> list[str]:
-        """Each row's task: that of a known case with its content or input, or else its own."""
-        tiers = self.tiers()
-        by_content: dict[str, str] = {}
-        by_question: dict[str, str | None] = {}
-        for task, content, question in self._db.execute(
-            "SELECT task, content, question FROM cases"
-        ):
-            if content not in by_content or task in tiers:
-                by_content[content] = task
-            # An input that many tasks share, such as a standing instruction, identifies none.
-            by_question[question] = task if by_question.get(question, task) == task else None
-        prints = [fingerprint(row) for row in rows]
-        own_tasks = Counter(
-            q for q, _ in {(p.question, row.task) for p, row in zip(prints, rows, strict=True)}
-        )
-        return [
-            by_content.get(content)
-            or (by_question.get(question) if own_tasks[question] == 1 else None)
-            or row.task
-            or digest(row.case.input)[:12]
-            for row, (question, content) in zip(rows, prints, strict=True)
-        ]
+        known = self._db.execute("SELECT task, question, content FROM cases")
+        return match_tasks(rows, known, self.tiers())
+
+    def questions(self) -> set[tuple[str, str]]:
+        """Each task with the likeness of each of its inputs."""
+        return set(self._db.execute("SELECT task, question FROM cases"))
 
     def open_cases(self, most_unlabelled: int) -> list[Stored]:
         """All of the development tier, and whole unlabelled tasks up to a number of cases."""
@@ -110,13 +82,18 @@ class Vault:
     def gate_sets(self) -> dict[int, list[str]]:
         """The gate's tasks by the event that first opened them; under the next event, the rest."""
         labelled = self.label_counts()
-        unopened = {t: None for t, tier in self.tiers().items() if tier == "gate" and labelled[t]}
-        sets = {
-            seq: [task for task in event.first_opened if unopened.pop(task, True) is None]
-            for seq, _, event in self._ledger.of(Opened)
-        }
-        sets[self._ledger.next_seq] = list(unopened)
-        return {seq: tasks for seq, tasks in sets.items() if tasks}
+        opener = {task: seq for seq, _, e in self._ledger.of(Opened) for task in e.first_opened}
+        sets, unopened = defaultdict(list), self._ledger.next_seq
+        for task, tier in self.tiers().items():
+            if tier == "gate" and labelled[task]:
+                sets[opener.get(task, unopened)].append(task)
+        return dict(sorted(sets.items()))
+
+    def gate_rows(self) -> list[Row]:
+        """The gate's labelled cases, with the labels taken off."""
+        tasks = [task for task, tier in self.tiers().items() if tier == "gate"]
+        stored = self._cases(tasks, self._ledger.next_seq)
+        return [replace(row, label=None) for _, row, _ in stored if row.label is not None]
 
     def gate_cases(self, opening: int) -> list[Stored]:
         """The cases that a recorded opening covers, as they stood when it was written."""
@@ -148,9 +125,10 @@ class Vault:
         latest = {key: row for seq in imports for key, row in self._db.execute(query, seq)}
         return list(map(_decode_row, latest.values()))
 
-    def keys_with_id(self, id_: str) -> list[str]:
-        query = "SELECT DISTINCT key FROM cases WHERE json_extract(row, '$.id') = ?"
-        return [key for (key,) in self._db.execute(query, (id_,))]
+    def keys_with_id(self, id_: str) -> dict[str, int]:
+        """With the event that first added each."""
+        query = "SELECT key, min(event) FROM cases WHERE json_extract(row, '$.id') = ? GROUP BY key"
+        return dict(self._db.execute(query, (id_,)))
 
     def all_labels(self, before: int) -> dict[str, Label]:
         """Every tier's labels. Whoever lets a user learn of a sealed one must record that."""
@@ -174,7 +152,7 @@ class Vault:
                     seq,
                     key,
                     row.task,
-                    *fingerprint(row)[::-1],
+                    *likeness(row),
                     encoded(replace(row, label=None, split=None)),
                 )
                 for key, row in rows.items()

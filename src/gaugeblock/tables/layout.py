@@ -34,10 +34,16 @@ class Layout(Struct):
         return {name: heading for name, heading in self.headings.items() if name not in own}
 
 
-def lay_out(sheet: Sheet, columns: Mapping[str, str]) -> Layout:
+def lay_out(sheet: Sheet, columns: Mapping[str, str], usual: Mapping[str, str]) -> Layout:
     found = _headings_by_name(sheet)
     chosen = {column_name(ours): theirs for ours, theirs in columns.items()}
     taken = chosen.keys() | {column_name(theirs) for theirs in chosen.values()}
+    chosen |= {
+        ours: theirs
+        for ours, theirs in usual.items()
+        if theirs in found and ours not in found and taken.isdisjoint((ours, theirs))
+    }
+    taken |= set(chosen.values())
     headings = {name: heading for name, heading in found.items() if name not in taken}
     for ours, theirs in chosen.items():
         if not ours:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gaugeblock.core.cases import Case, Kind, Row
 from gaugeblock.core.errors import InputError
@@ -27,7 +28,11 @@ class Table(Struct):
 
 
 def read_table(
-    source: Source, *, columns: Mapping[str, str] | None = None, kind: Kind | None = None
+    source: Source,
+    *,
+    columns: Mapping[str, str] | None = None,
+    usual: Mapping[str, str] | None = None,
+    kind: Kind | None = None,
 ) -> Table:
     """Read cases and their labels. The same data gives equal rows in every format.
 
@@ -35,23 +40,27 @@ def read_table(
         source: A path, dicts, or a data frame.
         columns: The user's name for each of ours, as in `{"input": "question"}`. An empty name
             ignores the column.
+        usual: Earlier mappings, each of which applies if the source has only the user's name.
         kind: What the project's labels are. With `graded`, 0 and 1 stay numbers.
 
     Raises:
         InputError: The source cannot be used, or could be read in two ways.
     """
     with _collector_paused():
-        return _read(source, columns or {}, kind)
+        return _read(source, columns or {}, usual or {}, kind)
 
 
-def _read(source: Source, columns: Mapping[str, str], hint: Kind | None) -> Table:
-    sheet, folder = open_source(source, {*FIELDS, *map(column_name, columns.values())})
+def _read(
+    source: Source, columns: Mapping[str, str], usual: Mapping[str, str], hint: Kind | None
+) -> Table:
+    sheet, folder = open_source(source, {*FIELDS, *map(column_name, {**usual, **columns}.values())})
     if not sheet.records:
         raise InputError(
             f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
         )
     limits.check_cells(sheet.name, len(sheet.records), len(sheet.headings))
-    fields = Fields(sheet, lay_out(sheet, columns))
+    layout = lay_out(sheet, columns, usual)
+    fields = Fields(sheet, layout)
     cases = map(
         Case,
         fields.inputs(),
@@ -63,7 +72,13 @@ def _read(source: Source, columns: Mapping[str, str], hint: Kind | None) -> Tabl
     ids = [given or str(position) for position, given in enumerate(fields.identifiers("id"), 1)]
     tasks, systems = fields.identifiers("task"), fields.identifiers("system")
     labels, kind = fields.labels(hint)
-    rows = list(map(Row, cases, ids, tasks, systems, fields.splits(), labels))
+    others = sorted(layout.others)
+    rows = [
+        row
+        if len(row.case.columns) == len(others)
+        else replace(row, blank=tuple(c for c in others if c not in row.case.columns))
+        for row in map(Row, cases, ids, tasks, systems, fields.splits(), labels)
+    ]
     _refuse_totals(sheet, rows[-1].case)
     return Table(sheet.name, rows, kind)
 

@@ -1,0 +1,72 @@
+"""When a row is one that the project already knows, wherever its file lies and whatever its id."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from gaugeblock.core.cases import Row
+from gaugeblock.core.hashing import digest
+
+
+class Likeness(NamedTuple):
+    """Hashes that ignore spacing and letter case, so that a retouched copy finds its task."""
+
+    question: str
+    content: str
+
+
+def likeness(row: Row) -> Likeness:
+    case = row.case
+    question = digest(_folded(case.input))
+    return Likeness(question, digest(question, *map(_folded, (case.context, *case.outputs))))
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def case_keys(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
+    """Each row's key, and a key that it shares with the identical rows of its task.
+
+    Ids may repeat between files, so they identify nothing. Within one file they tell a row that
+    is repeated from a second, identical sample.
+    """
+    samples: dict[str, dict[str, int]] = defaultdict(dict)
+    for row in rows:
+        case = row.case
+        texts = [text.rstrip() for text in (case.input, case.context, *case.outputs)]
+        same = digest(texts, case.database and PurePath(case.database).name, row.system)
+        sample = samples[same].setdefault(row.id, len(samples[same]))
+        yield digest(same, sample), same + row.task
+
+
+def match_tasks(
+    rows: Sequence[Row], known: Iterable[tuple[str, str, str]], tiered: Container[str]
+) -> list[str]:
+    """Each row's task. `known` gives the task, question and content of every stored case.
+
+    A task of the file is a stored one if they share a case, or an input that is theirs alone.
+    """
+    by_content: dict[str, str] = {}
+    by_question: dict[str, str | None] = {}
+    for task, question, content in known:
+        if content not in by_content or task in tiered:
+            by_content[content] = task
+        by_question[question] = task if by_question.get(question, task) == task else None
+    likenesses = [likeness(row) for row in rows]
+    own = [row.task or like.question[:12] for row, like in zip(rows, likenesses, strict=True)]
+    questions = Counter(
+        q for q, _ in {(like.question, task) for like, task in zip(likenesses, own, strict=True)}
+    )
+    matched: dict[str, str] = {}
+    for row, task, (question, content) in zip(rows, own, likenesses, strict=True):
+        # An input that named tasks may share, such as a standing instruction, identifies none.
+        identifies = questions[question] == 1 and (len(questions) > 1 or not row.task)
+        if stored := by_content.get(content) or (identifies and by_question.get(question)):
+            matched.setdefault(task, stored)
+    return [
+        by_content.get(like.content) or matched.get(task, task)
+        for like, task in zip(likenesses, own, strict=True)
+    ]
