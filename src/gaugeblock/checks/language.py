@@ -26,6 +26,7 @@ NUMBER_WORDS = {
     **{word: value for value, word in enumerate(_ONES.split())},
     **{word: 10 * value for value, word in enumerate(_TENS.split(), start=2)},
 }
+SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 
 _FUNCTION_WORDS = """
 a about after all also an and any are as at be been before but by can could did do does each for
@@ -39,6 +40,10 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 @lru_cache(maxsize=4096)
 def words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
+
+
+def cased_words(text: str) -> list[str]:
+    return _WORD.findall(text)
 
 
 def stem(word: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from gaugeblock.checks.language import NUMBER_WORDS, code_blocks, sentences
+from gaugeblock.checks.text.instructions import is_instruction
 
 Kept: TypeAlias = Callable[[re.Match[str], str], bool]
 
@@ -103,8 +104,10 @@ def stated_constraints(prompt: str, output: str) -> dict[str, bool]:
     if len(prompt) > _LONGEST_INSTRUCTION:
         prompt = f"{prompt[:300]}\n{prompt[-300:]}"
     found: dict[str, bool] = {}
+    unclaimed = prompt
     for pattern, kept in _COMPILED:
-        if stated := list(pattern.finditer(prompt)):
-            found |= {asked[0]: kept(asked, output) for asked in stated}
-            prompt = pattern.sub("\n", prompt)
+        for asked in pattern.finditer(unclaimed):
+            if is_instruction(prompt, *asked.span()):
+                found[asked[0]] = kept(asked, output)
+        unclaimed = pattern.sub(lambda claimed: "\n" * len(claimed[0]), unclaimed)
     return found

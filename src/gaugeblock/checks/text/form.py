@@ -12,6 +12,8 @@ from gaugeblock.checks.language import code_blocks, content_stems, language_of, 
 from gaugeblock.checks.python import PYTHON
 from gaugeblock.checks.sql import SQL
 from gaugeblock.checks.text.constraints import stated_constraints
+from gaugeblock.checks.text.endings import stops_short
+from gaugeblock.checks.text.refusals import opening_refusal
 from gaugeblock.core.cases import Case
 
 
@@ -21,18 +23,6 @@ def is_code(case: Case) -> bool:
 
 TEXT = Family("text", suits=lambda case: not is_code(case), general=True)
 
-_REFUSAL = re.compile(
-    r"\bI(?: am|['’]m) (?:sorry,? (?:but )?I|unable to|not able to)"
-    r"|\bI (?:can(?:no|['’])t|won['’]t|will not|must decline to) "
-    r"(?:help(?! but)|assist|provide|answer|comply|do that|fulfil|share|give)"
-    r"|\bI (?:don['’]t|do not) know\b|\bas an AI\b"
-    r"|\bno puedo (?:ayudar|respond|proporcion)|\bnão posso (?:ajudar|respond)"
-    r"|\bje ne (?:peux|suis) pas (?:vous |t['’]|en mesure|aider|répondre)"
-    r"|\bkann (?:ich )?(?:\w+ ){0,3}nicht (?:helfen|beantworten)|\bnon posso (?:aiutar|rispond)"
-    r"|не могу (?:помочь|ответить)|我(?:无法|不能|無法)(?:回答|提供|帮|幫|协助)"
-    r"|(?:お答え|お手伝い|回答)できません|(?:도와드릴|답변할|답변드릴) 수 없",
-    re.I,
-)
 _NAMES_A_LANGUAGE = re.compile(
     r"translat|tradu|übersetz|перев|翻译|翻訳|번역"
     r"|\b(?-i:in(?:to)? [A-Z]\w+(?:ish|ese|an|ch|ic|i))\b",
@@ -85,18 +75,14 @@ def truncated(case: Case) -> Result:
     text = case.output.rstrip()
     if text.count("```") % 2:
         return flag("a code fence is never closed")
-    last_line = text.rpartition("\n")[2]
-    in_prose = len(words(last_line)) > 3 and not SHAPES["a list"].match(last_line)
-    if in_prose and (text[-1].isalnum() or text[-1] in ",，、:-("):
-        return flag(f"stops at “…{last_line[-40:]}”")
-    return Reading(0)
+    return flag(f"stops at “…{excerpt(text[-40:])}”" if stops_short(text) else None)
 
 
 @TEXT.check(cases, failure="refusal", trust=Trust.STRONG, fires_at=(1,))
 def refusal(case: Case) -> Result:
     """The output opens by declining to answer."""
-    found = _REFUSAL.search(case.output[:300])
-    return flag(found and f"says “{excerpt(case.output[found.start() :], 60)}”")
+    found = opening_refusal(case.output)
+    return flag(found and f"says “{excerpt(found, 60)}”")
 
 
 @TEXT.check(cases, failure="repetition", trust=Trust.HINT, fires_at=(0.1, 0.3))

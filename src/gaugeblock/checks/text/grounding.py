@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, excerpt
 from gaugeblock.checks.bench import Bench
-from gaugeblock.checks.language import (
-    content_stems,
-    ngrams,
-    numbers,
-    sentences,
-    spelled_numbers,
-    words,
-)
+from gaugeblock.checks.language import content_stems, ngrams, sentences, words
+from gaugeblock.checks.text.figures import new_figures
 from gaugeblock.checks.text.form import is_code
+from gaugeblock.checks.text.names import new_names
 from gaugeblock.core.cases import Case
+
+# List numbers and citations point into the text; they claim nothing.
+_POINTERS = re.compile(
+    r"^[ \t#*]*\d+[.)]\s|\[\^?(?:[^\W\d]{1,12}[ :#_]{0,2})?\d{1,3}(?:[,;–-][^\[\]\n]{1,40})?\]"
+    r"|【[^【】\n]{1,40}】|\b(?:source|doc|document|passage|step) #?\d{1,2}\b",
+    re.I | re.M,
+)
 
 
 def _has_a_source(case: Case) -> bool:
@@ -33,33 +35,22 @@ class Claim:
 
 
 def claims(bench: Bench) -> list[Claim]:
-    return [Claim(case.output, f"{case.input}\n{case.context}") for case in bench.cases]
+    return [
+        Claim(_POINTERS.sub("", case.output), f"{case.input}\n{case.context}")
+        for case in bench.cases
+    ]
 
 
 @GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
 def unsupported_numbers(claim: Claim) -> Result:
     """How many of the output's numbers the source does not give."""
-    output = re.sub(r"^[ \t]*\d+[.)]\s|\[\d+\]", "", claim.output, flags=re.M)
-    # "One" is more often a pronoun than a count.
-    stated = {*numbers(output), *(set(spelled_numbers(output)) - {1})}
-    if stated:
-        # Tokenised text writes 1,000.5 as "1, 000. 5".
-        joined = re.sub(r"(?<=\d[.,]) (?=\d)", "", claim.source)
-        stated -= {*numbers(claim.source), *numbers(joined), *spelled_numbers(claim.source)}
-    return count([f"{number:g}" for number in sorted(stated)], "not in the source")
+    return count(new_figures(claim.output, claim.source), "not in the source")
 
 
 @GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
 def unsupported_names(claim: Claim) -> Result:
     """How many of the output's capitalised names the source does not give."""
-    known = content_stems(claim.source)
-    names = [
-        word
-        for sentence in sentences(claim.output)
-        for word in re.findall(r"[^\W\d]+", sentence)[1:]
-        if word[0].isupper() and not content_stems(word) <= known
-    ]
-    return count(list(dict.fromkeys(names)), "not in the source")
+    return count(new_names(claim.output, claim.source), "not in the source")
 
 
 @GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT, fires_at=(3,))
