@@ -1,33 +1,32 @@
 """The calculations written out in a text."""
 
-import ast
-import operator
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gaugeblock.checks.language import NUMBER, numbers
+from gaugeblock.checks.language import SCALES, content_stems, numbers
+from gaugeblock.checks.reasoning.notation import evaluate, plain
 
-_OPERATORS: dict[type, Callable[[float, float], float]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
-}
-_SPELLINGS = [
-    (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"(\1/\2)"),
-    (r"\\text\{([^{}]*)\}", r" \1"),
-    (r"\\times|\\cdot|[×·]|(?<=[\d)%] )[xX](?= [$\d(.])|(?<=\d)x(?=\d)", "*"),
-    (r"\\div|÷", "/"),
-    (r"[−–]", "-"),
-    (r"\\[()\[\]]|\\?[$€£¥]|\\left|\\right|\\(?=%)", ""),
-]
+_LONGEST_SIDE = 200
 # Calculator notes, as in `3 * 4 = <<3*4=12>>12`.
 _NOTE = re.compile(r"<<([^<>=\n]*)=([^<>\n]*)>>")
-_EXPRESSION_AT_END = re.compile(r"[\d.,+\-*/^()% ]*$")
-_EXPRESSION_AT_START = re.compile(r"[\d.,+\-*/^()% ]*")
+_NOUN = r"(?!(?:and|or|is|are|so|to|then|for|in|at|with)\b)[^\W\d]{2,20}"
+# The words between a number and the next operator. A lone letter is more likely a variable.
+_UNIT = re.compile(
+    rf"(?<=[\d%)])(?: ?{_NOUN}| [mghsL]|(?=/))(?:(?: ?/ ?| |-){_NOUN}){{0,3}}"
+    r"(?= ?(?:[-+*/x] ?[\d(.]|\)|$))"
+)
+_TIMES = re.compile(r"(?<=[\d)%])(?: [xX] |x)(?=[\d(.])|(?<=%) of (?=[\d(.])")
+_JOINED = re.compile(r"[a-zA-Zπ√!_]$|\d:$")
+_REMAINDER = re.compile(r",? ?\(?(?:with )?(?:a )?(?:remainder|rem\b|R ?\d|\d+ left)", re.I)
+# Words that carry part of a calculation, as in `half of 10 + 2 = 7`.
+_OPERATOR_WORD = re.compile(
+    r"(?:(?:half|third|quarter|\d\)?(?: \w+)?) of|twice|times|plus|minus| x) $", re.I
+)
+_SCALED = {"%": 100, "percent": 100, "cent": 100, "dozen": 12, **SCALES}
+_CONVERSIONS = (2, 3, 4, 7, 12, 16, 24, 52, 60, 100, 365, 1000, 3600)
 
 
 @dataclass(frozen=True)
@@ -35,74 +34,103 @@ class Step:
     line: int
     text: str
     operands: tuple[float, ...]
+    results: tuple[float, ...]
+    """The numbers after the equals sign: several, if it only simplifies the expression."""
     computed: float
     stated: float
-    rounding: float
-    """How far from the computed value the stated one may lie, given its decimal places."""
+    is_right: bool
 
-    @property
-    def is_right(self) -> bool:
-        # A percentage may be written on either side as a fraction or in hundredths.
-        scales = (1, 100, 0.01) if "%" in self.text else (1,)
-        return any(abs(self.computed * scale - self.stated) <= self.rounding for scale in scales)
+
+def lines(text: str) -> list[str]:
+    """The plain lines of a text, with an equation that runs over several joined into one."""
+    joined = "\n".join(filter(None, map(str.strip, plain(text).splitlines())))
+    return joined.replace("\n=", " =").splitlines()
+
+
+def without_units(side: str) -> str:
+    """`20 tickets x 12/ticket` as `20*12`."""
+    return _TIMES.sub("*", _UNIT.sub("", side.rstrip()))
 
 
 def steps(text: str) -> list[Step]:
-    for spelling, plain in _SPELLINGS:
-        text = re.sub(spelling, plain, text)
+    """The calculations that are right, and those that are surely wrong."""
     found: list[Step] = []
-    for at, line in enumerate(text.splitlines()):
-        noted = [_step(at, note[1], note[2]) for note in _NOTE.finditer(line)]
-        written = [_step(at, left, right) for left, right in _equations(_NOTE.sub("", line))]
+    for at, line in enumerate(lines(text)):
+        sides = [*pairwise(_NOTE.sub("", line).split("=")), *_NOTE.findall(line)]
+        read = [_step(at, left[-_LONGEST_SIDE:], right[:_LONGEST_SIDE]) for left, right in sides]
         # The prose usually repeats its note.
-        found += {(s.computed, s.stated): s for s in [*written, *noted] if s}.values()
+        found += {(step.computed, step.stated): step for step in read if step}.values()
     return found
 
 
-def _equations(line: str) -> Iterator[tuple[str, str]]:
-    sides = line.split("=")
-    for before, after in pairwise(sides):
-        before, after = before[-200:], after[:200]
-        left, right = _EXPRESSION_AT_END.search(before), _EXPRESSION_AT_START.match(after)
-        assert left and right
-        expression = re.split(r"[.,] ", left[0])[-1]
-        rest = before[: len(before) - len(expression)]
-        # In `2x + 3 = 9` or `5 cats + 2 * 3 = 11`, the digits alone are not the equation.
-        is_part = expression.strip()[:1] in "+-*/^" or (rest[-1:].isalpha() and left[0][:1] != " ")
-        is_algebra = right[0][-1:].isdigit() and after[right.end() :][:1].isalpha()
-        if not is_part and not is_algebra:
-            yield expression, re.split(r"[.,] | \((?!\d)", right[0])[0].rstrip(" .,(-*")
-
-
-def _step(line: int, left: str, right: str) -> Step | None:
+def _step(line: int, before: str, after: str) -> Step | None:
+    left, right = _ending(without_units(before)), _opening(without_units(after))
     operands, computed, stated = numbers(left), evaluate(left), evaluate(right)
     if len(operands) < 2 or computed is None or stated is None:
         return None
+    results, rest = numbers(right), after.strip().removeprefix(right)
+    if _REMAINDER.match(rest):
+        computed = float(math.floor(computed))
+    # In `3 + 4 = 7 * 2 = 14`, the first sign means "and then".
+    if results[0] == computed:
+        stated = computed
     decimals = re.search(r"\.(\d+)", right)
     rounding = 10.0 ** -len(decimals[1].rstrip("0") or "0" * 6) if decimals else 1e-6
-    return Step(
-        line, f"{left.strip()} = {right.strip()}", tuple(operands), computed, stated, rounding
+    scales = _scales(f"{left} {right} {rest[:10]}")
+    is_right = any(abs(computed * scale - stated) <= rounding for scale in scales)
+    text = f"{left} = {right}"
+    step = Step(line, text, tuple(operands), tuple(results), computed, stated, is_right)
+    return step if is_right or not _words_may_explain(step, before, after) else None
+
+
+def _ending(side: str) -> str:
+    """The arithmetic that a text ends with, unless it is only part of an expression."""
+    run = _leading(side[::-1])[::-1]
+    expression = re.split(r"[.,] ", run)[-1]
+    lead = side.removesuffix(expression)
+    expression = expression.strip()
+    # In `2x + 3 = 9`, the digits alone are not the equation.
+    is_part = expression[:1] in "+-*/^" or (side[len(lead) :][:1] != " " and _JOINED.search(lead))
+    if is_part:
+        return ""
+    return expression[1:] if expression.count("(") > expression.count(")") else expression
+
+
+def _opening(side: str) -> str:
+    """The arithmetic that a text opens with, unless it is a coefficient."""
+    run = _leading(side)
+    if run[-1:].isdigit() and _JOINED.match(side[len(run) :][:1]):
+        return ""
+    expression = re.split(r"[.,] | \((?!\d)", run)[0].strip().rstrip(" .,(-*/")
+    return expression.removesuffix(")") if "(" not in expression else expression
+
+
+def _leading(text: str) -> str:
+    return text[: len(text) - len(text.lstrip("0123456789.,+-*/^()% "))]
+
+
+def _scales(text: str) -> Iterator[float]:
+    """The factors by which two sides may differ, as `0.5` does from `50%` or `50 cents`."""
+    yield 1
+    for name, scale in _SCALED.items():
+        if name in text:
+            yield from (scale, 1 / scale)
+
+
+def _words_may_explain(step: Step, before: str, after: str) -> bool:
+    """Whether the sides may be equal after all, as in `2 hours + 30 minutes = 150 minutes`."""
+    left = step.text.partition(" = ")[0]
+    if _OPERATOR_WORD.search(without_units(before).removesuffix(left)):
+        return True
+    units = [frozenset(content_stems(unit)) for unit in _UNIT.findall(before.rstrip()) if unit]
+    if not units:
+        return False
+    result = content_stems(" ".join(after.split()[1:2]))
+    # Terms must all be in one unit. Factors may hide a conversion, or yield a new unit.
+    if "*" not in left or "+" in left or "-" in left:
+        return len(units) < len(step.operands) or set(units) != {frozenset(result)}
+    return not result <= frozenset.union(*units) or any(
+        math.isclose(step.computed * factor**power, step.stated)
+        for factor in (*_CONVERSIONS, *SCALES.values())
+        for power in (1, -1)
     )
-
-
-def evaluate(expression: str) -> float | None:
-    """The value of plain arithmetic, or None if it is anything else."""
-    plain = NUMBER.sub(lambda digits: repr(numbers(digits[0])[0]), expression[:200])
-    plain = re.sub(r"([\d.]+) ?%", r"(\1/100.0)", plain).replace("^", "**")
-    plain = re.sub(r"(?<=[\d)]) ?\(", "*(", plain)
-    try:
-        value = _value(ast.parse(plain.strip(), mode="eval").body)
-    except (SyntaxError, ValueError, ArithmeticError, TypeError):
-        return None
-    return value if isinstance(value, float) and abs(value) < 1e100 else None
-
-
-def _value(node: ast.expr) -> float:
-    match node:
-        case ast.Constant(value=float(value)):
-            return value
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -_value(operand)
-        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_value(left), _value(right))
-    raise ValueError("not arithmetic")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
@@ -10,13 +10,15 @@ from statistics import fmean
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, flag
 from gaugeblock.checks.bench import Bench
 from gaugeblock.checks.language import numbers, spelled_numbers, words
-from gaugeblock.checks.reasoning.answers import final_answer, shown
-from gaugeblock.checks.reasoning.arithmetic import Step, steps
+from gaugeblock.checks.reasoning.answers import shown
+from gaugeblock.checks.reasoning.arithmetic import Step, lines, steps, without_units
+from gaugeblock.checks.reasoning.conclusion import final_answer
+from gaugeblock.checks.reasoning.notation import plain
 from gaugeblock.core.cases import Case
 
-MATHS = Family(
-    "maths", suits=lambda case: bool(re.search(r"\d[^=\n]{0,20}= ?\W{0,3}\d", case.output))
-)
+_CALCULATION = re.compile(r"\d[^=]{0,20}= ?\W{0,3}\d")
+
+MATHS = Family("maths", suits=lambda case: any(map(_CALCULATION.search, lines(case.output))))
 
 _QUANTITY_WORDS = {
     **dict.fromkeys(["half", "twice", "double", "doubled", "doubles"], 2),
@@ -29,6 +31,7 @@ _OPTIONAL_WORDS = {"third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8,
 _ALREADY_COUNTED = re.compile(
     r"\b(?:the|these|those|all|his|her|their) (?:two|three|four|five)\b", re.I
 )
+_NUMBERING = re.compile(r"^\W*(?:step \d+|\d+[.)] )", re.I)
 # Units of time and measure, and percentages, which a problem need not state.
 _COMMON_KNOWLEDGE = {0, 1, 2, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000, 0.01}
 
@@ -37,6 +40,7 @@ _COMMON_KNOWLEDGE = {0, 1, 2, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000, 0.01}
 class Working:
     case: Case
     givens: list[float]
+    lines: list[str]
     steps: list[Step]
     answer: float | None
 
@@ -47,14 +51,15 @@ def workings(bench: Bench) -> list[Working]:
 
 def _quantities(text: str) -> list[float]:
     named = [_QUANTITY_WORDS[word] for word in words(text) if word in _QUANTITY_WORDS]
-    return [*numbers(text), *spelled_numbers(text), *named]
+    return [*numbers(plain(text)), *spelled_numbers(text), *named]
 
 
 def _working(case: Case) -> Working:
     optional = [_OPTIONAL_WORDS[word] for word in words(case.input) if word in _OPTIONAL_WORDS]
     givens = [*_quantities(case.input), *optional]
-    answer = final_answer(case.output)
-    return Working(case, givens, steps(case.output), answer if isinstance(answer, float) else None)
+    answer = final_answer(case.output, case.input)
+    number = answer if isinstance(answer, float) else None
+    return Working(case, givens, lines(case.output), steps(case.output), number)
 
 
 def _guises(values: Iterable[float]) -> set[float]:
@@ -65,6 +70,18 @@ def _guises(values: Iterable[float]) -> set[float]:
         for guise in (value, value / 100, value * 100, 1 + value / 100, 1 - value / 100)
         + ((1 / value,) if value else ())
     }
+
+
+def _used(working: Working) -> Iterator[float]:
+    """The numbers that the solution works with, and does not just repeat."""
+    worked, givens = {step.line for step in working.steps}, set(working.givens)
+    for at, line in enumerate(working.lines):
+        if at in worked:
+            runs = re.split(r"[a-zA-Z]+", "=".join(map(without_units, line.split("="))))
+            yield from numbers(" ".join(run for run in runs if re.search(r"[-+*/=]", run)))
+        # Algebra and prose are not read as steps, but a new number shows that work was done.
+        elif "=" in line or not givens.issuperset(numbers(_NUMBERING.sub("", line))):
+            yield from _quantities(line)
 
 
 def _listed(values: Iterable[float]) -> list[str]:
@@ -81,9 +98,7 @@ def slips(working: Working) -> Result:
 @MATHS.check(workings, failure="ignored input", trust=Trust.STRONG, fires_at=(1,))
 def unused_givens(working: Working) -> Result:
     """How many of the problem's numbers no calculation uses."""
-    lines = [line for line in working.case.output.splitlines() if "=" in line]
-    calculated = numbers(" ".join(re.findall(r"[^a-zA-Z]*[-+*/x×÷=][^a-zA-Z]*", "\n".join(lines))))
-    used = {round(n, 4) for n in calculated or numbers(working.case.output)}
+    used = {round(number, 4) for number in _used(working)}
     needed = _quantities(_ALREADY_COUNTED.sub("", working.case.input))
     unused = [given for given in needed if given != 1 and not _guises([given]) & used]
     return count(_listed(unused), "never used")
@@ -92,7 +107,8 @@ def unused_givens(working: Working) -> Result:
 @MATHS.check(workings, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
 def invented_numbers(working: Working) -> Result:
     """How many operands are neither given, nor worked out, nor common knowledge."""
-    results = numbers(" ".join(re.findall(r"=\W{0,5}([\d.,]+)", working.case.output)))
+    results = numbers(" ".join(re.findall(r"[=≈]\W{0,5}([\d.,]+)", "\n".join(working.lines))))
+    results += [result for step in working.steps for result in step.results]
     known = _guises([*working.givens, *results]) | _COMMON_KNOWLEDGE
     operands = [operand for step in working.steps for operand in step.operands]
     return count(_listed(n for n in operands if round(n, 4) not in known), "from nowhere")
@@ -101,8 +117,7 @@ def invented_numbers(working: Working) -> Result:
 @MATHS.check(workings, failure="incoherence", trust=Trust.STRONG, fires_at=(1,))
 def dead_ends(working: Working) -> Result:
     """How many results are worked out and then never used."""
-    lines = working.case.output.splitlines()
-    calculations = [numbers(line) if "=" in line else [] for line in lines]
+    calculations = [numbers(line) if "=" in line else [] for line in working.lines]
     last_seen = {guise: at for at, line in enumerate(calculations) for guise in _guises(line)}
     dead = [
         step.text
@@ -145,7 +160,11 @@ def problem_size(working: Working) -> Result:
 def lone_steps(pool: list[Working]) -> list[Result]:
     """The share of its results that no other solution of the task reaches."""
     results = [{round(step.stated, 4) for step in working.steps} for working in pool]
-    reached = Counter(value for working in pool for value in set(numbers(working.case.output)))
+    reached = Counter(
+        value
+        for working, own in zip(pool, results, strict=True)
+        for value in {*numbers("\n".join(working.lines)), *map(abs, own)}
+    )
 
     def read(own: set[float]) -> Reading:
         lone = sorted(value for value in own if reached[abs(value)] <= 1)
