@@ -1,6 +1,6 @@
 """Checks on Python programs."""
 
-from gaugeblock.checks.python import behaviour
-from gaugeblock.checks.python.source import PYTHON
+from gaugeblock.checks.python import appearance, behaviour
+from gaugeblock.checks.python.reply import PYTHON
 
-__all__ = ["PYTHON", "behaviour"]
+__all__ = ["PYTHON", "appearance", "behaviour"]

@@ -24,7 +24,9 @@ class Probes:
 
 @lru_cache(maxsize=1024)
 def probes(prompt: str) -> Probes:
-    given = examples(prompt)
+    given = [example for example in examples(prompt) if example.arguments]
+    if not given:
+        return Probes((), ())
     # Seeded by the task alone: every solution, in every run, meets the same calls.
     chance = random.Random(digest([example.test for example in given]))
     seen = {example.call_with(example.arguments) for example in given}
