@@ -17,7 +17,7 @@ _CUES = {
 }
 # In "the city with the largest number of shops", the number ranks; it is not asked for.
 _RANKING = re.compile(
-    r"(?:[a-z]+est|most|least|by(?: the)?|order of(?: the)?) (?:number of|count|total|average)"
+    r"(?:[a-z]est|most|least|by(?: the)?|order of(?: the)?) (?:number of|count|total|average)"
 )
 
 
@@ -32,7 +32,7 @@ def _name_stems(name: str) -> set[str]:
 @SQL.check(parsed_queries, failure="wrong result", trust=Trust.STRONG, fires_at=(1,))
 def unasked_aggregates(query: Query) -> Result:
     """How many counts, sums and the like are returned, beside other columns, unasked."""
-    asked = _RANKING.sub("", query.question.lower())
+    asked = _RANKING.sub("", query.request.lower())
     selected = [column.unalias() for column in _selected(query)]
     unasked = [c.sql() for c in selected if c.key in _CUES and not re.search(_CUES[c.key], asked)]
     return count(unasked if len(unasked) < len(selected) else [], "not asked for")
@@ -41,7 +41,7 @@ def unasked_aggregates(query: Query) -> Result:
 @SQL.check(parsed_queries, failure="wrong result", trust=Trust.HINT, fires_at=(1,))
 def unasked_columns(query: Query) -> Result:
     """How many returned columns share no word with the question."""
-    asked = content_stems(query.question)
+    asked = content_stems(query.request)
     columns = [column.unalias() for column in _selected(query)]
     names = [column.name for column in columns if column.key in ("column", "star")]
     unasked = [
@@ -56,17 +56,19 @@ def unasked_columns(query: Query) -> Result:
 def ignored_values(query: Query) -> Result:
     """How many numbers and quoted values in the question are missing from the query."""
     question = query.question.strip().rpartition("\n")[2]
-    used = set(numbers(query.text))
+    # A value that the notes explain may rightly be written another way.
+    covered = f"{query.text}\n{query.notes}".lower()
+    used = set(numbers(covered))
     missing = [f"{n:g}" for n in numbers(question) if n > 1 and not {n - 1, n, n + 1} & used]
     quoted = re.findall(r"""(?<!\w)["'“‘]([^"'”’]{1,80})["'”’](?!\w)""", question)
-    missing += [value for value in quoted if value.strip().lower() not in query.text.lower()]
+    missing += [value for value in quoted if value.strip().lower() not in covered]
     return count(missing, "not in the query")
 
 
 @SQL.check(parsed_queries, failure="unsupported", trust=Trust.HINT, fires_at=(1,))
 def invented_values(query: Query) -> Result:
     """How many numbers in the query's filters are missing from the question."""
-    given = {0, 1, *numbers(query.question), *spelled_numbers(query.question)}
+    given = {0, 1, *numbers(query.request), *spelled_numbers(query.request)}
     filters = [n for n in query.nodes("literal") if n.is_number and n.parent.key != "round"]
     invented = [n.name for n in filters if not set(numbers(n.name)) <= given]
     return count(invented, "not in the question")
@@ -75,7 +77,7 @@ def invented_values(query: Query) -> Result:
 @SQL.check(parsed_queries, failure="wrong result", trust=Trust.HINT, fires_at=(1,))
 def loose_conditions(query: Query) -> Result:
     """How many outer joins and alternatives let in rows that the question did not ask for."""
-    question = query.question.lower()
+    question = query.request.lower()
     loose = []
     if not re.search(r"\b(?:no|not|never|without|even|including|any)\b|n['’]t", question):
         loose += [f"{join.side} JOIN" for join in query.nodes("join") if join.side]

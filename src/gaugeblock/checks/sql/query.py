@@ -1,4 +1,4 @@
-"""Finding the query in an output, and how it sits with the schema."""
+"""A parsed query, and how it sits with the schema."""
 
 import logging
 import re
@@ -10,31 +10,16 @@ from typing import Any
 
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, excerpt, flag
 from gaugeblock.checks.bench import Bench
-from gaugeblock.checks.language import code_blocks
+from gaugeblock.checks.sql.reply import QUOTED, STATEMENT, find_sql, is_query, table_definitions
 from gaugeblock.checks.sql.schema import Field, Schema, read_schema
 from gaugeblock.core.cases import Case
 
-_QUERY = re.compile(
-    r"^\W{0,3}(?:sql:?\s*)?((?:select\s|with\s+(?:recursive\s+)?\w+.{0,200}\bas\b).*)",
-    re.I | re.M | re.S,
-)
-_STATEMENT = re.compile(r"--|/\*|\(|(?:select|with|insert|update|delete|drop|create|alter)\b", re.I)
 _LONGEST_QUERY = 100_000
 _DIALECTS = ("sqlite", "postgres", "mysql", "tsql", "bigquery", "snowflake")
 
 
-def find_sql(output: str) -> str:
-    if blocks := code_blocks(output, "sql", "sqlite", "mysql", "postgresql"):
-        return blocks[0].strip()
-    found = None if _STATEMENT.match(output.lstrip()) else _QUERY.search(output)
-    # A sentence after the closing semicolon explains the query.
-    return re.split(r"(?<=;)\s*\n\s*(?=[A-Z][a-z]+ )", found[1] if found else output)[0].strip()
-
-
 def _is_sql(case: Case) -> bool:
-    return bool(
-        case.database or re.match(r"(?is)(?:select|with)\s.{0,2000}\bfrom\s", find_sql(case.output))
-    )
+    return bool(case.database) or is_query(find_sql(case.output))
 
 
 SQL = Family("sql", suits=_is_sql)
@@ -43,10 +28,25 @@ SQL = Family("sql", suits=_is_sql)
 @dataclass(frozen=True)
 class Query:
     question: str
+    notes: str
+    """What the context says beside its table definitions, such as what a term refers to."""
     text: str
     tree: Any
     """None if it does not parse. sqlglot is slow to import, so its types are not named."""
     schema: Schema | None
+
+    @property
+    def request(self) -> str:
+        return f"{self.question}\n{self.notes}"
+
+    @property
+    def strict_text(self) -> str:
+        """The text with columns in backticks: SQLite reads a wrong name in quotes as a string."""
+        quoted = [node for node in self.nodes("column") if node.this.args.get("quoted")]
+        values = {node.name for node in quoted if not _must_be_column(node)}
+        names = {node.name for node in quoted if "`" not in node.name} - values
+        backticked = {f'"{name}"': f"`{name}`" for name in names}
+        return re.sub(QUOTED, lambda token: backticked.get(token[0], token[0]), self.text)
 
     def nodes(self, *kinds: str) -> list[Any]:
         """The nodes of these sqlglot kinds, such as `select` or `join`."""
@@ -80,13 +80,31 @@ class Query:
                 yield node.this, other
 
 
+def _must_be_column(node: Any) -> bool:
+    """Whether a string would make no sense where the node stands."""
+    parent = node.parent
+    if parent.key == "select":
+        # The branches of a union are often told apart by a label.
+        return parent.parent is None and any(n.key == "from" for n in parent.iter_expressions())
+    if parent.key in ("eq", "neq", "gt", "gte", "lt", "lte", "like"):
+        return parent.this is node and parent.expression.key == "literal"
+    return parent.key in ("ordered", "group", "sum", "avg")
+
+
 def queries(bench: Bench) -> list[Query]:
-    schema_of, tree_of = cache(read_schema), cache(_parse)
+    schema_of, tree_of, notes_of = cache(read_schema), cache(_parse), cache(_notes)
     return [
-        Query(case.input, text, tree_of(text), schema_of(case.database) if case.database else None)
+        Query(case.input, notes_of(case.context), text, tree_of(text), schema)
         for case in bench.cases
         for text in [find_sql(case.output)]
+        for schema in [schema_of(case.database) if case.database else None]
     ]
+
+
+def _notes(context: str) -> str:
+    for definition in set(table_definitions(context)):
+        context = context.replace(definition, "")
+    return context
 
 
 def parsed_queries(bench: Bench) -> list[Query | None]:
@@ -94,7 +112,7 @@ def parsed_queries(bench: Bench) -> list[Query | None]:
 
 
 def _parse(text: str) -> Any:
-    if len(text) > _LONGEST_QUERY or not _STATEMENT.match(text):
+    if len(text) > _LONGEST_QUERY or not STATEMENT.match(text):
         return None
     import sqlglot
 

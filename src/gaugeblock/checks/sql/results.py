@@ -1,7 +1,6 @@
 """What a query returns when it runs, read-only, in the sandbox."""
 
 import ast
-import re
 from collections import Counter
 from functools import cache
 from importlib.resources import files
@@ -11,12 +10,12 @@ import msgspec
 
 from gaugeblock.checks.base import Reading, Result, Trust, flag
 from gaugeblock.checks.bench import Bench
-from gaugeblock.checks.sql.query import SQL, find_sql
+from gaugeblock.checks.sql.query import SQL, Query, queries
+from gaugeblock.checks.sql.reply import table_definitions
 from gaugeblock.core.cases import Case
 from gaugeblock.sandbox import Job, Limits, Outcome
 
 _LIMITS = Limits(steps=20_000_000, cpu_seconds=20, exhausted_calls=1_000_000)
-_DEFINITION = re.compile(r"create table\s[^;`]{1,5000}?\)(?=\s*(?:;|\n\s*\n|create |```|\Z))", re.I)
 _ON_DATA: dict[str, Any] = {"needs": ("execution", "database")}
 
 
@@ -39,7 +38,8 @@ class Answer(msgspec.Struct, frozen=True):
 def attempts(bench: Bench) -> list[Answer | None]:
     """Each query's result on its database, or on the tables that its prompt defines."""
     driver = files(__package__).joinpath("driver.py").read_text("utf-8")
-    call_for = cache(lambda at: _call(bench.cases[at]))
+    parsed = bench.analyse(queries)
+    call_for = cache(lambda at: _call(bench.cases[at], parsed[at]))
     # Reading changes nothing, so one question's queries can share a process.
     pools = [pool for pool in bench.pools if call_for(pool[0])]
     jobs = [
@@ -58,11 +58,12 @@ def attempts(bench: Bench) -> list[Answer | None]:
     return [found.get(at) for at in range(len(bench))]
 
 
-def _call(case: Case) -> str:
-    definitions = [] if case.database else _DEFINITION.findall(f"{case.input}\n\n{case.context}")
-    if not case.database and not definitions:
+def _call(case: Case, query: Query | None) -> str:
+    prompt = "" if case.database else f"{case.input}\n\n{case.context}"
+    definitions = list(dict.fromkeys(table_definitions(prompt)))
+    if not query or not (case.database or definitions):
         return ""
-    return f"describe({case.database!r}, {definitions!r}, {find_sql(case.output)!r})"
+    return f"describe({case.database!r}, {definitions!r}, {query.strict_text!r})"
 
 
 def _answer(outcome: Outcome) -> Answer | None:
