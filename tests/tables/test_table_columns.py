@@ -29,7 +29,7 @@ def test_mapping_renames_displaces_and_ignores():
     record = {"Question": "q", "input": "old", "output": "o", "v": "yes", "split": "train"}
     columns = {"input": "question", "judge.GPT": "v", "split": ""}
     (row,) = read_table([record], columns=columns).rows
-    assert row == Row(Case("q", ("o",), columns={"judge.GPT": "pass"}), "1")
+    assert row == Row(Case("q", ("o",), columns={"judge.gpt": "pass"}), "1")
 
 
 def test_mapping_can_swap_two_columns():
@@ -75,7 +75,7 @@ def test_other_columns(cells, values):
 
 def test_recorded_verdicts():
     table = column("JUDGE.GPT-4/CoT.Swapped", ["Model_A", 1, True, "0", "Both are fine", "N/A"])
-    found = [row.case.columns.get("judge.GPT-4/CoT.swapped") for row in table.rows]
+    found = [row.case.columns.get("judge.gpt-4/cot.swapped") for row in table.rows]
     assert found == ["a", 1.0, "pass", 0.0, "Both are fine", None]
 
 

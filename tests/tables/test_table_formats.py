@@ -25,7 +25,7 @@ CELLS = [
 RECORDS = [dict(zip(HEADER, cells, strict=True)) for cells in CELLS]
 ROWS = [
     Row(
-        Case(CELLS[0][1], (CELLS[0][2],), columns={"cost": 0.25, "note": "NA", "judge.GPT": 0.5}),
+        Case(CELLS[0][1], (CELLS[0][2],), columns={"cost": 0.25, "note": "NA", "judge.gpt": 0.5}),
         id="7",
         label="pass",
     ),
@@ -33,10 +33,10 @@ ROWS = [
         Case("Agent?", ("007",), columns={"cost": 1234.5, "note": "007"}),
         id="8",
         label="fail",
-        blank=("judge.GPT",),
+        blank=("judge.gpt",),
     ),
     Row(
-        Case("Say nothing", ("",), columns={"note": "null", "judge.GPT": 1.125}),
+        Case("Say nothing", ("",), columns={"note": "null", "judge.gpt": 1.125}),
         id="9",
         blank=("cost",),
     ),

@@ -85,12 +85,7 @@ def _labels_are_no_judge(column: str) -> CriterionError:
 def _column(given: str, pass_at: float | None, rows: Sequence[Row], kind: Kind | None) -> Column:
     columns = sorted({column for row in rows for column in (*row.case.columns, *row.blank)})
     spellings = (column_name(JUDGE_PREFIX + given), column_name(given))
-    name = next(
-        (c for wanted in spellings for c in columns if c.casefold() == wanted.casefold()), None
-    )
-    name = next((wanted for wanted in spellings if wanted in columns), name)
-    if not rows:
-        name = spellings[0]
+    name = next((wanted for wanted in spellings if wanted in columns or not rows), None)
     if name is None:
         found = [column for column in columns if not column.endswith(SWAPPED_SUFFIX)]
         listed = ", ".join(found[:10]) + (", …" if len(found) > 10 else "")

@@ -16,7 +16,7 @@ State = Literal["active", "shadow", "retired"]
 
 # How far labels may move a newborn's weight. Unproven, it only refines the threshold of a check
 # that already has its vote.
-_PROVEN_SPREAD = 3.0
+_PROVEN_SPREAD = 2.0
 _UNPROVEN_SPREAD = 0.1
 
 

@@ -94,10 +94,10 @@ class Ratchet:
             return
         anchor = self.anchor
         errors = anchor.errors(anchor.metric(self.incumbent).findings(anchor.bench).drawback)
-        # Where trusted checks already explain the labels, a newcomer has to do better.
-        is_trusted = all(map(self._synthesiser.is_trusted, self.incumbent.detectors()))
-        is_simple = self.incumbent.size <= _SIMPLE
-        if found := self._synthesiser.sole_explanation(errors - (is_trusted and is_simple)):
+        # Where trusted checks lead, a newcomer that merely matches them is more likely lucky.
+        if any(map(self._synthesiser.is_trusted, self.incumbent.detectors())):
+            errors = errors // 3 - (not errors and self.incumbent.size <= _SIMPLE)
+        if found := self._synthesiser.sole_explanation(errors):
             yield found
 
     def select(self) -> float:

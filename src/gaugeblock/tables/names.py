@@ -19,10 +19,11 @@ def column_name(heading: object) -> str:
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
     if _PANDAS_PLACEHOLDER.fullmatch(text):
         return ""
-    if text.lower().startswith(JUDGE_PREFIX):
+    text = text.lower()
+    if text.startswith(JUDGE_PREFIX):
         judge = text[len(JUDGE_PREFIX) :]
-        if judge.lower().endswith(SWAPPED_SUFFIX):
+        if judge.endswith(SWAPPED_SUFFIX):
             return JUDGE_PREFIX + judge[: -len(SWAPPED_SUFFIX)].strip() + SWAPPED_SUFFIX
         return JUDGE_PREFIX + judge.strip()
-    name = "_".join(text.lower().split())
+    name = "_".join(text.split())
     return _FIELDS_BY_LETTERS.get(name.replace("_", "").replace("-", ""), name)
