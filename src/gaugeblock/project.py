@@ -152,11 +152,11 @@ class Project:
             revision: It changes what is measured, and so needs approval whatever the labels say.
             margin: The gain that it must be shown to exceed.
         """
-        from gaugeblock.engine import challenge, request
+        from gaugeblock.engine import candidates, challenge, request
 
         margin = request.checked_margin(margin)
         with self._open("write") as space:
-            contest = challenge.enter(space, criterion)
+            contest = candidates.enter(space, criterion)
             marked = replace(contest, revision=revision or contest.revision, margin=margin)
             return challenge.challenge(space, marked)
 
@@ -167,24 +167,24 @@ class Project:
             why: For a revision, the outside goal that it serves.
             gives_up: What a revision gives up. By default, the verdicts that it changes.
         """
-        from gaugeblock.engine import challenge, record
+        from gaugeblock.engine import candidates, challenge, record
 
         if not by.strip() or not why.strip():
             raise InputError("An approval needs a person and a reason.", "Fill in --by and --why.")
         with self._open("write") as space:
-            contest = challenge.enter(space, criterion)
+            contest = candidates.enter(space, criterion)
             return challenge.approve(space, contest, record.Authority(by, why, gives_up), "approve")
 
     def rollback(self, version: str, *, by: str = "", why: str = "no reason given") -> Decision:
         """Make an earlier version current again. No error budget comes back."""
-        from gaugeblock.engine import challenge, record
+        from gaugeblock.engine import candidates, challenge, record
 
         with self._open("write") as space:
             if version not in (known := space.history.own_versions):
                 remedy = f"Its versions are {', '.join(known)}." if known else "It has none yet."
                 raise InputError(f"The criterion has no version {version!r}.", remedy)
             authority = record.Authority(by or space.user, why)
-            return challenge.approve(space, challenge.enter(space, version), authority, "rollback")
+            return challenge.approve(space, candidates.enter(space, version), authority, "rollback")
 
     def score(
         self,

@@ -293,3 +293,22 @@ def test_code_that_could_not_be_tried_is_mentioned(project):
         {**row, "input": f"Write something, number {n}."} for n, row in enumerate(coding_rows(4))
     ]
     assert "python.fails_examples had nothing to go on" in " ".join(project.evolve(rows).reasons)
+
+
+def test_a_scope_without_permission_to_execute_runs_nothing(project):
+    outcome = project.evolve(coding_rows(10), scope={"permissions": []})
+    assert "a sandbox to run code in" not in outcome.needs
+    assert not (project.path / "cache.sqlite").exists()
+
+
+@pytest.mark.sandbox
+def test_the_time_budget_bounds_each_call(project, tmp_path):
+    slow = "def f(n):\n    return sum(range(3 * 10**7)) and n"
+    rows = [{"input": "assert f(1) == 1", "output": slow}]
+    path = tmp_path / "hurried.toml"
+    path.write_text(
+        'scope.time_budget = 0.01\nrule.kind = "pass_fail"\n'
+        'rule.expression = {kind = "detector", check = "python.fails_examples", at_least = 1}'
+    )
+    [scored] = project.score(rows, criterion=path).rows
+    assert "does not finish" in scored.fired[0].on

@@ -117,6 +117,16 @@ def test_a_score_where_high_is_bad_is_read_the_other_way():
     assert accuracy(DoubleRatchet()(development(rows[:30]), Brief()).rule, rows[30:]) > 0.85
 
 
+@pytest.mark.parametrize("judge", [0.5, 0.65])
+def test_a_poor_recorded_judge_does_not_spoil_the_rule(judge):
+    def rows(count, seed):
+        both = zip(support_rows(count, seed), judged_rows(count, seed + 9, old=judge), strict=True)
+        return [{**row, "judge.old": judged["judge.old"]} for row, judged in both]
+
+    rules = [DoubleRatchet()(development(rows(24, seed)), Brief()).rule for seed in range(5)]
+    assert fmean(accuracy(rule, rows(200, 50)) for rule in rules) > 0.95
+
+
 def test_a_panel_beats_its_best_judge_and_uses_a_contrary_one():
     judges = {"a": 0.75, "b": 0.75, "c": 0.75, "d": 0.75, "contrary": 0.2, "noise": 0.5}
     rule = DoubleRatchet()(development(judged_rows(100, **judges)), Brief()).rule

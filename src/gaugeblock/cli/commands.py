@@ -69,7 +69,8 @@ def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
 def demo(example: str = "coding", /, *, common: Common = USUAL) -> None:
     """Evolve and promote a judge on a shipped example, with no model and no key."""
     kept = None if common.project == USUAL.project else common.project
-    common.show(gb.demo(example, project=kept, progress=ProgressLine()))
+    # The demo ends on a command for the user's own project, not for this one.
+    Common(json=common.json).show(gb.demo(example, project=kept, progress=ProgressLine()))
 
 
 @app.command(sort_key=1)

@@ -30,6 +30,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     needs: list[str] = []
     gain: Interval | None = None
     """Over the incumbent, on the evidence that is named."""
+    detectable_gain: float | None = None
+    """The smallest true gain that this try was likely to promote, stated before it was spent."""
     more_labels: int | None = None
     """Roughly how many more sealed tasks would settle an undecided challenge."""
     unproven: list[str] = []

@@ -4,16 +4,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
 
+from gaugeblock.core.cases import Verdict
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.progress import Progress, silent
 from gaugeblock.project import Project
+
+if TYPE_CHECKING:
+    from gaugeblock.rules import Criterion
 
 _HERE = Path(__file__).parent
 _HELD_OUT = 0.3
@@ -68,7 +72,7 @@ def _coding(project: Project, say: Progress) -> Demo:
     naive = tell(project.challenge(_HERE / "naive.toml"))
     say("3. Evolve a better one, running the solutions in the sandbox.")
     evolved = tell(project.evolve())
-    say("4. Challenge with a plausible edit: also fail any solution that crashes on an edge case.")
+    say("4. Challenge with a plausible edit: also fail any solution with two or more returns.")
     challenger = tell(project.challenge(_stricter(project)))
     say("5. Score the held-out tasks.\n")
     first, last = (
@@ -95,16 +99,16 @@ def _coding(project: Project, say: Progress) -> Demo:
     )
 
 
-def _stricter(project: Project) -> Any:
+def _stricter(project: Project) -> "Criterion":
     from gaugeblock.rules import AnyOf, Criterion, Detector, PassFail
 
     current = Criterion.from_toml(project.show().toml)
     assert isinstance(current.rule, PassFail)
-    stricter = AnyOf((current.rule.expression, Detector("python.crashes_at_edges", at_least=0.01)))
+    stricter = AnyOf((current.rule.expression, Detector("python.special_cases", at_least=2)))
     return current.with_rule(msgspec.structs.replace(current.rule, expression=stricter))
 
 
-def _balanced_accuracy(rows: list[dict[str, str]], verdicts: list[Any]) -> float:
+def _balanced_accuracy(rows: list[dict[str, str]], verdicts: list[Verdict | None]) -> float:
     pairs = list(zip(rows, verdicts, strict=True))
     return fmean(
         fmean(verdict == label for row, verdict in pairs if row["label"] == label)

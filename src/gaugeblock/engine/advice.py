@@ -19,6 +19,7 @@ def word(contest: Contest, finding: Finding, version: str | None, action: str) -
         rule=contest.finalist.rule.outline(),
         needs=contest.finalist.rule.needs.describe(),
         gain=finding.gain,
+        detectable_gain=finding.test["detectable_gain"] if finding.test else None,
         more_labels=finding.more_labels,
         unproven=[*_unproven(contest, finding), *finding.caveats],
         next=list(_next(contest, finding)),

@@ -10,16 +10,16 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine import naming
 from gaugeblock.engine.advice import nothing_found
-from gaugeblock.engine.challenge import challenge, freeze
-from gaugeblock.engine.contest import Contest
+from gaugeblock.engine.candidates import freeze, thaw
+from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
-from gaugeblock.rules import Criterion, Standard
+from gaugeblock.rules import Standard
 from gaugeblock.search.development import Development
-from gaugeblock.store.events import Decided, Proposed
+from gaugeblock.store.events import Decided
 from gaugeblock.tables import Table
 
 
@@ -47,49 +47,36 @@ def check(
 
 
 def evolve(space: Workspace, request: Request, start: naming.Reference | None) -> Decision:
-    sample = Sample.unsealed(space)
-    origin = (
-        None
-        if start is None
-        else naming.resolve(space, start, space.vault.specimens(), space.history.kind)
-    )
+    origin = None if start is None else naming.in_project(space, start)
     based_on = origin or naming.current(space)
     standard = request.amend(based_on.criterion if based_on else Standard())
+    sample = Sample.unsealed(space)
     data = _development(space, sample, standard)
     if origin and not space.history.current:
-        first = challenge(
-            space,
-            freeze(
-                space, origin._replace(criterion=standard.with_rule(origin.criterion.rule)), sample
-            ),
-        )
-        space.progress(first.summary)
-    notes: list[str] = []
-    brief = replace(
-        request.brief,
-        note=notes.append,
-        start=based_on and based_on.criterion.rule,
-        progress=space.progress,
-    )
+        first = Named(origin.name, standard.with_rule(origin.criterion.rule))
+        space.progress(challenge(space, freeze(space, first, sample)).summary)
+
+    notes = []
+    if reason := sandbox.unavailable_reason():
+        notes.append(f"Detectors that run code stayed off, for want of a sandbox. {reason}")
+    rule = based_on.criterion.rule if based_on else None
+    brief = replace(request.brief, start=rule, progress=space.progress, note=notes.append)
     # The incumbent is left out, so that a search that has promoted its finalist is not run again.
     search = digest(
         [request.method, space.history.name, checks.implementation(), standard.parts()],
-        [brief.seed, origin and origin.criterion.rule, brief.detectors, sorted(brief.without)],
+        [brief.seed, origin and rule, brief.detectors, sorted(brief.without)],
         [data.batch.cases, data.labels, data.floor, data.can_execute],
     )
-    contest = _resumed(space, sample, search)
+    contest = thaw(space, sample, search)
     if contest is None and (proposal := METHODS[request.method](data, brief)):
         finalist = Named(f"{request.method}, seed {brief.seed}", standard.with_rule(proposal.rule))
         contest = freeze(space, finalist, sample, proposal, search)
-    outcome = (
-        challenge(space, replace(contest, margin=request.margin))
-        if contest
-        else _nothing_found(space, data)
-    )
-    if reason := sandbox.unavailable_reason():
-        notes.append(
-            f"Detectors that run code stayed off, because no sandbox is available: {reason}."
-        )
+
+    if contest:
+        outcome = challenge(space, replace(contest, margin=request.margin))
+    else:
+        outcome = nothing_found(space.history.current)
+        space.record(Decided(space.user, "challenge", space.history.name, "", data.kind, outcome))
     return structs.replace(outcome, reasons=[*outcome.reasons, *notes])
 
 
@@ -112,20 +99,3 @@ def _development(space: Workspace, sample: Sample, standard: Standard) -> Develo
         standard=standard,
         can_execute="execute" in standard.scope.permissions and not sandbox.unavailable_reason(),
     )
-
-
-def _resumed(space: Workspace, sample: Sample, search: str) -> Contest | None:
-    for _, _, frozen in space.ledger.of(Proposed):
-        if frozen.search == search:
-            criterion = Criterion.from_toml(frozen.criterion)
-            return Contest(criterion, frozen, naming.current(space), sample, odds=frozen.odds)
-    return None
-
-
-def _nothing_found(space: Workspace, data: Development) -> Decision:
-    outcome = nothing_found(space.history.current)
-    with space.transaction():
-        space.ledger.append(
-            Decided(space.user, "challenge", space.history.name, "", data.kind, outcome)
-        )
-    return outcome

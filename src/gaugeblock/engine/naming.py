@@ -29,6 +29,12 @@ def current(space: Workspace) -> Named | None:
     return resolve(space, version) if version else None
 
 
+def in_project(space: Workspace, reference: Reference) -> Named:
+    """With a `column:` name looked up among the project's own cases."""
+    rows = space.vault.specimens() if str(reference).startswith("column:") else []
+    return resolve(space, reference, rows, space.history.kind)
+
+
 def resolve(
     space: Workspace, reference: Reference, rows: Sequence[Row] = (), kind: Kind | None = None
 ) -> Named:
@@ -113,7 +119,7 @@ def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -
     needs = rule.needs
     if needs.execution and (reason := sandbox.unavailable_reason()):
         raise SandboxUnavailableError(
-            f"{name} runs code, and no sandbox is available: {reason}.",
+            f"{name} runs code, and there is no sandbox. {reason}",
             "Use a machine that has one, or evolve here to get a criterion that runs none.",
         )
     if seen := space.history.label_columns.intersection(
@@ -132,7 +138,8 @@ def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -
     if missing := [c for c in (*needs.columns, *named.criterion.tasks.where) if c not in present]:
         raise CriterionError(
             f"{name} reads {', '.join(missing[:5])}, missing from {where}.",
-            "Add or map them (--column NAME=YOURS), or run `gaugeblock evolve --without recorded`.",
+            "Add or map them (--column NAME=YOURS), "
+            "or run `gaugeblock evolve --without recorded --name NEW`.",
         )
     if needs.database and not any(case.database for case in cases):
         raise CriterionError(
@@ -142,5 +149,6 @@ def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -
     if needs.peers and len(pools(cases, [row.task for row in rows])) == len(cases):
         raise CriterionError(
             f"{name} compares the outputs for a task, and every task in {where} has only one.",
-            "Add other outputs for the same inputs, or run `gaugeblock evolve --without peers`.",
+            "Add other outputs for the same inputs, "
+            "or run `gaugeblock evolve --without peers --name NEW`.",
         )

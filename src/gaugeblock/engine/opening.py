@@ -97,8 +97,7 @@ class Gate:
             margin=contest.margin,
             detectable_gain=detectable,
         )
-        with space.transaction():
-            space.ledger.append(event)
+        space.record(event)
         return space.ledger.of(Opened)[-1]
 
     def _disagreement(self) -> float:

@@ -59,9 +59,7 @@ def parse(
             "database, execution).",
         )
     if detectors and (reason := sandbox.unavailable_reason()):
-        raise SandboxUnavailableError(
-            f"Your detectors run in the sandbox, but {reason}.", "Leave them out."
-        )
+        raise SandboxUnavailableError(f"Your detectors need a sandbox. {reason}", "Leave them out.")
     own = [
         Detector("custom.function", 1.0, settings=s) for one in detectors for s in settings_for(one)
     ]

@@ -33,10 +33,8 @@ class Shown(Struct, frozen=True, kw_only=True):
 
 def show(space: Workspace, reference: naming.Reference, newer: naming.Reference | None) -> Shown:
     history = space.history
-    has_column = any(str(name).startswith("column:") for name in (reference, newer))
-    rows = space.vault.specimens() if has_column else []
-    first = naming.resolve(space, reference, rows, history.kind)
-    name, criterion = first if newer is None else naming.resolve(space, newer, rows, history.kind)
+    first = naming.in_project(space, reference)
+    name, criterion = first if newer is None else naming.in_project(space, newer)
     frozen = history.frozen(name)
     decided = history.versions.get(name) or next(
         (e for e in reversed(history.decisions) if e.event.outcome.candidate == name), None

@@ -11,6 +11,7 @@ from typing import Literal
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.progress import Progress
 from gaugeblock.store import database
+from gaugeblock.store.events import Event
 from gaugeblock.store.history import History
 from gaugeblock.store.ledger import Ledger
 from gaugeblock.store.runs import CachedRunner
@@ -31,6 +32,10 @@ class Workspace:
     def transaction(self) -> Iterator[None]:
         with database.transaction(self._db):
             yield
+
+    def record(self, event: Event, detail: object = None) -> None:
+        with self.transaction():
+            self.ledger.append(event, detail)
 
     @cached_property
     def user(self) -> str:

@@ -29,9 +29,7 @@ def paired_gate(
         return Ruling("undecided", "The sealed labels are all of one class.", gain, 1.0)
     if gain.estimate <= margin + 1e-9:
         beyond = f" beyond the margin of {margin:g}" if margin else ""
-        return Ruling(
-            "kept", f"It shows no gain{beyond}, and a tie keeps the incumbent.", gain, p_value
-        )
+        return Ruling("kept", f"It shows no gain{beyond}, so the incumbent stays.", gain, p_value)
     if p_value <= level:
         return Ruling("promoted", f"Chance does not explain the gain: {test}.", gain, p_value)
     return Ruling("undecided", f"Chance could explain the gain: {test}.", gain, p_value)

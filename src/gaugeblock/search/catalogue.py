@@ -73,7 +73,7 @@ class Catalogue:
             "database": any(case.database for case in sample),
             "execution": anchor.data.can_execute,
         }
-        self.panel_odds = 0.0
+        self.panel_odds = self._judges_strength = 0.0
         found = (*self._built_in(), *self._recorded(), *self._references(), *self._own())
         self.gauges = [found_one for found_one in found if self.allows(found_one.check)]
 
@@ -94,12 +94,15 @@ class Catalogue:
         )
 
     def seeds(self) -> Iterator[Seed]:
-        is_judged = any(found.check.family is RECORDED for found in self.gauges)
+        is_judged = self._judges_strength >= _PRIORS[Trust.STRONG][0]
         for done, found in enumerate(self.gauges):
             self._brief.progress("Trying checks", done, len(self.gauges))
             weight, spread = _PRIORS[found.trust]
-            if is_judged and found.check.family.general and not found.check.root:
-                # A recorded judge has read the text too, so less is left for these to find.
+            if found.check.family is RECORDED and found.trust:
+                # A judge may be anything from an oracle to a coin, so labels set its weight.
+                weight = self._judges_strength
+            elif is_judged and found.check.family.general and not found.check.root:
+                # A good judge has read the text too, so less is left for these to find.
                 weight, spread = weight / 2, spread / 2
             detectors = self._starting_points(found)
             if (
@@ -145,12 +148,14 @@ class Catalogue:
         names = judges(self._anchor.bench.cases)
         if not names or "recorded" in self._brief.without:
             return
-        weights, centres, odds = fit_panel(self._anchor, names)
+        weights, centres, self.panel_odds, self._judges_strength = fit_panel(self._anchor, names)
+        if self._anchor.data.kind == "graded":
+            # Ranks understate a judge's log odds, and grades tell enough to overrule a poor one.
+            self._judges_strength = _PRIORS[Trust.CERTAIN][0]
         # Only a panel has a centre, which a pair's scores need to be read from both sides.
         fewest = 1 if self._anchor.data.kind == "pairwise" else 2
         is_panel = len(weights) >= fewest and self.allows(CHECKS["recorded.panel"])
         if is_panel:
-            self.panel_odds = odds
             yield gauge("recorded.panel", Trust.CERTAIN, True, weights=weights, centres=centres)
         for name in list(weights)[:_MOST_SINGLE_JUDGES]:
             # Beside a panel, a judge has had its say; only labels can single it out.

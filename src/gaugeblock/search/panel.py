@@ -19,6 +19,8 @@ class Panel(NamedTuple):
     """Heaviest first."""
     centres: dict[str, float]
     odds: float
+    strength: float
+    """The log odds between an output that it rates low and one that it rates high."""
 
 
 def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
@@ -37,11 +39,13 @@ def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
     priors = np.full(len(names), _LONE_JUDGE_WEIGHT / (1 + (len(names) ** 2 - 1) / 9))
     # Negated, so that as everywhere in the search a high value speaks for a drawback.
     weights, _, odds = weigh(anchor, -standard, priors, _kinship(standard))
-    members = _fewest(standard, standard @ weights)
+    verdict = standard @ weights
+    members = _fewest(standard, verdict)
     return Panel(
         {names[at]: float(f"{weight / scales[at]:.3g}") for at, weight in members.items()},
         {names[at]: float(f"{centres[at]:.4g}") for at in members},
         odds,
+        float(np.ptp(np.quantile(verdict, [0.02, 0.98]))),
     )
 
 

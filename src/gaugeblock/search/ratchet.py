@@ -6,7 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import inf
 
+import numpy as np
+
 from gaugeblock.rules import AnyOf, Detector, Expression, Metric
+from gaugeblock.rules.expressions import Mask
 from gaugeblock.search.anchors import ANCHORS
 from gaugeblock.search.catalogue import Catalogue, Seed
 from gaugeblock.search.composition import Breeder, additions, drafts, removals, without
@@ -15,7 +18,7 @@ from gaugeblock.search.objective import Objective, Weighting
 from gaugeblock.search.pool import Member, Pool, State
 from gaugeblock.search.synthesis import BirthGate, Cluster, Synthesiser
 
-_SIMPLE = 3
+_FEW_NODES = 3
 
 
 @dataclass(frozen=True)
@@ -68,12 +71,13 @@ class Ratchet:
 
     def failures(self) -> list[Cluster]:
         """The incumbent's misses and the pool's gaps, by failure class."""
-        misses = self.anchor.bad
-        if self.incumbent:
-            misses = (
-                misses & ~self.anchor.metric(self.incumbent).findings(self.anchor.bench).drawback
-            )
+        misses = self.anchor.bad & ~self._flagged()
         return list(self._synthesiser.clusters(misses, self.pool.gaps(self._consensus)))
+
+    def _flagged(self) -> Mask:
+        if not self.incumbent:
+            return np.zeros_like(self.anchor.bad)
+        return self.anchor.metric(self.incumbent).findings(self.anchor.bench).drawback
 
     def give_birth(self, clusters: list[Cluster]) -> None:
         """Fit a detector to each cluster. One that only gaps vouch for starts as a shadow."""
@@ -92,11 +96,12 @@ class Ratchet:
     def _simpler_explanation(self) -> Iterator[tuple[Detector, Cluster]]:
         if self.round > 1 or not self.incumbent:
             return
-        anchor = self.anchor
-        errors = anchor.errors(anchor.metric(self.incumbent).findings(anchor.bench).drawback)
+        errors = self.anchor.errors(self._flagged())
         # Where trusted checks lead, a newcomer that merely matches them is more likely lucky.
         if any(map(self._synthesiser.is_trusted, self.incumbent.detectors())):
-            errors = errors // 3 - (not errors and self.incumbent.size <= _SIMPLE)
+            if errors == 0 and self.incumbent.size <= _FEW_NODES:
+                return
+            errors //= 3
         if found := self._synthesiser.sole_explanation(errors):
             yield found
 
@@ -154,10 +159,8 @@ class Ratchet:
             return
         now = self.objective.assess(incumbent).labels.earned
         for member in self.pool.having("shadow"):
-            if (
-                self.objective.assess(AnyOf((incumbent, member.detector))).labels.earned
-                > now + 1e-6
-            ):
+            joined = self.objective.assess(AnyOf((incumbent, member.detector)))
+            if joined.labels.earned > now + 1e-6:
                 member.state, member.active_since = "active", self.round
                 self._note(f"promoted the shadow {member.detector.heading()}")
 

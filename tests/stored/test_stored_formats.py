@@ -1,0 +1,32 @@
+"""What earlier releases stored must go on opening. Add files here; never regenerate one."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from made_up import support_rows
+
+HERE = Path(__file__).parent
+NEW_ROWS = support_rows(40, seed=1, start=200)
+
+
+@pytest.mark.parametrize("dump", sorted(HERE.glob("schema_*.sql")), ids=lambda path: path.stem)
+def test_a_stored_project_opens_whole(project, dump):
+    project.path.mkdir()
+    with closing(sqlite3.connect(project.path / "project.sqlite")) as db:
+        db.executescript(dump.read_text("utf-8"))
+    assert project.verify().ok
+    status = project.status()
+    assert (status.version, status.cases, status.labels) == ("v2", 62, 62)
+    assert status.next_level == pytest.approx(0.018)
+    assert project.show().record["gate"]["labels"] == 36
+    assert project.add(support_rows(60)).known == 60
+    assert project.score(NEW_ROWS).rate.estimate == 0.5
+    assert [project.rollback(version).version for version in ("v1", "v2")] == ["v1", "v2"]
+
+
+@pytest.mark.parametrize("file", sorted(HERE.glob("criterion_*.toml")), ids=lambda path: path.stem)
+def test_a_stored_criterion_judges_as_it_did(project, file):
+    verdicts = [row.verdict for row in project.score(NEW_ROWS, criterion=file).rows]
+    assert verdicts == [row["label"] for row in NEW_ROWS]
