@@ -1,8 +1,10 @@
 import pytest
 from made_up import values
 
+from gaugeblock.checks import ANSWER, MATHS
 from gaugeblock.checks.reasoning.arithmetic import steps
 from gaugeblock.checks.reasoning.conclusion import final_answer
+from gaugeblock.core.cases import Case
 
 PROBLEM = "A box holds 6 pens. Mia buys four boxes and gives away 5 pens. How many are left?"
 RIGHT = "She buys 6 x 4 = 24 pens.\nShe keeps 24 - 5 = 19.\nThe answer is 19."
@@ -129,3 +131,12 @@ def test_dissent_by_final_answer():
 def test_a_reference_is_one_more_output_to_dissent_from():
     options = {"settings": {"column": "gold"}, "columns": {"gold": 19.0}}
     assert values("reference.answer", PROBLEM, RIGHT, "Answer: 24", **options) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "code", ["def f(n):\n    x1 = 2\n    return x1 + 9", "SELECT a FROM t1 WHERE b = 4"]
+)
+def test_code_is_not_taken_for_a_worked_answer(code):
+    case = Case("Write it.", (code,))
+    assert (ANSWER.suits(case), MATHS.suits(case)) == (False, False)
+    assert MATHS.suits(Case(PROBLEM, (RIGHT,)))

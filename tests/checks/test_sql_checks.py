@@ -60,6 +60,7 @@ def test_queries_cannot_write_or_run_for_ever(database):
 def test_dissent_compares_results_not_wording_or_order(database):
     same = ["SELECT name, town FROM shop", "SELECT town, name FROM shop ORDER BY id DESC"]
     assert values("sql.dissent", QUESTION, *same, RIGHT, database=database) == [0.5, 0.5, 1]
+    assert values("sql.outvoted", QUESTION, *same, RIGHT, database=database) == [0, 0, 1]
 
 
 @pytest.mark.sandbox

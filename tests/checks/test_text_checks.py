@@ -194,3 +194,7 @@ def test_no_check_breaks_on_a_long_degenerate_text(unit):
             assert all(
                 result is None or result.value >= 0 for result in read(name, text, text, ".")
             )
+
+
+def test_a_heading_needs_no_support():
+    assert values("grounding.stitched", "Dogs bark.", "**Key Facts:**\n- Dogs bark.") == [0]

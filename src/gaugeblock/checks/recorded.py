@@ -31,6 +31,12 @@ def lean(case: Case, value: float, centre: float) -> float:
     return centre - value if case.side == "b" else value - centre
 
 
+def _said(case: Case, name: str, value: float) -> str:
+    if case.side and value in (0, 1):
+        return f"{name} prefers {'a' if value else 'b'}"
+    return f"{name} gives {value:g}"
+
+
 @lru_cache(maxsize=1024)
 def _score(cell: str | float | None) -> float | None:
     try:
@@ -48,7 +54,7 @@ def judge(case: Case, column: str) -> Result:
         return Fault(f"{column} holds “{excerpt(str(case.columns[column]))}”, which is no verdict")
     if value is None:
         return None
-    return Reading(1 - value if case.side == "b" else value, f"{column} gives {value:g}")
+    return Reading(1 - value if case.side == "b" else value, _said(case, column, value))
 
 
 @RECORDED.check(
@@ -65,5 +71,5 @@ def panel(case: Case, weights: dict[str, float], centres: dict[str, float]) -> R
         name: weights[name] * lean(case, scores[name], centres.get(name, 0.5)) for name in scores
     }
     harshest = sorted(pulls, key=pulls.__getitem__)[:3]
-    evidence = ", ".join(f"{name} gives {scores[name]:g}" for name in harshest)
+    evidence = ", ".join(_said(case, name, scores[name]) for name in harshest)
     return Reading(round(sum(pulls.values()), 9), evidence)

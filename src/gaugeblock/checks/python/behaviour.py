@@ -99,10 +99,11 @@ def dissent(pool: list[Trial]) -> list[Result]:
         # An input is outside the task if most solutions break on it, or any declares it invalid.
         if 2 * tally[None] <= len(voters) and not any(voter.rejects(call) for voter in voters)
     }
-    return [_dissent(trial, tallies, others=len(voters) - trial.votes) for trial in pool]
+    return [_dissent(trial, voters, tallies) for trial in pool]
 
 
-def _dissent(trial: Trial, tallies: dict[str, Counter[str | None]], others: int) -> Result:
+def _dissent(trial: Trial, voters: list[Trial], tallies: dict[str, Counter[str | None]]) -> Result:
+    others = len(voters) - trial.votes
     if not others or not tallies or not tallies.keys() <= trial.mutated.keys():
         return None
     against = []
@@ -114,8 +115,9 @@ def _dissent(trial: Trial, tallies: dict[str, Counter[str | None]], others: int)
     if not worst:
         return Reading(0, f"agrees with the {others} other working solutions")
     backers, value, call = worst[0]
+    theirs = next(o.value for voter in voters if _answer(o := voter.mutated[call]) == value)
     return Reading(
         sum(rival[0] for rival in worst) / _WORST_INPUTS / others,
         f"{excerpt(call)} {does(trial.mutated[call])}, but {backers} of {others} "
-        f"other working solutions give {excerpt(value, 40)}",
+        f"other working solutions give {excerpt(theirs, 40)}",
     )

@@ -5,6 +5,7 @@ from collections import Counter
 from gaugeblock.checks.base import Family, Reading, Result, Trust, excerpt, flag
 from gaugeblock.checks.bench import Bench, cases
 from gaugeblock.checks.reasoning.conclusion import Answer, Percentage, final_answer, stated_answer
+from gaugeblock.checks.text.form import is_code
 from gaugeblock.core.cases import Case
 
 
@@ -14,7 +15,7 @@ def shown(answer: Answer) -> str:
 
 def _ends_in_an_answer(case: Case) -> bool:
     read = final_answer if "=" in case.output else stated_answer
-    return read(case.output, case.input) is not None
+    return not is_code(case) and read(case.output, case.input) is not None
 
 
 ANSWER = Family("answer", suits=_ends_in_an_answer)

@@ -14,11 +14,17 @@ from gaugeblock.checks.reasoning.answers import shown
 from gaugeblock.checks.reasoning.arithmetic import Step, lines, steps, without_units
 from gaugeblock.checks.reasoning.conclusion import final_answer
 from gaugeblock.checks.reasoning.notation import plain
+from gaugeblock.checks.text.form import is_code
 from gaugeblock.core.cases import Case
 
 _CALCULATION = re.compile(r"\d[^=]{0,20}= ?\W{0,3}\d")
 
-MATHS = Family("maths", suits=lambda case: any(map(_CALCULATION.search, lines(case.output))))
+
+def _shows_working(case: Case) -> bool:
+    return not is_code(case) and any(map(_CALCULATION.search, lines(case.output)))
+
+
+MATHS = Family("maths", suits=_shows_working)
 
 _QUANTITY_WORDS = {
     **dict.fromkeys(["half", "twice", "double", "doubled", "doubles"], 2),

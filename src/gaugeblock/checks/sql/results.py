@@ -101,18 +101,30 @@ def duplicate_rows(answer: Answer) -> Result:
     return flag(f"{repeats} of its {answer.rows} rows are repeats" if repeats else None)
 
 
+def _tally(pool: list[Answer]) -> Counter[str]:
+    # Unrelated mistakes all end in an empty result, so it gets votes only if it is all there is.
+    return Counter(answer.digest for answer in [a for a in pool if not a.blank] or pool)
+
+
 @SQL.comparison(results, failure="dissent", trust=Trust.STRONG, fires_at=(0.2, 0.5), **_ON_DATA)
 def dissent(pool: list[Answer]) -> list[Result]:
     """The share of the task's other working queries that return something else."""
-    # Unrelated mistakes all end in an empty result, so its agreement counts only if it is all
-    # there is.
-    voters = [answer for answer in pool if not answer.blank] or pool
-    tally = Counter(answer.digest for answer in voters)
+    tally = _tally(pool)
 
     def read(answer: Answer) -> Result:
         votes = answer.digest in tally
-        others, agreeing = len(voters) - votes, tally[answer.digest] - votes
+        others, agreeing = tally.total() - votes, tally[answer.digest] - votes
         evidence = f"it returns {answer}, as do {agreeing} of the {others} others"
         return Reading(1 - agreeing / others, evidence) if others else None
 
     return [read(answer) for answer in pool]
+
+
+@SQL.comparison(results, failure="dissent", trust=Trust.HINT, fires_at=(1,), **_ON_DATA)
+def outvoted(pool: list[Answer]) -> list[Result]:
+    """By how many votes the task's commonest result beats this one."""
+    tally = _tally(pool)
+    [(digest, votes)] = tally.most_common(1)
+    common = next(answer for answer in pool if answer.digest == digest)
+    theirs = f"{votes} of {len(pool)} queries return {common}"
+    return [Reading(votes - tally[a.digest], f"it returns {a}; {theirs}") for a in pool]

@@ -18,6 +18,8 @@ _POINTERS = re.compile(
     re.I | re.M,
 )
 
+_HEADING = re.compile(r"^#|:[*_ ]*$")
+
 
 def _has_a_source(case: Case) -> bool:
     source = len(case.input) + len(case.context)
@@ -80,6 +82,6 @@ def stitched(claim: Claim) -> Result:
             f"no one sentence of the source says “{excerpt(sentence)}”",
         )
         for sentence in sentences(claim.output)[:50]
-        if passages and (said := content_stems(sentence))
+        if passages and (said := content_stems(sentence)) and not _HEADING.search(sentence)
     ]
     return max(readings, default=None)
