@@ -74,6 +74,6 @@ def test_a_corrected_rate_is_covered(rate, labelled, rows):
         ]
         return corrected_rate(verdicts.tolist(), known, tasks)
 
-    found = [corrected() for _ in range(400)]
-    assert fmean(interval.low <= rate <= interval.high for interval in found) >= 0.93
+    found = [corrected() for _ in range(600)]
+    assert fmean(interval.low <= rate <= interval.high for interval in found) >= 0.94
     assert all(0 <= interval.low <= interval.estimate <= interval.high <= 1 for interval in found)

@@ -7,7 +7,7 @@ import numpy as np
 
 from gaugeblock.core.intervals import Interval
 
-_DRAWS = 20_000
+_DRAWS = 10_000
 
 
 def corrected_rate(
@@ -27,8 +27,14 @@ def corrected_rate(
     counts = np.array(list(given.values()), float)
     yes, no = (np.array([found[verdict, truth] for verdict in given]) for truth in (True, False))
     shares = chance.dirichlet(per_row * counts + 0.5, _DRAWS)
-    rates = chance.beta(per_label * yes + 0.5, per_label * no + 0.5, (_DRAWS, len(given)))
-    low, high = np.quantile((shares * rates).sum(axis=1), [0.025, 0.975]).tolist()
+
+    def quantile(level: float, prior: float) -> float:
+        counted = per_label * yes + prior, per_label * no + 1 - prior
+        rates = chance.beta(*counted, (_DRAWS, len(given)))
+        return float(np.quantile((shares * rates).sum(axis=1), level))
+
+    # Each end leans its prior a little outwards: an even one covers only 93% on 30 labels.
+    low, high = quantile(0.025, prior=0.35), quantile(0.975, prior=0.65)
     observed = np.where(yes + no, yes / np.maximum(yes + no, 1), 0.5)
     estimate = float(counts @ observed / counts.sum())
     return Interval(estimate, min(low, estimate), max(high, estimate))
