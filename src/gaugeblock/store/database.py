@@ -39,7 +39,9 @@ def connect(
     path: Path | None, migrations: Sequence[Sequence[str]] = MIGRATIONS
 ) -> sqlite3.Connection:
     """Open a database, or an empty one in memory, at the latest schema version."""
-    connection = sqlite3.connect(path or ":memory:", _PATIENCE_SECONDS, isolation_level=None)
+    connection = sqlite3.connect(
+        path or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None
+    )
     if _version(connection) != len(migrations):
         with transaction(connection):
             if (version := _version(connection)) > len(migrations):
@@ -68,6 +70,8 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
 @contextmanager
 def sole_writer(folder: Path) -> Iterator[None]:
     """Wait for any other command that is changing the project. A killed one lets go at once."""
-    with closing(sqlite3.connect(folder / "lock", _PATIENCE_SECONDS, isolation_level=None)) as lock:
+    with closing(
+        sqlite3.connect(folder / "lock", timeout=_PATIENCE_SECONDS, isolation_level=None)
+    ) as lock:
         lock.execute("BEGIN EXCLUSIVE")
         yield
