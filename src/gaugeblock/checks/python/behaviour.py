@@ -86,7 +86,7 @@ def _answer(outcome: Outcome) -> str | None:
     return {"True": "1", "False": "0", "None": "0"}.get(outcome.value, outcome.value)
 
 
-@PYTHON.comparison(trials, failure="dissent", trust=Trust.STRONG, fires_at=(0.2, 0.5), **_EXECUTES)
+@PYTHON.comparison(trials, failure="dissent", trust=Trust.STRONG, fires_at=(0.2, 0.35), **_EXECUTES)
 def dissent(pool: list[Trial]) -> list[Result]:
     """The share of other solutions that agree on another answer, on its five worst inputs."""
     # A solution that gets the examples wrong has no say in what is right.
@@ -96,8 +96,8 @@ def dissent(pool: list[Trial]) -> list[Result]:
         for call in (voters[0].mutated if voters else ())
         if all(call in voter.mutated for voter in voters)
         for tally in [Counter(_answer(voter.mutated[call]) for voter in voters)]
-        # An input is outside the task if most solutions break on it, or any declares it invalid.
-        if 2 * tally[None] <= len(voters) and not any(voter.rejects(call) for voter in voters)
+        # An input is outside the task if nearly all break on it, or any declares it invalid.
+        if tally[None] <= 0.8 * len(voters) and not any(voter.rejects(call) for voter in voters)
     }
     return [_dissent(trial, voters, tallies) for trial in pool]
 
