@@ -33,7 +33,7 @@ def main():
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--labels", type=int, default=30)
     parser.add_argument("--bare", action="store_true", help="one output a task, and no judge.*")
-    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=40)
     parser.add_argument("--cache", type=Path, help="keep sandbox runs here between invocations")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch, ProcessPoolExecutor() as workers:

@@ -66,7 +66,7 @@ def replacements(world, with_gepa, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sets", type=int, default=2000)
-    parser.add_argument("--gepa-sets", type=int, default=300)
+    parser.add_argument("--gepa-sets", type=int, default=200)
     options = parser.parse_args()
     print(f"{'Share of gate sets that replace the judge':44} gaugeblock  GEPA  best belief")
     with ProcessPoolExecutor() as workers:

@@ -17,6 +17,8 @@ class World:
     challenger: tuple[float, float] = (0.8, 0.8)
     pass_rate: float = 0.5
     rows_per_task: int = 1
+    uneven: bool = False
+    """Whether tasks differ in size, and a third of their rows go their own way."""
     nested: bool = False
     """Whether a challenger is the incumbent with its threshold moved, not a judge of its own."""
     adapts_to: str | None = None
@@ -28,6 +30,7 @@ class World:
 NO_BETTER = {
     "independent errors": World(),
     "five rows a task": World(rows_per_task=5),
+    "uneven tasks, mixed labels": World(pass_rate=0.7, rows_per_task=10, uneven=True),
     "adapts to decisions": World((0.75, 0.75), adapts_to="decisions"),
     "adapts to reported gains": World((0.75, 0.75), adapts_to="gains"),
     **{
@@ -48,7 +51,9 @@ class Trial:
 
     def __init__(self, world, seed):
         self.world, self._chance = world, np.random.default_rng(seed)
-        self.tasks = np.repeat(np.arange(world.tasks + 30), world.rows_per_task)
+        count, rows = world.tasks + 30, world.rows_per_task
+        sizes = self._chance.integers(1, rows + 1, count) if world.uneven else rows
+        self.tasks = np.repeat(np.arange(count), sizes)
         self.sealed = self.tasks < world.tasks
         self.passes = (
             self.tasks % 2 == 0 if world.pass_rate == 0.5 else self._draw() < world.pass_rate
@@ -64,7 +69,11 @@ class Trial:
 
     def _draw(self):
         """One number for each task, shared by its rows."""
-        return self._chance.random(self.tasks.max() + 1)[self.tasks]
+        shared = self._chance.random(self.tasks.max() + 1)[self.tasks]
+        if not self.world.uneven:
+            return shared
+        own, strays = self._chance.random((2, len(shared)))
+        return np.where(strays < 1 / 3, own, shared)
 
     def _judge(self, recalls, luck):
         return (luck < np.where(self.passes, *recalls)) == self.passes
