@@ -54,7 +54,7 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
             return f"Installed {version}, the first criterion, on {finding.evidence} evidence."
         case "kept" if version:
             return f"Kept {version}: {candidate} did not beat it."
-        case "kept" if contest.was_searched and not contest.floors(contest.finalist):
+        case "kept" if contest.was_searched and not contest.broken_floors:
             return f"Nothing found is shown to beat a constant answer, so {stays}."
         case "kept":
             return f"{candidate} was refused, so {stays}."

@@ -59,7 +59,7 @@ def approve(
     if contest.incumbent and not contest.changed_parts:
         finding = contest.finding("kept", "It is already current.")
         return conclude(space, contest, finding, authority, action)
-    if broken := contest.floors(contest.finalist):
+    if broken := contest.broken_floors:
         raise CriterionError(
             f"It breaks a floor, which no version may: {'; '.join(broken[:3])}.",
             "Repair the rule or, if a floor case is mislabelled, add it again with --replace.",

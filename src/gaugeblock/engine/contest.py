@@ -63,7 +63,9 @@ class Contest:
         return self.anchor(self.sample)
 
     def anchor(self, sample: Sample) -> Anchored:
-        counted = [self.counts(row) for row in sample.rows]
+        counted = [
+            self.was_asked(row) and not self.standard.exclusion(row.case) for row in sample.rows
+        ]
         return Anchored(sample, counted, self.kind, self.standard.aggregation.miss_cost)
 
     @cached_property
@@ -72,9 +74,9 @@ class Contest:
         sides = [self.finalist, *([self.incumbent.criterion] if self.incumbent else [])]
         return {column for side in sides for column in side.rule.needs.columns}
 
-    def counts(self, row: Row) -> bool:
-        """Whether a case is in scope, and both sides were asked about it."""
-        return not self.standard.exclusion(row.case) and all(map(row.has, self.columns))
+    def was_asked(self, row: Row) -> bool:
+        """Whether every recorded judge that either side reads was asked about a case."""
+        return all(map(row.has, self.columns))
 
     @cached_property
     def rival(self) -> Criterion | Verdict:
@@ -96,10 +98,6 @@ class Contest:
         """Whether it changes what is measured, which no label can vouch for."""
         return bool(self.incumbent and (self.revision or set(self.changed_parts) - {"rule"}))
 
-    @property
-    def open_evidence(self) -> Evidence:
-        return "development" if self.dev.labels.vary else "internal"
-
     @cached_property
     def dev_gain(self) -> Interval | None:
         if not self.dev.labels.vary:
@@ -111,7 +109,7 @@ class Contest:
     def finding(self, decision: Outcome, *reasons: str) -> Finding:
         """A decision on what is not sealed."""
         if not self.dev.labels.vary:
-            return Finding(decision, self.open_evidence, list(reasons))
+            return Finding(decision, "internal", list(reasons))
         return Finding(decision, "development", [*reasons, self.dev_summary], self.dev_gain)
 
     @property
@@ -123,21 +121,22 @@ class Contest:
             f"against {self.dev.score(self.rival):.2f} for {self.rival_name}."
         )
 
-    def floors(self, criterion: Criterion) -> list[str]:
+    @cached_property
+    def broken_floors(self) -> list[str]:
         rows, floor = self.sample.rows, [layer == "floor" for layer in self.sample.layers]
         labels = [
-            row.label if is_floor or not criterion.exclusion(row.case) else None
+            row.label if is_floor or not self.finalist.exclusion(row.case) else None
             for row, is_floor in zip(rows, floor, strict=True)
         ]
         return broken_floors(
-            criterion, self.sample.verdicts(criterion), labels, floor, [r.id for r in rows]
+            self.finalist, self.sample.verdicts(self.finalist), labels, floor, [r.id for r in rows]
         )
 
     def objection(self) -> Finding | None:
         """The decision, if it can be reached without spending any of the gate's budget."""
         if self.incumbent and not self.changed_parts and not self.revision:
             return self.finding("kept", f"It is {self.incumbent.name}, which is already current.")
-        if broken := self.floors(self.finalist):
+        if broken := self.broken_floors:
             return self.finding("kept", f"It breaks a floor: {'; '.join(broken[:3])}.")
         if leaks := list(self._suspected_leaks()):
             return self.finding("needs_approval", *leaks)
@@ -182,8 +181,7 @@ class Contest:
                 if accuracy >= _LEAK_ACCURACY:
                     yield (
                         f"Suspected leak: the phrase “{detector.settings['text']}” "
-                        "alone predicts the "
-                        f"labels with {self.dev.labels.objective} {accuracy:.2f}. "
-                        "It may mark how the "
-                        "data was collected, not whether an output is good."
+                        f"alone predicts the labels with {self.dev.labels.objective} "
+                        f"{accuracy:.2f}. It may mark how the data was collected, "
+                        "not whether an output is good."
                     )

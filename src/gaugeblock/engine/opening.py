@@ -30,7 +30,7 @@ class Gate:
         self._in_scope = [
             r for r in space.vault.gate_rows() if not contest.standard.exclusion(r.case)
         ]
-        self._counted = [row for row in self._in_scope if contest.counts(row)]
+        self._counted = [row for row in self._in_scope if contest.was_asked(row)]
         self._distinct = len({(row.task, likeness(row).content) for row in self._counted})
         self._incumbent = contest.incumbent.criterion.hash if contest.incumbent else None
 
