@@ -27,3 +27,11 @@ class ProjectError(GaugeblockError):
 
 class SandboxUnavailableError(GaugeblockError):
     """This machine cannot confine untrusted code, so none is run."""
+
+
+class ModelError(GaugeblockError):
+    """A model was not named, does not exist, refuses the key, or gave nothing usable."""
+
+
+class SuspendedError(GaugeblockError):
+    """An outage, a quota or a spending cap stopped the work. The same call resumes it."""

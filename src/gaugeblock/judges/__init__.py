@@ -1,0 +1,1 @@
+"""Putting a case to a model, and reading its verdict."""

@@ -1,0 +1,1 @@
+"""Calling models: providers, retries and spending caps."""
