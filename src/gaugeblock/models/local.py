@@ -1,0 +1,63 @@
+"""Callables and shell commands, as the runner sees them."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gaugeblock.core.errors import ModelError
+from gaugeblock.models.base import Attempt, Call, Place
+from gaugeblock.models.prices import FREE, Price
+
+if TYPE_CHECKING:
+    from gaugeblock.models.function import FunctionModel
+    from gaugeblock.models.shell import ShellModel
+
+SHELL_PREFIXES = ("shell/", "unconfined/")
+
+
+class LocalModel:
+    def __init__(self, spec: str | Callable[..., object], private: Sequence[Path]) -> None:
+        self._model: FunctionModel | ShellModel
+        self.place: Place
+        if isinstance(spec, str):
+            from gaugeblock.models import shell
+
+            self._model, self.place = shell.ShellModel(spec, private), "shell"
+        elif callable(spec):
+            from gaugeblock.models import function
+
+            self._model, self.place = function.FunctionModel(spec), "function"
+        else:
+            raise ModelError(
+                f"A {type(spec).__name__} is not a model.",
+                "Give a name such as openai/NAME, or a callable.",
+            )
+        self.name, self.concurrency = self._model.name, self._model.concurrency
+
+    @property
+    def exposure(self) -> str | None:
+        return getattr(self._model, "exposure", None)
+
+    def price(self) -> Price | None:
+        return FREE if self.place == "function" else None
+
+    def token_limit(self, call: Call) -> int:
+        return call.request.max_tokens
+
+    def open(self) -> None:
+        """Nothing is held between calls."""
+
+    async def attempt(self, call: Call, token_limit: int) -> Attempt:
+        return await self._model.complete(call.request), None
+
+    async def close(self) -> None:
+        """Nothing is held between calls."""
+
+
+def how_to_name(name: str) -> str | None:
+    """A local model's name is a hash, which cannot be passed back as it stands."""
+    if name.startswith(SHELL_PREFIXES):
+        return "Pass --model with the same command as before."
+    if name.startswith("python/"):
+        return "Pass the same callable as model=, from Python."
+    return None

@@ -1,0 +1,55 @@
+"""Noticing that Ollama cut a prompt to fit its context, which it does without a word."""
+
+import asyncio
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+
+from gaugeblock.models.connection import Connection, Response
+from gaugeblock.models.providers import Endpoint
+from gaugeblock.models.wire import decoded
+
+_SMALLEST_CONTEXT = 256
+_USUAL_CONTEXTS = tuple(2**power for power in range(11, 21))
+_LOOKUP_SECONDS = 5
+
+
+class _Loaded(Struct):
+    name: str = ""
+    context_length: int = 0
+
+
+class _Running(Struct):
+    models: list[_Loaded]
+
+
+_decoder = msgspec.json.Decoder(_Running)
+
+
+class OllamaContext:
+    def __init__(self, endpoint: Endpoint, connection: Connection) -> None:
+        self._endpoint, self._connection = endpoint, connection
+        self._sizes: tuple[int, ...] = ()
+        self._looking_up = asyncio.Lock()
+
+    async def was_filled_by(self, prompt_tokens: int) -> bool:
+        if prompt_tokens < _SMALLEST_CONTEXT - 1:
+            return False
+        async with self._looking_up:
+            self._sizes = self._sizes or await self._reported_sizes() or _USUAL_CONTEXTS
+        return prompt_tokens in self._sizes or prompt_tokens + 1 in self._sizes
+
+    async def _reported_sizes(self) -> tuple[int, ...]:
+        response = None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LOOKUP_SECONDS):
+                host = self._endpoint.address.removesuffix("/v1")
+                response = await self._connection.get(f"{host}/api/ps")
+        running = decoded(response.body, _decoder) if isinstance(response, Response) else None
+        name = self._endpoint.model.lower()
+        return tuple(
+            model.context_length
+            for model in (running.models if running else ())
+            if model.name.lower() in (name, f"{name}:latest") and model.context_length
+        )

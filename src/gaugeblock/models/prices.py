@@ -1,0 +1,86 @@
+"""What tokens cost, from the list that ships inside genai-prices."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from gaugeblock.models.usage import Usage
+
+
+class Rates(Struct, frozen=True):
+    """Dollars per million tokens, for requests of more than `above` input tokens."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write: float
+    above: int = 0
+
+
+class Price(Struct, frozen=True):
+    tiers: tuple[Rates, ...]
+    per_call: float = 0.0
+
+    def of(self, usage: Usage) -> float:
+        if not usage.input and not usage.output:
+            return 0.0
+        rates = self._rates(usage)
+        plain = max(0, usage.input - usage.cache_read - usage.cache_write)
+        cached = usage.cache_read * rates.cache_read + usage.cache_write * rates.cache_write
+        return self.per_call + (plain * rates.input + cached + usage.output * rates.output) / 1e6
+
+    def at_most(self, usage: Usage) -> float:
+        """Some providers write a prompt to their cache unasked, at a higher rate."""
+        return max(self.of(usage), self.of(Usage(usage.input, usage.output, 0, usage.input)))
+
+    def _rates(self, usage: Usage) -> Rates:
+        for rates in reversed(self.tiers):
+            if usage.input > rates.above:
+                return rates
+        return self.tiers[0]
+
+
+def flat(input_rate: float, output_rate: float) -> Price:
+    return Price((Rates(input_rate, output_rate, input_rate, input_rate),))
+
+
+FREE = flat(0, 0)
+
+
+def listed_price(model: str, url: str, seller: str | None) -> Price | None:
+    """The price at the seller whom the URL belongs to, or else at the one named."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    snapshot, provider = get_snapshot(), None
+    with suppress(LookupError):
+        provider = snapshot.find_provider(None, None, url)
+    if not provider and not seller:
+        return None
+    try:
+        _, found = snapshot.find_provider_model(model, provider, seller, None)
+    except LookupError:
+        return None
+    listed = found.get_prices(datetime.now(UTC))
+    by_kind = (
+        listed.input_mtok,
+        listed.output_mtok,
+        listed.cache_read_mtok or listed.input_mtok,
+        listed.cache_write_mtok or listed.input_mtok,
+    )
+    starts = {0, *(tier.start for rate in by_kind for tier in getattr(rate, "tiers", ()))}
+    tiers = tuple(_tier(by_kind, start) for start in sorted(starts))
+    return Price(tiers, _rate(listed.requests_kcount, 0) / 1000)
+
+
+def _tier(by_kind: tuple[Any, ...], above: int) -> Rates:
+    plain, output, cache_read, cache_write = (_rate(listed, above) for listed in by_kind)
+    return Rates(plain, output, cache_read, cache_write, above)
+
+
+def _rate(listed: Any, above: int) -> float:
+    if not hasattr(listed, "tiers"):
+        return float(listed or 0)
+    reached = [listed.base, *(tier.price for tier in listed.tiers if tier.start <= above)]
+    return float(reached[-1])

@@ -1,0 +1,136 @@
+"""Answering requests: from the store where it can, and otherwise from a model that was named."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from gaugeblock.core.asking import Cost, Reply, Request
+from gaugeblock.core.errors import ModelError
+from gaugeblock.core.hashing import digest
+from gaugeblock.core.progress import Progress
+from gaugeblock.models import local, providers, usage
+from gaugeblock.models.base import Call, Model, Store
+from gaugeblock.models.budget import Budget, Tally
+from gaugeblock.models.hosted import HostedModel
+from gaugeblock.models.terms import Terms
+
+if TYPE_CHECKING:
+    from gaugeblock.models.scheduler import Scheduler
+
+ModelSpec: TypeAlias = str | Callable[..., object]
+
+_DEFAULT_TERMS = Terms()
+_UNASKED = Reply("", "unasked")
+
+
+class Models:
+    """The models of one command, under one set of caps. Implements `Ask`."""
+
+    def __init__(
+        self,
+        store: Store,
+        progress: Progress,
+        terms: Terms = _DEFAULT_TERMS,
+        private: Sequence[Path] = (),
+    ) -> None:
+        """`private` lists the paths that a shell model must not read."""
+        self._store, self._progress, self._terms, self._private = store, progress, terms, private
+        self._allowed: dict[str, Model] = {}
+        self._addresses: dict[str, str] = {}
+        self._budget = Budget(terms)
+        self._at_most = Tally()
+        self._counted: set[str] = set()
+        self._reused = 0
+        self._scheduler: Scheduler | None = None
+
+    def allow(self, spec: ModelSpec) -> str:
+        """Permit calls to a model, and return the name that requests know it by."""
+        model: Model
+        if isinstance(spec, str) and not spec.startswith(local.SHELL_PREFIXES):
+            model = HostedModel(providers.locate(spec))
+        else:
+            model = local.LocalModel(spec, self._private)
+        self._allowed.setdefault(model.name, model)
+        self._address(model.name)
+        return model.name
+
+    @property
+    def cost(self) -> Cost:
+        """A request counts once, as a call or as reused, however often the command asks it."""
+        return self._budget.spent.as_cost(self._reused)
+
+    @property
+    def ceiling(self) -> Cost:
+        """A dry run's cost with every reply at its longest."""
+        return self._at_most.as_cost(self._reused)
+
+    @property
+    def cap(self) -> str:
+        return self._budget.describe(self._allowed.values())
+
+    def exposure(self, name: str) -> str | None:
+        """Why a shell model could not be confined."""
+        return self._allowed[name].exposure if name in self._allowed else None
+
+    def close(self) -> None:
+        if self._scheduler:
+            self._scheduler.close()
+            self._scheduler = None
+
+    def __call__(self, requests: Sequence[Request], step: str) -> list[Reply]:
+        keys = [_key(request, self._address(request.model)) for request in requests]
+        distinct = dict(zip(keys, requests, strict=True))
+        replies = self._store.find(distinct)
+        self._reused += len(replies.keys() - self._counted)
+        self._counted.update(replies)
+        missing: dict[str, list[Call]] = defaultdict(list)
+        for key, request in distinct.items():
+            if key not in replies:
+                missing[request.model].append(Call(key, request))
+        work = {self._named(name, step): calls for name, calls in missing.items()}
+        if self._terms.dry_run:
+            self._estimate(work)
+        elif work:
+            replies |= self._send(work, step)
+        self._counted.update(distinct)
+        return [replies.get(key, _UNASKED) for key in keys]
+
+    def _address(self, name: str) -> str:
+        if name not in self._addresses:
+            self._addresses[name] = providers.address(name)
+        return self._addresses[name]
+
+    def _named(self, name: str, step: str) -> Model:
+        if name not in self._allowed:
+            raise ModelError(
+                f"{step[:1].upper()}{step[1:]} needs the model {name}, "
+                "and no model is called unless it is named.",
+                local.how_to_name(name) or f"Pass --model {name}.",
+            )
+        return self._allowed[name]
+
+    def _estimate(self, work: Mapping[Model, Sequence[Call]]) -> None:
+        for model, calls in work.items():
+            account = self._budget.account(model)
+            for call in (call for call in calls if call.key not in self._counted):
+                likely = usage.estimated(call.request)
+                most = usage.at_most(call.request, model.token_limit(call))
+                self._budget.spent.add(likely, account.dollars(likely))
+                self._at_most.add(most, account.most_dollars(most) if account.price else None)
+
+    def _send(self, work: Mapping[Model, Sequence[Call]], step: str) -> dict[str, Reply]:
+        if not self._scheduler:
+            from gaugeblock.models.scheduler import Scheduler
+
+            self._scheduler = Scheduler(
+                self._store, self._budget, self._progress, self._terms.concurrency
+            )
+        return self._scheduler.run(work, step)
+
+
+def _key(request: Request, address: str) -> str:
+    """A stored format: any change here makes every project pay for its replies again."""
+    settings = (request.max_tokens, float(request.temperature), request.probabilities)
+    material = (request.prompt, request.schema, request.files)
+    return digest(address, request.model, material, settings, request.sample)
