@@ -71,6 +71,10 @@ class Model(Protocol):
     @property
     def exposure(self) -> str | None: ...
 
+    @property
+    def has_adjustable_context(self) -> bool:
+        """True of a server that users run themselves."""
+
     def price(self) -> Price | None: ...
 
     def token_limit(self, call: Call) -> int:

@@ -61,4 +61,5 @@ def _login(url: SplitResult) -> str:
 
 def _secrets(url: SplitResult) -> list[str]:
     password = url.password or url.username or ""
-    return [password, unquote(password), _login(url), *(value for _, value in parse_qsl(url.query))]
+    in_query = (value for name, value in parse_qsl(url.query) if name != "api-version")
+    return [password, unquote(password), _login(url), *in_query]

@@ -59,7 +59,7 @@ class Dialect:
             named.discard("json_schema")
         # A call never goes out with no token limit at all.
         if self._refused | call.without | named >= _LIMIT_NAMES:
-            named -= _LIMIT_NAMES - self._refused
+            named -= _LIMIT_NAMES
         call.without |= named
         self._refused |= named - self._accepted
         return bool(named)
@@ -68,6 +68,9 @@ class Dialect:
         suspects = [feature for feature in _SUSPECTS if feature in sent - self._accepted]
         call.without |= set(suspects[:1])
         return bool(suspects)
+
+    def refuses(self, feature: str) -> bool:
+        return feature in self._refused
 
     def _limit_name(self, left_out: set[str]) -> str:
         first, second = self._limit_names

@@ -4,6 +4,7 @@ import msgspec
 
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.errors import ModelError, SuspendedError
+from gaugeblock.core.progress import Progress
 from gaugeblock.models import chat, complaints, messages
 from gaugeblock.models.base import Amended, Attempt, Call, Outcome, Rejected, Setback
 from gaugeblock.models.complaints import Complaint
@@ -11,26 +12,26 @@ from gaugeblock.models.connection import Connection, NoResponse
 from gaugeblock.models.dialect import Dialect
 from gaugeblock.models.ollama import OllamaContext
 from gaugeblock.models.providers import Endpoint
+from gaugeblock.models.room import Room
 from gaugeblock.models.usage import UNBILLED
 from gaugeblock.models.wire import Completion
 
-_THINKING_ROOMS = (4_096, 16_384)
 _LONGEST_QUOTE = 300
+_WAIT_WORTH_A_WORD_SECONDS = 5
 # A gateway gave up, and the model behind it may have gone on.
 _GATEWAY_TIMEOUTS = (504, 524)
+_NO_TEXT = Reply("", "truncated")
 
 
 class Exchange:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+    def __init__(self, endpoint: Endpoint, progress: Progress) -> None:
+        self.room = Room()
+        self._endpoint, self._progress = endpoint, progress
         self._wire = chat.WIRE if endpoint.provider.protocol == "chat" else messages.WIRE
         self._connection = Connection(endpoint, self._wire.path, self._wire.headers)
         self._dialect = Dialect(endpoint, self._wire)
         self._ollama = OllamaContext(endpoint, self._connection)
-        self._thinking_room = 0
-
-    def token_limit(self, call: Call) -> int:
-        return max(call.request.max_tokens, call.thinking_room, self._thinking_room)
+        self._said: set[str] = set()
 
     async def attempt(self, call: Call, limit: int) -> Attempt:
         sent = self._dialect.features(call)
@@ -43,50 +44,74 @@ class Exchange:
             self._dialect.accept(call, sent)
             return await self._completed(call, limit, completion), completion.usage
         complaint = complaints.understand(response.status, response.headers, response.body)
-        may_be_billed = is_success or response.status in _GATEWAY_TIMEOUTS
-        return self._failed(call, sent, complaint), None if may_be_billed else UNBILLED
+        may_be_billed = (
+            is_success
+            or response.status in _GATEWAY_TIMEOUTS
+            or complaint.meaning in ("limit_reached", "refused")
+        )
+        return self._failed(call, limit, sent, complaint), None if may_be_billed else UNBILLED
 
     async def close(self) -> None:
         await self._connection.close()
 
     async def _completed(self, call: Call, limit: int, completion: Completion) -> Outcome:
         reply, usage = completion.reply, completion.usage
-        if completion.is_from_ollama and usage and await self._ollama.was_filled_by(usage.input):
+        if completion.is_from_ollama and usage and await self._ollama.was_cut_to(usage.input):
+            self._say_once("cut a prompt short. Raise OLLAMA_CONTEXT_LENGTH on its server.")
             return Reply("", "too_long")
-        if not _is_all_thought(reply):
-            self._thinking_room = max(self._thinking_room, call.thinking_room)
-        elif larger := [room for room in _THINKING_ROOMS if room >= 2 * limit]:
-            call.thinking_room = larger[0]
+        if self._dialect.refuses("temperature"):
+            self._say_once("takes no temperature, so it runs at its own.")
+        if self.room.enlarge_if_needed(call, limit, reply):
             return Amended()
         text = self._connection.credentials.hide_in_reply(reply.text)
         return reply if text == reply.text else Reply(text, reply.ending)
 
-    def _failed(self, call: Call, sent: frozenset[str], complaint: Complaint) -> Outcome:
-        meaning, name, provider = complaint.meaning, self._endpoint.name, self._endpoint.provider
+    def _failed(
+        self, call: Call, limit: int, sent: frozenset[str], complaint: Complaint
+    ) -> Outcome:
         said = f"HTTP {complaint.status}: {self._quoted(complaint.text)}"
-        if meaning in ("request", "too_long") and call.thinking_room > self._thinking_room:
-            # The same call was taken with a smaller limit.
-            return Reply("", "truncated")
-        if meaning == "refused" or meaning == "too_long":
-            return Reply("", meaning)
-        if meaning == "quota":
-            raise SuspendedError(f"{name} is out of quota or credit ({said}).", "Add some.")
-        if meaning == "rate_limit" or meaning == "overload":
-            return Setback(said, meaning, complaint.retry_after)
-        if complaint.status != 401 and self._dialect.drop_named(call, sent, complaint.text):
-            return Amended()
-        if meaning == "fault":
-            return Setback(said, meaning, complaint.retry_after)
-        if meaning == "request":
-            return Amended() if self._dialect.drop_suspect(call, sent) else Rejected(said)
-        where = self._endpoint.address
-        if meaning == "key":
-            raise ModelError(
+        match complaint.meaning:
+            case "request" | "too_long" if self.room.is_on_trial(call):
+                # The same call was taken with a smaller limit.
+                return _NO_TEXT
+            case "refused" | "too_long" as ending:
+                return Reply("", ending)
+            case "limit_reached":
+                return Amended() if self.room.enlarge_if_needed(call, limit, _NO_TEXT) else _NO_TEXT
+            case "limit_too_large":
+                return Amended() if self.room.lower_ceiling(limit) else Rejected(said)
+            case "quota":
+                raise SuspendedError(
+                    f"{self._endpoint.name} is out of quota or credit ({said}).",
+                    "Put that right with the provider, then run it again.",
+                )
+            case "rate_limit" | "overload" as kind:
+                if (complaint.retry_after or 0) >= _WAIT_WORTH_A_WORD_SECONDS:
+                    self._say_once("is busy, and asks for waits between calls.")
+                return Setback(said, kind, complaint.retry_after)
+            case _ if complaint.may_name_a_parameter and self._dialect.drop_named(
+                call, sent, complaint.text
+            ):
+                return Amended()
+            case "fault":
+                return Setback(said, "fault", complaint.retry_after)
+            case "request":
+                return Amended() if self._dialect.drop_suspect(call, sent) else Rejected(said)
+        raise self._unusable(complaint, said)
+
+    def _unusable(self, complaint: Complaint, said: str) -> ModelError:
+        name, where, provider = self._endpoint.name, self._endpoint.address, self._endpoint.provider
+        if complaint.meaning == "key":
+            return ModelError(
                 f"{where} refused access to {name} ({said}).", f"Check {provider.key_variables[0]}."
             )
-        what = "redirects, which is never followed," if complaint.status < 400 else "has no model"
-        raise ModelError(
-            f"{where} {what} for {name} ({said}).",
+        if 300 <= complaint.status < 400:
+            return ModelError(
+                f"{where} redirects, and no key is sent after a redirect.",
+                f"Set {provider.url_variable} to the final address.",
+            )
+        return ModelError(
+            f"{where} does not serve {name} ({said}).",
             f"Check the model's name and {provider.url_variable}.",
         )
 
@@ -94,9 +119,7 @@ class Exchange:
         words = " ".join(self._connection.credentials.hide_in_error(text).split())
         return words[:_LONGEST_QUOTE] or "no reason given"
 
-
-def _is_all_thought(reply: Reply) -> bool:
-    if reply.ending != "truncated":
-        return False
-    text = reply.text.lstrip()
-    return not text or (text.startswith("<think>") and "</think>" not in text)
+    def _say_once(self, notice: str) -> None:
+        if notice not in self._said:
+            self._said.add(notice)
+            self._progress(f"{self._endpoint.name} {notice}")

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gaugeblock.core.progress import Progress
 from gaugeblock.models import prices
 from gaugeblock.models.base import Attempt, Call, Place
 from gaugeblock.models.providers import Endpoint
@@ -16,12 +17,13 @@ class HostedModel:
     concurrency = 64
     exposure = None
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, progress: Progress) -> None:
         self.name = endpoint.name
+        self.has_adjustable_context = not endpoint.provider.seller
         # Ollama passes these on to its paid service.
         is_relayed = not endpoint.provider.seller and endpoint.model.endswith(("-cloud", ":cloud"))
         self.place: Place = "loopback" if endpoint.is_loopback and not is_relayed else "remote"
-        self._endpoint = endpoint
+        self._endpoint, self._progress = endpoint, progress
         self._exchange: Exchange | None = None
 
     def price(self) -> prices.Price | None:
@@ -31,7 +33,7 @@ class HostedModel:
         return prices.listed_price(endpoint.model, endpoint.address, endpoint.provider.seller)
 
     def token_limit(self, call: Call) -> int:
-        return self._exchange.token_limit(call) if self._exchange else call.request.max_tokens
+        return self._exchange.room.token_limit(call) if self._exchange else call.request.max_tokens
 
     def open(self) -> None:
         self._opened()
@@ -48,5 +50,5 @@ class HostedModel:
         if not self._exchange:
             from gaugeblock.models.exchange import Exchange
 
-            self._exchange = Exchange(self._endpoint)
+            self._exchange = Exchange(self._endpoint, self._progress)
         return self._exchange

@@ -15,7 +15,7 @@ from gaugeblock.models.pace import Pace
 
 # Measured from the server's last answer to anything, since it may be working through a queue.
 SILENCE_SECONDS = 900.0
-SHORTEST_SILENCE_SECONDS = 60.0
+SHORTEST_SILENCE_SECONDS = 120.0
 _SILENCE_IN_SLOWEST_REPLIES = 20
 _REJECTIONS_TO_STOP = 5
 
@@ -38,7 +38,7 @@ class Lane:
         self._blocked_by: tuple[Cap, float] | None = None
         self._setback: Setback | None = None
         self._rejections: list[Rejected] = []
-        self._heard_at = 0.0
+        self._active_at = 0.0
         self._slowest_reply: float | None = None
         model.open()
         pace.forgive()
@@ -56,8 +56,7 @@ class Lane:
             if cap := self._account.reserve(reserved):
                 self._blocked_by = cap, reserved
                 break
-            if not self.in_flight:
-                self._heard_at = now
+            self._active_at = now
             serial = self._pace.start(len(self.in_flight), now)
             attempt = self._attempt(self._queue.popleft(), serial, limit, reserved)
             self.in_flight.add(asyncio.create_task(attempt))
@@ -71,26 +70,27 @@ class Lane:
         if self._slowest_reply is not None:
             usual = _SILENCE_IN_SLOWEST_REPLIES * self._slowest_reply
             allowed = max(SHORTEST_SILENCE_SECONDS, min(allowed, usual), 2 * self._slowest_reply)
-        if now >= self._heard_at + allowed:
-            self._heard_at = now
+        if now >= self._active_at + allowed:
+            self._active_at = now
             for task in self.in_flight:
                 task.cancel()
-        return self._heard_at + allowed
+        return self._active_at + allowed
 
     def unfinished(self) -> Exception | None:
         """Why calls are left, once nothing more can start."""
-        name = self._model.name
         if self._blocked_by:
             cap, reserved = self._blocked_by
             reason = f": the next call could cost {in_dollars(reserved)}" if cap.is_dollars else ""
             return SuspendedError(
-                f"The cap of {cap} stopped the work{reason}.", f"{cap.option} sets the cap."
+                f"The cap of {cap} stopped the work{reason}.",
+                f"Run it again to go on, with a higher {cap.option} if need be.",
             )
         if self._queue and self._setback:
             wait = self._setback.retry_after
+            when = f"in {wait:,.0f} s, as it asks" if wait else "once the server is well"
             return SuspendedError(
-                f"{name} keeps failing ({self._setback.cause}).",
-                f"It asks for a wait of {wait:,.0f} s." if wait else "Check the server, or wait.",
+                f"{self._model.name} is not answering ({self._setback.cause}).",
+                f"Run it again {when}.",
             )
         return self._rejection() if self._rejections else None
 
@@ -105,7 +105,7 @@ class Lane:
         except BaseException as error:
             self.error = self.error or error
         self._charge(call, outcome, used, reserved)
-        self._heard_at = time.monotonic()
+        self._active_at = time.monotonic()
         self._file(call, outcome, serial, started_at)
         self.in_flight.discard(asyncio.current_task())
         self._wake()
@@ -123,7 +123,7 @@ class Lane:
         self._spent.add(used, self._account.dollars(used))
 
     def _file(self, call: Call, outcome: Outcome | None, serial: int, started_at: float) -> None:
-        now = self._heard_at
+        now = self._active_at
         match outcome:
             case Reply():
                 self.arrived[call.key] = outcome

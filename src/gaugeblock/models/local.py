@@ -16,6 +16,8 @@ SHELL_PREFIXES = ("shell/", "unconfined/")
 
 
 class LocalModel:
+    has_adjustable_context = False
+
     def __init__(self, spec: str | Callable[..., object], private: Sequence[Path]) -> None:
         self._model: FunctionModel | ShellModel
         self.place: Place

@@ -13,6 +13,7 @@ from gaugeblock.models.wire import Completion
 _ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "truncated",
     "model_context_window_exceeded": "truncated",
+    "schema_enforcement_failed": "truncated",
     "refusal": "refused",
 }
 

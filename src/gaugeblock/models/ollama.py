@@ -10,7 +10,7 @@ from gaugeblock.models.connection import Connection, Response
 from gaugeblock.models.providers import Endpoint
 from gaugeblock.models.wire import decoded
 
-_SMALLEST_CONTEXT = 256
+_SMALLEST_CONTEXT = 512
 _USUAL_CONTEXTS = tuple(2**power for power in range(11, 21))
 _LOOKUP_SECONDS = 5
 
@@ -33,12 +33,15 @@ class OllamaContext:
         self._sizes: tuple[int, ...] = ()
         self._looking_up = asyncio.Lock()
 
-    async def was_filled_by(self, prompt_tokens: int) -> bool:
-        if prompt_tokens < _SMALLEST_CONTEXT - 1:
+    async def was_cut_to(self, prompt_tokens: int) -> bool:
+        if prompt_tokens < _SMALLEST_CONTEXT // 2:
             return False
         async with self._looking_up:
             self._sizes = self._sizes or await self._reported_sizes() or _USUAL_CONTEXTS
-        return prompt_tokens in self._sizes or prompt_tokens + 1 in self._sizes
+        # Older versions cut to the context's size; newer ones to half, and a few opening tokens.
+        return any(
+            prompt_tokens in (size, size - 1, size // 2 + 2, size // 2 + 3) for size in self._sizes
+        )
 
     async def _reported_sizes(self) -> tuple[int, ...]:
         response = None

@@ -1,4 +1,4 @@
-"""How hard to press one model, and when to give up on it. Pure: the caller supplies the time."""
+"""How hard to press one model, and when to give up on it. The caller supplies the time."""
 
 import math
 import random
@@ -7,7 +7,7 @@ from collections import deque
 from gaugeblock.models.base import Place, Setback
 
 OUTAGE_SECONDS = 12.0
-RATE_LIMIT_SECONDS = 90.0
+RATE_LIMIT_SECONDS = 75.0
 """Most rate limits are counted by the minute."""
 FIRST_BACKOFF_SECONDS = 0.05
 # How long a refusal takes to come back, and so how long a first request goes alone.

@@ -48,7 +48,7 @@ class Models:
         """Permit calls to a model, and return the name that requests know it by."""
         model: Model
         if isinstance(spec, str) and not spec.startswith(local.SHELL_PREFIXES):
-            model = HostedModel(providers.locate(spec))
+            model = HostedModel(providers.locate(spec), self._progress)
         else:
             model = local.LocalModel(spec, self._private)
         self._allowed.setdefault(model.name, model)
@@ -81,7 +81,11 @@ class Models:
     def __call__(self, requests: Sequence[Request], step: str) -> list[Reply]:
         keys = [_key(request, self._address(request.model)) for request in requests]
         distinct = dict(zip(keys, requests, strict=True))
-        replies = self._store.find(distinct)
+        replies = {
+            key: reply
+            for key, reply in self._store.find(distinct).items()
+            if reply.ending != "too_long" or not self._may_fit_now(key, distinct[key])
+        }
         self._reused += len(replies.keys() - self._counted)
         self._counted.update(replies)
         missing: dict[str, list[Call]] = defaultdict(list)
@@ -100,6 +104,11 @@ class Models:
         if name not in self._addresses:
             self._addresses[name] = providers.address(name)
         return self._addresses[name]
+
+    def _may_fit_now(self, key: str, request: Request) -> bool:
+        """Enlarging a server's context must help, so each command tries such a prompt once."""
+        model = self._allowed.get(request.model)
+        return model is not None and model.has_adjustable_context and key not in self._counted
 
     def _named(self, name: str, step: str) -> Model:
         if name not in self._allowed:

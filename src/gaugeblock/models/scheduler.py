@@ -56,7 +56,7 @@ class Scheduler:
         errors = [lane.error for lane in lanes] + [lane.unfinished() for lane in lanes]
         error = next(filter(None, errors), None)
         if isinstance(error, SuspendedError):
-            raise self._with_account(error, len(replies), total)
+            raise self._with_account(error, len(replies), total) from error.__cause__
         if error:
             raise error
         return replies
@@ -71,8 +71,8 @@ class Scheduler:
         dollars = f" for {in_dollars(spent.dollars)}" if spent.dollars else ""
         return SuspendedError(
             f"{error.cause} This command made {in_calls(spent.calls)}{dollars}, and stored "
-            f"{stored:,} of the {total:,} replies that this step lacked.",
-            f"{error.remedy} Run the same command again to go on; stored replies cost nothing.",
+            f"{stored:,} of the {total:,} replies that this step lacked; they will be reused.",
+            error.remedy,
         )
 
 

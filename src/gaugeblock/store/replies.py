@@ -57,7 +57,7 @@ class ReplyStore:
     def _save(self, db: sqlite3.Connection, replies: Mapping[str, Reply]) -> None:
         rows = [(key, _encode(reply)) for key, reply in replies.items()]
         with self._explained("written"), transaction(db):
-            db.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", rows)
+            db.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", rows)
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
