@@ -5,8 +5,10 @@ from gaugeblock.core.errors import (
     CriterionError,
     GaugeblockError,
     InputError,
+    ModelError,
     ProjectError,
     SandboxUnavailableError,
+    SuspendedError,
 )
 from gaugeblock.core.intervals import Interval
 from gaugeblock.demo import demo
@@ -20,9 +22,11 @@ __all__ = [
     "GaugeblockError",
     "InputError",
     "Interval",
+    "ModelError",
     "Project",
     "ProjectError",
     "SandboxUnavailableError",
+    "SuspendedError",
     "demo",
     "open",
 ]

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import msgspec
 
@@ -19,10 +19,13 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, silent
 from gaugeblock.engine import intake, overview, reveal
+from gaugeblock.engine.calling import Calling, priceable
 from gaugeblock.engine.workspace import Workspace, workspace
+from gaugeblock.models import ModelSpec
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
+    from gaugeblock.engine.estimate import Estimate
     from gaugeblock.engine.naming import Reference
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
@@ -32,6 +35,23 @@ Columns = Mapping[str, str] | None
 
 def _names(columns: Columns) -> dict[str, str]:
     return {tables.column_name(k): tables.column_name(v) for k, v in (columns or {}).items()}
+
+
+def _by_authority(
+    space: Workspace,
+    criterion: Reference,
+    word: tuple[str, str, str],
+    action: Literal["approve", "rollback"],
+    calling: Calling,
+) -> Decision | Estimate:
+    from gaugeblock.engine import candidates, challenge, estimate, record
+
+    contest = candidates.enter(space, criterion)
+    if calling.get("dry_run"):
+        estimate.rehearse_contest(space, contest.sides, opens_gate=False)
+        return estimate.estimate(space)
+    outcome = challenge.approve(space, contest, record.Authority(*word), action)
+    return msgspec.structs.replace(outcome, cost=space.spent)
 
 
 class Project:
@@ -54,10 +74,23 @@ class Project:
     def __repr__(self) -> str:
         return f"Project({str(self.path)!r})"
 
-    def _open(self, access: Literal["read", "write"] = "read") -> AbstractContextManager[Workspace]:
-        return workspace(self.path, self.name, self._progress, access)
+    def _open(
+        self,
+        access: Literal["read", "write"] = "read",
+        calling: Calling | None = None,
+        source: Source | None = None,
+    ) -> AbstractContextManager[Workspace]:
+        private = [Path(source).absolute()] if isinstance(source, str | PathLike) else []
+        return workspace(self.path, self.name, self._progress, access, calling or {}, private)
 
-    def _read(self, source: Source, columns: Columns) -> tables.Table:
+    def _read(
+        self,
+        source: Source,
+        columns: Columns,
+        placeholders: Sequence[str] = (),
+        labelled: bool = False,
+    ) -> tables.Table:
+        """A prompt's placeholders may show which columns are meant."""
         with self._open() as space:
             history = space.history
             kind, usual, label_columns = history.kind, history.mappings, history.label_columns
@@ -69,7 +102,12 @@ class Project:
                     f"{theirs} holds labels, which no rule may see.",
                     f"Map {ours} to another column.",
                 )
-        return tables.read_table(source, columns=columns, usual=usual, kind=kind)
+        hints = tables.Hints(placeholders, labelled and not kind) if placeholders else None
+        table = tables.read_table(source, columns=columns, usual=usual, kind=kind, hints=hints)
+        if table.inferred:
+            taken = ", ".join(f"{theirs} as the {ours}" for ours, theirs in table.inferred.items())
+            self._progress(f"Taking {taken}; --column says otherwise.")
+        return table
 
     def add(
         self,
@@ -98,12 +136,13 @@ class Project:
         with self._open("write") as space:
             return intake.add(space, read, terms)
 
+    @priceable
     def evolve(
         self,
         source: Source | None = None,
         *,
         from_: Reference | None = None,
-        method: str = "double-ratchet",
+        method: str = "auto",
         seed: int = 0,
         columns: Columns = None,
         detectors: Sequence[Callable[..., object] | str | Path] = (),
@@ -113,7 +152,10 @@ class Project:
         floors: Mapping[str, object] | None = None,
         miss_cost: float | None = None,
         margin: float = 0.0,
-    ) -> Decision:
+        proposer: ModelSpec | None = None,
+        verifier: ModelSpec | None = None,
+        **calling: Unpack[Calling],
+    ) -> Decision | Estimate:
         """Search the development data for a better criterion, and challenge with it.
 
         Args:
@@ -126,66 +168,109 @@ class Project:
             floors: Rates that every version must reach, as in `{"fail_recall": 0.9}`.
             miss_cost: What passing a bad output costs, in false alarms.
             margin: The gain that a finalist must be shown to exceed.
+            proposer: The model that writes proposals, if not the judge.
+            verifier: The model that admits them, if not the judge.
         """
-        from gaugeblock.engine import evolve, request
+        from gaugeblock.engine import estimate, evolve, naming, request
 
         asked = request.parse(
-            method, seed, detectors, without, use, scope, floors, miss_cost, margin
+            method,
+            seed,
+            detectors,
+            without,
+            use,
+            scope,
+            floors,
+            miss_cost,
+            margin,
+            proposer,
+            verifier,
         )
-        table = None if source is None else self._read(source, columns)
-        with self._open() as space:
+        table = None
+        if source is not None:
+            table = self._read(source, columns, naming.placeholders_of(from_), labelled=True)
+        with self._open("read", calling, source) as space:
             evolve.check(space, asked, from_, table)
-        with self._open("write") as space:
-            terms = intake.Terms(columns=_names(columns))
-            added = intake.add(space, [table], terms) if table else intake.Import()
+        with self._open("write", calling, source) as space:
+            added = intake.Import()
+            if table:
+                added = intake.add(
+                    space, [table], intake.Terms(columns=_names(columns) | table.inferred)
+                )
+            search = evolve.Search(space, asked, from_)
+            if calling.get("dry_run"):
+                search.rehearse()
+                return estimate.estimate(space)
             if table:
                 self._progress(added.summary)
-            outcome = evolve.evolve(space, asked, from_)
-        return msgspec.structs.replace(outcome, unproven=[*outcome.unproven, *added.warnings()])
+            outcome = search.run()
+            unproven = [*outcome.unproven, *added.warnings()]
+            return msgspec.structs.replace(outcome, unproven=unproven, cost=space.spent)
 
+    @priceable
     def challenge(
-        self, criterion: Reference, *, revision: bool = False, margin: float = 0.0
-    ) -> Decision:
+        self,
+        criterion: Reference,
+        *,
+        revision: bool = False,
+        margin: float = 0.0,
+        **calling: Unpack[Calling],
+    ) -> Decision | Estimate:
         """Test a criterion against the current one on sealed labels. The first is just installed.
 
         Args:
             revision: It changes what is measured, and so needs approval whatever the labels say.
             margin: The gain that it must be shown to exceed.
         """
-        from gaugeblock.engine import candidates, challenge, request
+        from gaugeblock.engine import candidates, challenge, estimate, request
 
         margin = request.checked_margin(margin)
-        with self._open("write") as space:
-            contest = candidates.enter(space, criterion)
+        with self._open("write", calling) as space:
+            contest = candidates.enter(space, criterion, may_swap=True)
+            if calling.get("dry_run"):
+                estimate.rehearse_contest(space, contest.sides, bool(contest.incumbent))
+                return estimate.estimate(space)
             marked = replace(contest, revision=revision or contest.revision, margin=margin)
-            return challenge.challenge(space, marked)
+            return msgspec.structs.replace(challenge.challenge(space, marked), cost=space.spent)
 
-    def approve(self, criterion: Reference, *, by: str, why: str, gives_up: str = "") -> Decision:
+    @priceable
+    def approve(
+        self,
+        criterion: Reference,
+        *,
+        by: str,
+        why: str,
+        gives_up: str = "",
+        **calling: Unpack[Calling],
+    ) -> Decision | Estimate:
         """Make a criterion current on a named person's word.
 
         Args:
             why: For a revision, the outside goal that it serves.
             gives_up: What a revision gives up. By default, the verdicts that it changes.
         """
-        from gaugeblock.engine import candidates, challenge, record
-
         if not by.strip() or not why.strip():
             raise InputError("An approval needs a person and a reason.", "Fill in --by and --why.")
-        with self._open("write") as space:
-            contest = candidates.enter(space, criterion)
-            return challenge.approve(space, contest, record.Authority(by, why, gives_up), "approve")
+        with self._open("write", calling) as space:
+            return _by_authority(space, criterion, (by, why, gives_up), "approve", calling)
 
-    def rollback(self, version: str, *, by: str = "", why: str = "no reason given") -> Decision:
+    @priceable
+    def rollback(
+        self,
+        version: str,
+        *,
+        by: str = "",
+        why: str = "no reason given",
+        **calling: Unpack[Calling],
+    ) -> Decision | Estimate:
         """Make an earlier version current again. No error budget comes back."""
-        from gaugeblock.engine import candidates, challenge, record
-
-        with self._open("write") as space:
+        with self._open("write", calling) as space:
             if version not in (known := space.history.own_versions):
                 remedy = f"Its versions are {', '.join(known)}." if known else "It has none yet."
                 raise InputError(f"The criterion has no version {version!r}.", remedy)
-            authority = record.Authority(by or space.user, why)
-            return challenge.approve(space, candidates.enter(space, version), authority, "rollback")
+            return _by_authority(space, version, (by or space.user, why, ""), "rollback", calling)
 
+    @priceable
     def score(
         self,
         source: Source,
@@ -194,14 +279,15 @@ class Project:
         output: str | PathLike[str] | None = None,
         columns: Columns = None,
         handpicked: bool = False,
-    ) -> Score:
+        **calling: Unpack[Calling],
+    ) -> Score | Estimate:
         """Judge cases without adding them.
 
         Args:
             output: Where to write one row for each case: `.jsonl`, `.json`, `.csv` or `.tsv`.
             handpicked: The labelled cases were not drawn at random, so they correct nothing.
         """
-        from gaugeblock.engine import score
+        from gaugeblock.engine import naming, score
 
         if output is not None:
             if (
@@ -210,9 +296,13 @@ class Project:
             ):
                 raise InputError(f"{output} is the file being scored.", "Write to another file.")
             tables.check_writable(Path(output))
-        table = self._read(source, columns)
-        with self._open() as space:
+        table = self._read(source, columns, naming.placeholders_of(criterion))
+        with self._open("read", calling, source) as space:
             result = score.score(space, table, criterion, handpicked)
+            if calling.get("dry_run"):
+                from gaugeblock.engine.estimate import estimate
+
+                return estimate(space)
         if output is not None:
             tables.write_records(Path(output), map(msgspec.to_builtins, result.rows))
         return result

@@ -26,14 +26,14 @@ def tiered(shuffled=None):
 @pytest.fixture
 def searches(monkeypatch):
     """All that the proposer is given and gives back, search by search."""
-    seen, method = [], METHODS["double-ratchet"]
+    seen, method = [], METHODS["auto"]
 
     def spy(data, brief):
         proposal = method(data, brief)
         seen.append(msgspec.json.encode([data.batch.cases, data.labels, brief.start, proposal]))
         return proposal
 
-    monkeypatch.setitem(METHODS, "double-ratchet", spy)
+    monkeypatch.setitem(METHODS, "auto", spy)
     return seen
 
 

@@ -145,7 +145,7 @@ def test_a_criterion_survives_its_file_and_every_part_moves_its_hash(monkeypatch
     ]
     assert [Criterion.from_toml(c.to_toml()).hash for c in criteria] == [c.hash for c in criteria]
     assert len({criterion.hash for criterion in criteria}) == len(criteria)
-    monkeypatch.setattr("gaugeblock.checks.implementation", lambda: "edited source")
+    monkeypatch.setattr("gaugeblock.checks.implementation", lambda *_: "edited source")
     assert Standard().with_rule(rule).hash != criteria[0].hash
 
 

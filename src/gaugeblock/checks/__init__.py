@@ -3,10 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from gaugeblock import sandbox
+from gaugeblock import judges, sandbox
 from gaugeblock.checks.base import CHECKS, Check, Family, Fault, Reading, Trust
 from gaugeblock.checks.bench import Bench, Runner
 from gaugeblock.checks.custom import CUSTOM
+from gaugeblock.checks.model import MODEL
 from gaugeblock.checks.python import PYTHON
 from gaugeblock.checks.reasoning import ANSWER, MATHS
 from gaugeblock.checks.recorded import RECORDED
@@ -21,6 +22,7 @@ __all__ = [
     "CUSTOM",
     "GROUNDING",
     "MATHS",
+    "MODEL",
     "PYTHON",
     "RECORDED",
     "REFERENCE",
@@ -38,7 +40,11 @@ __all__ = [
 
 
 @cache
-def implementation() -> str:
-    """A hash of the checks' own source, so that no edit to one can pass as the same ruler."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return digest(sandbox.VERSION, [source.read_text("utf-8") for source in sources])
+def implementation(detects: bool = True, asks: bool = True) -> str:
+    """A hash of the source of the checks, and of the prompts and parser that models meet.
+
+    No edit to either can then pass as the same ruler.
+    """
+    packages = [path for path, is_used in ((__file__, detects), (judges.__file__, asks)) if is_used]
+    sources = [source for path in packages for source in sorted(Path(path).parent.rglob("*.py"))]
+    return digest(detects and sandbox.VERSION, [source.read_text("utf-8") for source in sources])

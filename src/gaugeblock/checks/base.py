@@ -10,7 +10,7 @@ from gaugeblock.core.cases import Case
 
 T = TypeVar("T")
 
-Need: TypeAlias = Literal["peers", "database", "execution"]
+Need: TypeAlias = Literal["peers", "database", "execution", "model"]
 
 
 class Reading(NamedTuple):

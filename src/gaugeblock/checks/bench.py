@@ -1,9 +1,10 @@
 """The outputs being judged, and the work that their checks share."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from gaugeblock.core.asking import Ask, no_model
 from gaugeblock.core.cases import Case
 from gaugeblock.sandbox import Job, Run
 
@@ -21,9 +22,11 @@ class Runner(Protocol):
 class Bench:
     """Single outputs laid side by side, each knowing the other outputs for its task."""
 
-    def __init__(self, cases: Sequence[Case], tasks: Sequence[Hashable], run: Runner) -> None:
+    def __init__(
+        self, cases: Sequence[Case], tasks: Sequence[Hashable], run: Runner, ask: Ask = no_model
+    ) -> None:
         self.cases = cases
-        self.run = run
+        self.run, self.ask = run, ask
         self._tasks = tasks
         self._memory: dict[Hashable, Any] = {}
 
@@ -53,12 +56,23 @@ class Excerpt(Bench):
     """Some of a bench's outputs, with the results that they have on the whole of it."""
 
     def __init__(self, whole: Bench, positions: Sequence[int]) -> None:
-        super().__init__([whole.cases[at] for at in positions], positions, whole.run)
+        super().__init__([whole.cases[at] for at in positions], positions, whole.run, whole.ask)
         self._whole, self._positions = whole, positions
 
     def read(self, key: Hashable, check: Callable[[Bench], Sequence[T]]) -> Sequence[T]:
         results = self._whole.read(key, check)
         return [results[at] for at in self._positions]
+
+
+class Supposed(Bench):
+    """A bench on which some checks' results are taken as given."""
+
+    def __init__(self, actual: Bench, results: Mapping[Hashable, Sequence[Any]]) -> None:
+        super().__init__(actual.cases, actual._tasks, actual.run, actual.ask)
+        self._actual, self._results = actual, results
+
+    def read(self, key: Hashable, check: Callable[[Bench], Sequence[T]]) -> Sequence[T]:
+        return self._results[key] if key in self._results else self._actual.read(key, check)
 
 
 def pools(cases: Sequence[Case], tasks: Sequence[Hashable]) -> list[list[int]]:

@@ -83,6 +83,16 @@ CUSTOM.add(
     needs=("execution",),
     settings={"name": str, "source": str},
 )
+CUSTOM.add(
+    "written",
+    "A function like your own, written by a model.",
+    _read,
+    failure="written",
+    trust=Trust.HINT,
+    fires_at=(1,),
+    needs=("execution",),
+    settings={"name": str, "source": str},
+)
 
 
 def settings_for(detector: Callable[..., object] | str | Path) -> list[dict[str, str]]:

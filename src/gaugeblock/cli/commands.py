@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,7 +9,7 @@ from typing import Annotated, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 import gaugeblock as gb
-from gaugeblock.cli import render
+from gaugeblock.cli.options import NO_MODELS, USUAL, Columns, Common, Models, pairs
 from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
 
 app = App(
@@ -21,48 +20,6 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-
-
-@Parameter(name="*", group="Every command")
-@dataclass(frozen=True, kw_only=True)
-class Common:
-    project: Path = Path(".gaugeblock")
-    """The project's folder."""
-    name: str = "default"
-    """Which of the project's criteria to work on."""
-    json: bool = False
-    """Print one JSON object."""
-
-    def open(self) -> gb.Project:
-        return gb.open(self.project, name=self.name, progress=ProgressLine())
-
-    def show(self, result: render.Result) -> None:
-        if self.json:
-            print_json(result)
-        else:
-            print_lines(render.lines(result, self._options()))
-
-    def _options(self) -> list[str]:
-        """What a suggested command needs in order to reach the same criterion."""
-        given = {"--project": (self.project, USUAL.project), "--name": (self.name, USUAL.name)}
-        return [
-            word
-            for flag, (value, usual) in given.items()
-            if value != usual
-            for word in (flag, str(value))
-        ]
-
-
-USUAL = Common()
-Columns = Annotated[
-    Sequence[str], Parameter(help="Map a column, as in input=question. Repeatable.")
-]
-
-
-def _pairs(option: str, given: Sequence[str]) -> dict[str, str]:
-    if malformed := [pair for pair in given if "=" not in pair]:
-        raise gb.InputError(f"{option} got {malformed[0]!r}.", "Write it as NAME=VALUE.")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}
 
 
 @app.command(sort_key=0)
@@ -92,7 +49,7 @@ def add(
         handpicked: The labelled cases were not drawn at random.
         replace: Overrule stored labels and recorded verdicts that differ.
     """
-    columns = _pairs("--column", column)
+    columns = pairs("--column", column)
     common.show(
         common.open().add(
             file, *more, columns=columns, layer=layer, handpicked=handpicked, replace=replace
@@ -106,7 +63,7 @@ def evolve(
     /,
     *,
     start: Annotated[str | None, Parameter(name="--from")] = None,
-    method: str = "double-ratchet",
+    method: str = "auto",
     seed: int = 0,
     column: Columns = (),
     detector: Sequence[str] = (),
@@ -116,6 +73,9 @@ def evolve(
     floor: Sequence[str] = (),
     miss_cost: float | None = None,
     margin: float = 0.0,
+    proposer: Annotated[str | None, Parameter(group="Models")] = None,
+    verifier: Annotated[str | None, Parameter(group="Models")] = None,
+    models: Models = NO_MODELS,
     common: Common = USUAL,
 ) -> None:
     """Search for a better criterion, and challenge with it.
@@ -123,7 +83,7 @@ def evolve(
     Args:
         file: Cases to add first.
         start: Where the search starts. In a project with no criterion, it becomes the first.
-        method: How to search.
+        method: auto, double-ratchet, tune, autocalibrate, evorubric, dr-tulu or skillcoach.
         seed: The same seed and data give the same criterion.
         detector: Your own detectors: FILE.py or FILE.py:NAME.
         without: Leave out checks, such as phrase, peers or python.dissent.
@@ -132,38 +92,49 @@ def evolve(
         floor: A rate that every version must reach, as in fail_recall=0.9.
         miss_cost: What passing a bad output costs, in false alarms.
         margin: The gain that a finalist must be shown to exceed.
+        proposer: The model that writes proposals, if not the judge.
+        verifier: The model that admits them, if not the judge.
     """
     outcome = common.open().evolve(
         file,
         from_=start,
         method=method,
         seed=seed,
-        columns=_pairs("--column", column),
+        columns=pairs("--column", column),
         detectors=detector,
         without=without,
         use=use,
-        scope=_pairs("--scope", scope),
-        floors=_pairs("--floor", floor),
+        scope=pairs("--scope", scope),
+        floors=pairs("--floor", floor),
         miss_cost=miss_cost,
         margin=margin,
+        proposer=proposer,
+        verifier=verifier,
+        **models.options,
     )
-    common.show(outcome)
+    common.show(outcome, models.model)
 
 
 @app.command(sort_key=3)
 def challenge(
-    criterion: str, /, *, revision: bool = False, margin: float = 0.0, common: Common = USUAL
+    criterion: str,
+    /,
+    *,
+    revision: bool = False,
+    margin: float = 0.0,
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
 ) -> int:
     """Test a criterion against the current one, on sealed labels. Exits 1 unless promoted.
 
     Args:
-        criterion: A version, a candidate, a .toml file, or column:NAME.
+        criterion: A version, a candidate, a .md or .toml file, or column:NAME.
         revision: It changes what is measured, and so needs approval.
         margin: The gain that it must be shown to exceed.
     """
-    outcome = common.open().challenge(criterion, revision=revision, margin=margin)
-    common.show(outcome)
-    return int(outcome.decision != "promoted")
+    outcome = common.open().challenge(criterion, revision=revision, margin=margin, **models.options)
+    common.show(outcome, models.model)
+    return int(not models.dry_run and outcome.decision != "promoted")
 
 
 @app.command(sort_key=4)
@@ -175,45 +146,64 @@ def score(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     column: Columns = (),
     handpicked: bool = False,
+    models: Models = NO_MODELS,
     common: Common = USUAL,
 ) -> None:
     """Judge a file's outputs.
 
     Args:
         file: The cases to judge. They are not added to the project.
-        criterion: A version, a candidate, a .toml file, or column:NAME.
+        criterion: A version, a candidate, a .md or .toml file, or column:NAME.
         output: Write each row's verdict, and what fired, to a .jsonl, .json, .csv or .tsv file.
         handpicked: The labelled cases were not drawn at random, so they correct nothing.
     """
-    columns = _pairs("--column", column)
-    common.show(
-        common.open().score(
-            file, criterion=criterion, output=output, columns=columns, handpicked=handpicked
-        )
+    columns = pairs("--column", column)
+    result = common.open().score(
+        file,
+        criterion=criterion,
+        output=output,
+        columns=columns,
+        handpicked=handpicked,
+        **models.options,
     )
+    common.show(result, models.model)
 
 
 @app.command(sort_key=5)
 def approve(
-    criterion: str, /, *, by: str, why: str, gives_up: str = "", common: Common = USUAL
+    criterion: str,
+    /,
+    *,
+    by: str,
+    why: str,
+    gives_up: str = "",
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
 ) -> None:
     """Make a criterion current on a named person's word.
 
     Args:
-        criterion: A version, a candidate, a .toml file, or column:NAME.
+        criterion: A version, a candidate, a .md or .toml file, or column:NAME.
         by: Who approves it.
         why: The reason; for a revision, the outside goal that it serves.
         gives_up: What a revision gives up. By default, the verdicts that it changes.
     """
-    common.show(common.open().approve(criterion, by=by, why=why, gives_up=gives_up))
+    outcome = common.open().approve(criterion, by=by, why=why, gives_up=gives_up, **models.options)
+    common.show(outcome, models.model)
 
 
 @app.command(sort_key=6)
 def rollback(
-    version: str, /, *, by: str = "", why: str = "no reason given", common: Common = USUAL
+    version: str,
+    /,
+    *,
+    by: str = "",
+    why: str = "no reason given",
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
 ) -> None:
     """Make an earlier version current again."""
-    common.show(common.open().rollback(version, by=by, why=why))
+    common.show(common.open().rollback(version, by=by, why=why, **models.options), models.model)
 
 
 @app.command(sort_key=7)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
 if TYPE_CHECKING:
-    from gaugeblock.core.decisions import Decision
+    from gaugeblock.core.asking import Cost
+    from gaugeblock.core.decisions import Decision, Step
     from gaugeblock.demo import Demo
+    from gaugeblock.engine.estimate import Estimate
     from gaugeblock.engine.intake import Import
     from gaugeblock.engine.overview import Log, Status, Verification
     from gaugeblock.engine.reveal import Revelation
@@ -20,15 +22,35 @@ if TYPE_CHECKING:
 Result: TypeAlias = Struct
 
 _MOST_LISTED = 10
+_COMMANDS_THAT_JUDGE = {"evolve", "challenge", "score", "approve", "rollback", "library", "rubrics"}
 
 
-def lines(result: Result, options: list[str]) -> Iterator[str]:
+def lines(result: Result, options: list[str], models: Sequence[str] = ()) -> Iterator[str]:
     if summary := getattr(result, "summary", None):
         yield summary
     yield from _BODIES[type(result).__name__](result)
-    suffix = f" {shlex.join(options)}" if options else ""
-    steps = [f"{step.command}{suffix}  # {step.purpose}" for step in getattr(result, "next", ())]
+    steps = [_step(step, options, models) for step in getattr(result, "next", ())]
     yield from _section("Next", steps)
+
+
+def _step(step: Step, options: list[str], models: Sequence[str]) -> str:
+    """With the options that it needs in order to reach the same project and models."""
+    named = [word for model in models for word in ("--model", model)]
+    words = [*(named if step.command.split()[1] in _COMMANDS_THAT_JUDGE else ()), *options]
+    return f"{step.command} {shlex.join(words)}".rstrip() + f"  # {step.purpose}"
+
+
+def _cost(cost: Cost | None) -> Iterator[str]:
+    if cost:
+        dollars = f", ${cost.dollars:,.3g}" if cost.dollars else ""
+        tokens = f"{cost.input_tokens:,} tokens in, {cost.output_tokens:,} out{dollars}"
+        yield ""
+        yield f"Model calls: {cost.calls:,} ({tokens}). Stored replies reused: {cost.reused:,}."
+
+
+def _estimate(result: Estimate) -> Iterator[str]:
+    yield from _cost(result.cost)
+    yield f"Cap: {result.cap}."
 
 
 def _section(title: str, body: Iterable[str]) -> Iterator[str]:
@@ -50,6 +72,7 @@ def _decision(result: Decision) -> Iterator[str]:
     yield from _section(f"The rule of {result.candidate}", result.rule)
     yield from _section("It needs", result.needs)
     yield from _section("Still unproven", result.unproven)
+    yield from _cost(result.cost)
 
 
 def _tiers(tiers: dict[Any, int]) -> str:
@@ -87,6 +110,7 @@ def _score(result: Score) -> Iterator[str]:
             f"This is the judge's rate, not corrected for its errors: {result.corrected_note}."
         )
         yield from _section("Still unproven", [unproven])
+    yield from _cost(result.cost)
 
 
 def _status(result: Status) -> Iterator[str]:
@@ -129,6 +153,10 @@ def _record(record: dict[str, Any]) -> Iterator[str]:
         return " → ".join(f"{value:.2f}" for value in pair.values() if value is not None) or "none"
 
     yield f"Proposed by {record['proposer']}; hash {record['new']['hash']}."
+    for model, roles in record.get("shared_models", {}).items():
+        yield f"One model, {model}, was {' and '.join(roles)}, so their mistakes may go together."
+    if record.get("exposure"):
+        yield f"No label was sealed against it: {record['exposure']}"
     if record["old"]:
         yield (
             f"A {record['change']} of {record['old']['name']}, changing: "
@@ -171,6 +199,7 @@ def _demo(result: Demo) -> Iterator[str]:
 _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Decision": _decision,
     "Demo": _demo,
+    "Estimate": _estimate,
     "Import": _import,
     "Log": _log,
     "Revelation": _revelation,

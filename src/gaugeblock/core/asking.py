@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 from msgspec import Struct
 
+from gaugeblock.core.errors import ModelError
+
 Ending: TypeAlias = Literal["complete", "truncated", "refused", "too_long", "unasked"]
 """`too_long` is an input that did not fit. Only a dry run leaves a request `unasked`."""
 
@@ -48,6 +50,10 @@ class Ask(Protocol):
             ModelError: A model was not named, or cannot be used.
             SuspendedError: An outage, a quota or a cap stopped the work.
         """
+
+
+def no_model(requests: Sequence[Request], step: str) -> list[Reply]:
+    raise ModelError("The rule asks a model, and none is named.", "Pass --model PROVIDER/NAME.")
 
 
 class Cost(Struct, frozen=True):

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from gaugeblock.core.asking import Cost
 from gaugeblock.core.intervals import Interval
 
 Outcome: TypeAlias = Literal["promoted", "kept", "undecided", "needs_approval"]
@@ -34,5 +35,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     """The smallest true gain that this try was likely to promote, stated before it was spent."""
     more_labels: int | None = None
     """Roughly how many more sealed tasks would settle an undecided challenge."""
+    cost: Cost | None = None
+    """What this command spent on models, if it asked any."""
     unproven: list[str] = []
     next: list[Step] = []

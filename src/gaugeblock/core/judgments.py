@@ -7,6 +7,8 @@ from msgspec import Struct
 from gaugeblock.core.cases import Verdict
 
 Status: TypeAlias = Literal["ok", "abstain", "error"]
+Cause: TypeAlias = Literal["output", "judge", "conflict"]
+"""Why a card is broken: the output breaks it, the judge misapplied it, or another forced it."""
 
 
 class Fired(Struct, frozen=True):
@@ -16,6 +18,34 @@ class Fired(Struct, frozen=True):
     on: str
 
 
+class Vertex(Struct, frozen=True, omit_defaults=True):
+    """A card that applied to an output."""
+
+    card: str
+    state: Literal["met", "broken", "overruled"]
+    evidence: str = ""
+    unfounded: bool = False
+    """Whether the judge's evidence is not in the output."""
+    side: str = ""
+
+
+class Edge(Struct, frozen=True, omit_defaults=True):
+    """A conflict between two cards that both applied."""
+
+    card: str
+    against: str
+    why: str
+    side: str = ""
+
+
+class Trace(Struct, frozen=True):
+    """The part of a rubric's graph that fired."""
+
+    cards: tuple[Vertex, ...]
+    conflicts: tuple[Edge, ...]
+    cause: Cause | None
+
+
 class Judgment(Struct, frozen=True):
     """A verdict, an abstention or an error. Only the first has a `verdict`."""
 
@@ -23,12 +53,13 @@ class Judgment(Struct, frozen=True):
     verdict: Verdict | None = None
     fired: tuple[Fired, ...] = ()
     note: str = ""
-    """Why there is no verdict."""
+    """A model's reason for its verdict, or why there is none."""
+    trace: Trace | None = None
 
 
 def abstention(note: str) -> Judgment:
     return Judgment("abstain", note=note)
 
 
-def error(note: str) -> Judgment:
-    return Judgment("error", note=note)
+def error(note: str, *fired: Fired) -> Judgment:
+    return Judgment("error", fired=fired, note=note)

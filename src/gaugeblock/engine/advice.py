@@ -32,7 +32,7 @@ def nothing_found(version: str | None) -> Decision:
         evidence="development",
         version=version,
         summary=f"Nothing found beats a constant answer, so {_stays(version)}.",
-        reasons=["No detector tells these outputs apart."],
+        reasons=["No rule that the search tried tells these outputs apart."],
         next=list(_WAYS_TO_SEARCH_BETTER),
     )
 
@@ -114,4 +114,5 @@ _WAYS_TO_SEARCH_BETTER = (
         "search with more labels, more outputs per task, or `judge.*` columns",
     ),
     Step("gaugeblock evolve --detector FILE.py", "offer a check of your own"),
+    Step("gaugeblock evolve --proposer MODEL", "have a strong model write proposals"),
 )

@@ -1,20 +1,21 @@
 """Freezing a finalist, so that nothing learned from the gate can go back into it."""
 
-from gaugeblock.core.errors import CriterionError
 from gaugeblock.engine import naming
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.search.development import Proposal
 from gaugeblock.store.events import Proposed
 
 
-def enter(space: Workspace, reference: naming.Reference) -> Contest:
+def enter(space: Workspace, reference: naming.Reference, may_swap: bool = False) -> Contest:
     """Freeze a criterion that a person names."""
-    return freeze(space, naming.in_project(space, reference), Sample.unsealed(space))
+    named = naming.with_judges(space, naming.in_project(space, reference), may_swap)
+    sides = filter(None, [named, naming.current(space)])
+    is_costly = any(side.criterion.rule.needs.models for side in sides)
+    return freeze(space, named, Sample.unsealed(space, is_costly))
 
 
 def freeze(
@@ -23,27 +24,30 @@ def freeze(
     sample: Sample,
     proposal: Proposal | None = None,
     search: str = "",
+    roles: dict[str, str] | None = None,
 ) -> Contest:
     """Give a criterion its candidate's name, and set it beside the incumbent."""
     criterion, history = named.criterion, space.history
-    if history.kind and criterion.rule.gives != history.kind:
-        raise CriterionError(
-            f"{named.name} gives {KINDS[criterion.rule.gives]}, "
-            f"but this project holds {KINDS[history.kind]}.",
-            "Use a criterion of the same kind, or another --project.",
-        )
+    naming.check_kind(named, history.kind)
     naming.check_fit(space, named, [*sample.rows, *space.vault.specimens()], "the project's cases")
     text, known = criterion.to_toml(), [entry.event for entry in history.candidates.values()]
     # By its text too, so that it keeps its name when an upgrade changes its hash.
     frozen = next((c for c in known if c.hash == criterion.hash or c.criterion == text), None)
     odds = proposal.odds if proposal else None
-    if frozen is None or proposal:
+    models = [*criterion.rule.needs.models, *(roles or {}).values()]
+    exposures = filter(
+        None, [frozen.exposure if frozen else "", *map(space.models.exposure, models)]
+    )
+    exposure = next(exposures, "")
+    if frozen is None or proposal or exposure != frozen.exposure:
         name = frozen.candidate if frozen else f"c{len(known) + 1}"
-        frozen = Proposed(space.user, name, criterion.hash, text, named.name, search, odds)
+        frozen = Proposed(
+            space.user, name, criterion.hash, text, named.name, search, odds, roles or {}, exposure
+        )
         space.record(frozen, proposal and proposal.history)
     # Once a person has called it a revision, it stays one.
     is_marked = any(e.revision for _, _, e in history.decisions if e.finalist == criterion.hash)
-    return Contest(criterion, frozen, naming.current(space), sample, odds, revision=is_marked)
+    return Contest(criterion, frozen, naming.incumbent(space), sample, odds, revision=is_marked)
 
 
 def thaw(space: Workspace, sample: Sample, search: str) -> Contest | None:
@@ -51,5 +55,5 @@ def thaw(space: Workspace, sample: Sample, search: str) -> Contest | None:
     for _, _, frozen in space.ledger.of(Proposed):
         if frozen.search == search:
             criterion = Criterion.from_toml(frozen.criterion)
-            return Contest(criterion, frozen, naming.current(space), sample, frozen.odds)
+            return Contest(criterion, frozen, naming.incumbent(space), sample, frozen.odds)
     return None

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Decision
-from gaugeblock.core.errors import CriterionError
+from gaugeblock.core.errors import CriterionError, ModelError
 from gaugeblock.engine.advice import word
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.opening import Gate
@@ -19,8 +19,15 @@ _FIRST_ODDS = 3.0
 
 def challenge(space: Workspace, contest: Contest) -> Decision:
     """Take a frozen finalist through the gate, and record whatever comes of it."""
+    if not contest.incumbent:
+        _check_readable(contest)
     if objection := contest.objection():
         return conclude(space, contest, objection)
+    if exposure := contest.frozen.exposure:
+        doubt = contest.finding("needs_approval", f"No label is sealed against it: {exposure}")
+        return conclude(
+            space, contest, doubt if contest.incumbent else _first_criterion(contest, doubt)
+        )
     gate = Gate(space, contest)
     earlier, decided = gate.last_opening() or (None, None)
     if decided:
@@ -71,6 +78,18 @@ def approve(
     return conclude(space, contest, finding, authority, action)
 
 
+def _check_readable(contest: Contest) -> None:
+    """A first criterion faces no test, so one that never gives a verdict is stopped here."""
+    judgments = contest.sample.judgments(contest.finalist)
+    if contest.finalist.rule.needs.models and {j.status for j in judgments} == {"error"}:
+        example = "".join(f" It began: “{fired.on}”" for fired in judgments[0].fired if fired.on)
+        raise ModelError(
+            f"The judge gave no verdict on any of {len(judgments)} cases: "
+            f"{judgments[0].note}.{example}",
+            "State a reply format in the prompt, such as “Answer PASS or FAIL”, or change model.",
+        )
+
+
 def _repeat(space: Workspace, contest: Contest, decided: Decided) -> Decision:
     if decided.outcome.decision == "promoted":
         reason = "It won this challenge before, and a person has since replaced it."
@@ -82,11 +101,11 @@ def _repeat(space: Workspace, contest: Contest, decided: Decided) -> Decision:
 
 def _first_criterion(contest: Contest, finding: Finding) -> Finding:
     """With no incumbent to protect, install on whatever evidence favours it over a constant."""
-    odds, reasons = contest.odds or 0.0, []
+    odds = contest.odds or 0.0
+    reasons = finding.reasons[:1] if finding.test or contest.frozen.exposure else []
     if finding.test and finding.gain:
         # Under luck this factor averages 1, so it is a fair weight of evidence.
         odds *= (finding.test["p_value"] ** -0.5 - 1) * (finding.gain.estimate > 0)
-        reasons = finding.reasons[:1]
     if odds >= _FIRST_ODDS:
         ruled = contest.finding("promoted", "It is the project's first criterion.", *reasons)
     else:

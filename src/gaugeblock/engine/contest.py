@@ -1,17 +1,19 @@
 """A finalist beside what it has to beat, and all that can be settled without the gate."""
 
+import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.decisions import Evidence, Outcome
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Anchored, Sample
 from gaugeblock.gates.paired import is_constant
-from gaugeblock.rules import Criterion, PassFail, Prefer, Standard
+from gaugeblock.rules import Criterion, Detector, PassFail, Prefer, Standard
 from gaugeblock.rules.floors import broken_floors
 from gaugeblock.store.events import Proposed
 
@@ -68,11 +70,14 @@ class Contest:
         ]
         return Anchored(sample, counted, self.kind, self.standard.aggregation.miss_cost)
 
+    @property
+    def sides(self) -> list[Criterion]:
+        return [self.finalist, *([self.incumbent.criterion] if self.incumbent else [])]
+
     @cached_property
     def columns(self) -> set[str]:
         """The recorded columns that either side reads."""
-        sides = [self.finalist, *([self.incumbent.criterion] if self.incumbent else [])]
-        return {column for side in sides for column in side.rule.needs.columns}
+        return {column for side in self.sides for column in side.rule.needs.columns}
 
     def was_asked(self, row: Row) -> bool:
         """Whether every recorded judge that either side reads was asked about a case."""
@@ -172,8 +177,8 @@ class Contest:
         if not self.dev.labels.vary or self.kind == "graded":
             return
         accepted = list(self.incumbent.criterion.rule.detectors()) if self.incumbent else []
-        for detector in self.finalist.rule.detectors():
-            if detector.check == "text.phrase" and detector not in accepted:
+        for used in (d for d in self.finalist.rule.detectors() if d not in accepted):
+            for detector in _phrases(used):
                 alone = (Prefer if self.kind == "pairwise" else PassFail)(expression=detector)
                 score = self.dev.score(self.standard.with_rule(alone))
                 # Under a `not`, a phrase that is always wrong is as good as one always right.
@@ -185,3 +190,17 @@ class Contest:
                         f"{accuracy:.2f}. It may mark how the data was collected, "
                         "not whether an output is good."
                     )
+
+
+def _phrases(detector: Detector) -> Iterator[Detector]:
+    """The phrases that a detector looks for, those in a model's code included."""
+    if detector.check == "text.phrase":
+        yield detector
+    elif detector.check == "custom.written":
+        for node in ast.walk(parse(detector.settings["source"]).tree):
+            if (
+                isinstance(node, ast.Constant)
+                and isinstance(node.value, str)
+                and node.value.strip()
+            ):
+                yield Detector("text.phrase", 1.0, settings={"text": node.value.lower()})

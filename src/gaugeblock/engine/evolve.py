@@ -1,24 +1,30 @@
 """Search the development data for a better rule, then challenge with it."""
 
+from collections import Counter
 from dataclasses import replace
+from functools import cached_property
 
 from msgspec import structs
 
 from gaugeblock import checks, sandbox
 from gaugeblock.core.decisions import Decision
-from gaugeblock.core.errors import InputError
+from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine import naming
 from gaugeblock.engine.advice import nothing_found
 from gaugeblock.engine.candidates import freeze, thaw
 from gaugeblock.engine.challenge import challenge
+from gaugeblock.engine.contest import Contest
+from gaugeblock.engine.estimate import rehearse_contest, rehearse_search
 from gaugeblock.engine.naming import Named
+from gaugeblock.engine.record import judge_roles
 from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.methods import METHODS
+from gaugeblock.methods import METHODS, WITHOUT_MODELS
 from gaugeblock.rules import Standard
-from gaugeblock.search.development import Development
+from gaugeblock.search.development import Development, Proposal
+from gaugeblock.search.exam import Exam
 from gaugeblock.store.events import Decided
 from gaugeblock.tables import Table
 
@@ -43,41 +49,110 @@ def check(
                 "Check the name after --use; labels are never allowed.",
             )
     if start is not None:
-        naming.resolve(space, start, rows, space.history.kind or (table.kind if table else None))
+        named = naming.with_judges(
+            space, naming.resolve(space, start, naming.setting(space, table))
+        )
+        naming.check_kind(named, space.history.kind or (table.kind if table else None))
+    if request.method not in WITHOUT_MODELS and not space.judges:
+        raise InputError(
+            f"The method {request.method} needs a model, and none is named.",
+            "Pass --model PROVIDER/NAME, or leave out --method.",
+        )
 
 
-def evolve(space: Workspace, request: Request, start: naming.Reference | None) -> Decision:
-    origin = None if start is None else naming.in_project(space, start)
-    based_on = origin or naming.current(space)
-    standard = request.amend(based_on.criterion if based_on else Standard())
-    sample = Sample.unsealed(space)
-    data = _development(space, sample, standard)
-    if origin and not space.history.current:
-        first = Named(origin.name, standard.with_rule(origin.criterion.rule))
-        space.progress(challenge(space, freeze(space, first, sample)).summary)
+class Search:
+    """One run of a method on the project's open cases."""
 
-    notes = []
-    if reason := sandbox.unavailable_reason():
-        notes.append(f"Detectors that run code stayed off, for want of a sandbox. {reason}")
-    rule = based_on.criterion.rule if based_on else None
-    brief = replace(request.brief, start=rule, progress=space.progress, note=notes.append)
-    # The incumbent is left out, so that a search that has promoted its finalist is not run again.
-    search = digest(
-        [request.method, space.history.name, checks.implementation(), standard.parts()],
-        [brief.seed, origin and rule, brief.detectors, sorted(brief.without)],
-        [data.batch.cases, data.labels, data.floor, data.can_execute],
-    )
-    contest = thaw(space, sample, search)
-    if contest is None and (proposal := METHODS[request.method](data, brief)):
-        finalist = Named(f"{request.method}, seed {brief.seed}", standard.with_rule(proposal.rule))
-        contest = freeze(space, finalist, sample, proposal, search)
+    def __init__(self, space: Workspace, request: Request, start: naming.Reference | None) -> None:
+        self._space, self._request, self._method = space, request, METHODS[request.method]
+        incumbent = naming.incumbent(space)
+        based_on = incumbent if start is None else naming.in_project(space, start)
+        based_on = based_on and naming.with_judges(space, based_on)
+        rule = based_on.criterion.rule if based_on else None
+        self._standard = request.amend(based_on.criterion if based_on else Standard())
+        self._origin = None
+        if rule and based_on:
+            self._standard = self._standard.granting(rule)
+            if start is not None:
+                self._origin = Named(based_on.name, self._standard.with_rule(rule))
+        self._notes: list[str] = []
+        self._brief = replace(
+            request.brief,
+            start=rule,
+            cast=request.cast(space),
+            progress=space.progress,
+            note=self._notes.append,
+        )
+        self._sides = [side.criterion for side in (incumbent, based_on) if side]
+        is_costly = self._brief.cast or any(side.rule.needs.models for side in self._sides)
+        self._sample = Sample.unsealed(space, bool(is_costly))
+        self._data = _development(space, self._sample, self._standard)
 
-    if contest:
-        outcome = challenge(space, replace(contest, margin=request.margin))
-    else:
-        outcome = nothing_found(space.history.current)
-        space.record(Decided(space.user, "challenge", space.history.name, "", data.kind, outcome))
-    return structs.replace(outcome, reasons=[*outcome.reasons, *notes])
+    def rehearse(self) -> None:
+        rehearse_contest(self._space, self._sides)
+        if self._brief.cast:
+            effort = self._method.effort(self._data, self._brief)
+            rehearse_search(self._space, self._data, self._brief, self._standard, effort)
+
+    def run(self) -> Decision:
+        space = self._space
+        if self._origin and not space.history.current:
+            space.progress(challenge(space, freeze(space, self._origin, self._sample)).summary)
+        if reason := sandbox.unavailable_reason():
+            self._notes.append(
+                f"Detectors that run code stayed off, for want of a sandbox. {reason}"
+            )
+        if contest := thaw(space, self._sample, self._hash) or self._finalist():
+            outcome = challenge(space, replace(contest, margin=self._request.margin))
+        else:
+            outcome, history = nothing_found(space.history.current), space.history
+            space.record(
+                Decided(space.user, "challenge", history.name, "", self._data.kind, outcome)
+            )
+        return structs.replace(outcome, reasons=[*outcome.reasons, *self._notes])
+
+    @cached_property
+    def _hash(self) -> str:
+        """The incumbent is left out, so that a search that has promoted is not run again."""
+        brief, data, origin = self._brief, self._data, self._origin
+        return digest(
+            [self._request.method, self._space.history.name, checks.implementation()],
+            [self._standard.parts(), origin and origin.criterion.rule],
+            [brief.seed, brief.detectors, sorted(brief.without), brief.cast],
+            [data.batch.cases, data.labels, data.floor, data.can_execute],
+        )
+
+    def _finalist(self) -> Contest | None:
+        proposal = self._method(self._data, self._brief)
+        self._report_failures(proposal)
+        if proposal is None:
+            return None
+        name = f"{self._request.method}, seed {self._brief.seed}"
+        finalist = Named(name, self._standard.with_rule(proposal.rule))
+        return freeze(self._space, finalist, self._sample, proposal, self._hash, self._roles)
+
+    @property
+    def _roles(self) -> dict[str, str]:
+        """Those that took part."""
+        cast, asked = self._brief.cast, self._brief.parts_played
+        if cast is None:
+            return {}
+        others = {"proposer": cast.proposer, "verifier": cast.verifier}
+        return judge_roles(cast.judges) | {role: m for role, m in others.items() if role in asked}
+
+    def _report_failures(self, proposal: Proposal | None) -> None:
+        attempts, start = self._brief.attempts, self._brief.start
+        failures = Counter(filter(None, attempts))
+        causes = "; ".join(f"{count} × {cause}" for cause, count in failures.most_common(3))
+        if attempts and failures.total() == len(attempts):
+            exam = Exam(self._data)
+            if not proposal or (start and exam.score(proposal.rule) <= exam.score(start)):
+                raise ModelError(
+                    f"Every proposal from {self._brief.roles.proposer} failed: {causes}.",
+                    "Name a stronger model with --proposer, or try another --seed.",
+                )
+        if failures:
+            self._notes.append(f"{failures.total()} of {len(attempts)} proposals failed: {causes}.")
 
 
 def _development(space: Workspace, sample: Sample, standard: Standard) -> Development:

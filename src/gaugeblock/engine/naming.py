@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from gaugeblock import sandbox
 from gaugeblock.checks.bench import pools
 from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row
-from gaugeblock.core.errors import CriterionError, SandboxUnavailableError
+from gaugeblock.core.errors import CriterionError, ModelError, SandboxUnavailableError
+from gaugeblock.engine.prompts import Setting, fitted, grade_range
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Column, Criterion, Standard
-from gaugeblock.tables import column_name
+from gaugeblock.judges.template import placeholders
+from gaugeblock.models.providers import PROVIDERS
+from gaugeblock.rules import Column, Criterion, Prompt, Rule, Standard
+from gaugeblock.rules.binding import with_models
+from gaugeblock.tables import Table, column_name
 
 Reference: TypeAlias = str | Path | Criterion
 
+PROMPT_SUFFIXES = (".md", ".txt")
 _COLUMN = re.compile(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?\d*\.?\d+))?")
 
 
@@ -30,15 +36,23 @@ def current(space: Workspace) -> Named | None:
 
 
 def in_project(space: Workspace, reference: Reference) -> Named:
-    """With a `column:` name looked up among the project's own cases."""
-    rows = space.vault.specimens() if str(reference).startswith("column:") else []
-    return resolve(space, reference, rows, space.history.kind)
+    """With the columns that it names looked up among the project's own cases."""
+    is_stored = reference == "current" or space.history.frozen(str(reference))
+    return resolve(space, reference, None if is_stored else setting(space))
 
 
-def resolve(
-    space: Workspace, reference: Reference, rows: Sequence[Row] = (), kind: Kind | None = None
-) -> Named:
-    """`rows` and `kind` describe the data in which to look up a `column:` name."""
+def setting(space: Workspace, table: Table | None = None) -> Setting:
+    """The project's cases, with a table that is about to join them."""
+    history, rows = space.history, table.rows if table else []
+    kind = history.kind or (table.kind if table else None)
+    open_rows = [case.row for case in space.vault.open_cases(0)] if kind == "graded" else []
+    mapped = history.mappings | (table.mapped if table else {})
+    return Setting([*rows, *space.vault.specimens()], kind, mapped, grade_range(open_rows or rows))
+
+
+def resolve(space: Workspace, reference: Reference, cases: Setting | None = None) -> Named:
+    """`cases` describes the data in which to look up a column or a placeholder."""
+    cases = cases or Setting()
     if isinstance(reference, Criterion):
         return Named("the criterion", reference)
     name = str(reference)
@@ -55,30 +69,73 @@ def resolve(
         if (column := column_name(found["name"])) in space.history.label_columns:
             raise _labels_are_no_judge(column)
         pass_at = float(found["pass_at"]) if found["pass_at"] else None
-        # A column is only another rule, so it is held to the standard that is in force.
-        standard = incumbent.criterion if (incumbent := current(space)) else Standard()
-        return Named(name, standard.with_rule(_column(found["name"], pass_at, rows, kind)))
-    return Named(name, _from_file(space, Path(name)))
+        return Named(name, _as_rule(space, _column(found["name"], pass_at, cases)))
+    return Named(name, _from_file(space, Path(name), cases))
 
 
-def _from_file(space: Workspace, path: Path) -> Criterion:
-    if path.suffix.lower() == ".md":
-        raise CriterionError(
-            f"{path} is a judge prompt, and this release calls no model.",
-            "Record the prompt's verdicts in a `judge.NAME` column, and name it as column:NAME.",
-        )
-    if path.suffix.lower() != ".toml":
+def _as_rule(space: Workspace, rule: Rule) -> Criterion:
+    """A column or a prompt is only another rule, so it is held to the standard in force."""
+    standard = named.criterion if (named := current(space)) else Standard()
+    return standard.granting(rule).with_rule(rule)
+
+
+def _from_file(space: Workspace, path: Path, cases: Setting) -> Criterion:
+    if path.suffix.lower() not in (".toml", *PROMPT_SUFFIXES):
         known = ", ".join([*space.history.versions, *space.history.candidates][-10:])
         raise CriterionError(
             f"No criterion is called {str(path)!r}.",
-            f"Use current, {known + ', ' if known else ''}a .toml file or column:NAME.",
+            f"Use current, {known + ', ' if known else ''}a .md or .toml file, or column:NAME.",
         )
+    fit = partial(fitted, setting=cases, name=str(path))
+    if path.suffix.lower() == ".toml":
+        return Criterion.from_toml(_text(path), str(path), fit)
+    return _as_rule(space, fit(Prompt(text=_text(path))))
+
+
+def _text(path: Path) -> str:
     try:
-        return Criterion.from_toml(path.read_text("utf-8-sig"), str(path))
+        text = path.read_text("utf-8-sig")
     except (OSError, UnicodeError) as error:
         raise CriterionError(
             f"{path} cannot be read: {error}.", "Give the path of a UTF-8 file."
         ) from error
+    if not text.strip():
+        raise CriterionError(f"{path} is empty.", "Write the criterion in it.")
+    return text
+
+
+def placeholders_of(reference: Reference | None) -> list[str]:
+    """Those of a prompt file; none for any other criterion."""
+    is_prompt = (
+        isinstance(reference, str | Path) and Path(reference).suffix.lower() in PROMPT_SUFFIXES
+    )
+    return placeholders(_text(Path(str(reference)))) if is_prompt else []
+
+
+def with_judges(space: Workspace, named: Named, may_swap: bool = True) -> Named:
+    """The criterion under the models that were named. With another model it is another ruler."""
+    criterion, judges = named.criterion, space.judges
+    wanted = criterion.rule.needs.models
+    if "" in wanted and not judges:
+        raise ModelError(
+            f"{named.name} needs a model, and none is called unless it is named.",
+            "Pass --model, such as openai/NAME, anthropic/NAME or ollama/NAME.",
+        )
+    swapped = wanted if may_swap and judges and len(wanted) == 1 and wanted[0] not in judges else ()
+    if not swapped and "" not in wanted:
+        return named
+    models = dict.fromkeys(("", *swapped), judges[0])
+    name = f"{named.name} with {judges[0]}" if any(swapped) else named.name
+    return Named(name, criterion.with_rule(with_models(criterion.rule, models)))
+
+
+def incumbent(space: Workspace) -> Named | None:
+    """The current version. Naming any model lets it defend itself with its own hosted ones."""
+    named = current(space)
+    for model in named.criterion.rule.needs.models if named and space.judges else ():
+        if model.partition("/")[0] in PROVIDERS:
+            space.models.allow(model)
+    return named
 
 
 def _labels_are_no_judge(column: str) -> CriterionError:
@@ -88,8 +145,8 @@ def _labels_are_no_judge(column: str) -> CriterionError:
     )
 
 
-def _column(given: str, pass_at: float | None, rows: Sequence[Row], kind: Kind | None) -> Column:
-    columns = sorted({column for row in rows for column in (*row.case.columns, *row.blank)})
+def _column(given: str, pass_at: float | None, cases: Setting) -> Column:
+    rows, kind, columns = cases.rows, cases.kind, sorted(cases.columns)
     spellings = (column_name(JUDGE_PREFIX + given), column_name(given))
     name = next((wanted for wanted in spellings if wanted in columns or not rows), None)
     if name is None:
@@ -111,6 +168,14 @@ def _column(given: str, pass_at: float | None, rows: Sequence[Row], kind: Kind |
         "pass_fail" if pass_at is not None else kind or ("graded" if is_score else "pass_fail"),
         pass_at,
     )
+
+
+def check_kind(named: Named, kind: Kind | None) -> None:
+    if kind and (gives := named.criterion.rule.gives) != kind:
+        raise CriterionError(
+            f"{named.name} gives {KINDS[gives]}, but this project holds {KINDS[kind]}.",
+            "Use a criterion of the same kind, or another --project.",
+        )
 
 
 def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -> None:

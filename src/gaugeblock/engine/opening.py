@@ -112,7 +112,10 @@ class Gate:
     def rule(self, opening: Entry[Opened]) -> Finding:
         """Judge the opened cases under both sides, and apply the gate."""
         space, contest, terms = self._space, self._contest, opening.event
-        sealed = contest.anchor(Sample(space, space.vault.gate_cases(opening.seq)))
+        stored = space.vault.gate_cases(opening.seq)
+        if not any(side.rule.needs.peers for side in contest.sides):
+            stored = [case for case in stored if case.row.label is not None]
+        sealed = contest.anchor(Sample(space, stored))
         labels = sealed.labels
         if not labels or (labels.is_balanced and not labels.vary):
             reason = "The sealed labels are all of one class, so they cannot show a balance."

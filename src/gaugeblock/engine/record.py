@@ -4,11 +4,13 @@ Everything case by case comes from open cases, so a record can be shown to anyon
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 from statistics import fmean
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from gaugeblock.core.cases import Verdict
 from gaugeblock.engine.contest import Contest, Finding
@@ -56,7 +58,11 @@ class Record(Struct, frozen=True, kw_only=True):
     authority: Authority | None
     scope: Scope
     proposer: str
-    models: list[str]
+    models: dict[str, str]
+    """By role."""
+    shared_models: dict[str, list[str]]
+    """The roles of each model that had several, and whose mistakes may therefore go together."""
+    exposure: str
     evidence: str
     gate: dict[str, Any] | None
     systems: dict[str, Pair]
@@ -69,7 +75,7 @@ class Record(Struct, frozen=True, kw_only=True):
     openings: list[dict[str, Any]]
     retired_scores: str | None
     """The version whose scores no longer compare with new ones."""
-    cost: dict[str, int]
+    cost: dict[str, int | float | None]
 
 
 def as_score(verdict: Verdict) -> float:
@@ -85,6 +91,8 @@ def promotion_record(
     for case in cases:
         by_system[case.system or "all"].append(case)
     systems = {name: _scores(members) for name, members in sorted(by_system.items())}
+    roles = contest.frozen.roles or judge_roles(contest.finalist.rule.needs.models)
+    by_model = {model: [r for r in roles if roles[r] == model] for model in roles.values()}
     return Record(
         old=_identity(*incumbent) if incumbent else None,
         new=_identity(contest.frozen.candidate, contest.finalist),
@@ -93,7 +101,9 @@ def promotion_record(
         authority=authority,
         scope=contest.finalist.scope,
         proposer=contest.frozen.proposer,
-        models=[],
+        models=roles,
+        shared_models={m: its for m, its in by_model.items() if len(its) > 1},
+        exposure=contest.frozen.exposure,
         evidence=finding.evidence,
         gate=finding.test,
         systems=systems,
@@ -110,8 +120,12 @@ def promotion_record(
             if isinstance(event, Revealed) or (isinstance(event, Opened) and seq == finding.opening)
         ],
         retired_scores=incumbent.name if incumbent and finding.decision == "promoted" else None,
-        cost={"sandbox_runs": space.run.executed},
+        cost={"sandbox_runs": space.run.executed, **asdict(space.models.cost)},
     )
+
+
+def judge_roles(models: Sequence[str]) -> dict[str, str]:
+    return {f"judge {n}" if n > 1 else "judge": model for n, model in enumerate(models, 1)}
 
 
 def given_up(contest: Contest) -> str:

@@ -11,9 +11,11 @@ from gaugeblock import sandbox
 from gaugeblock.checks import CHECKS
 from gaugeblock.checks.custom import settings_for
 from gaugeblock.core.errors import InputError, SandboxUnavailableError
+from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
+from gaugeblock.models import ModelSpec
 from gaugeblock.rules import Detector, Standard
-from gaugeblock.search.development import Brief
+from gaugeblock.search.development import Brief, Roles
 from gaugeblock.tables import column_name
 
 
@@ -24,6 +26,14 @@ class Request:
     amendments: dict[str, dict[str, Any]]
     """Fields to change in each part of the standard that is in force."""
     margin: float
+    proposer: ModelSpec | None
+    verifier: ModelSpec | None
+
+    def cast(self, space: Workspace) -> Roles | None:
+        """A role for which no model is named goes to the first judge."""
+        proposer, verifier = (m and space.models.allow(m) for m in (self.proposer, self.verifier))
+        usual = next(iter(space.judges), proposer)
+        return Roles(tuple(space.judges), proposer or usual, verifier or usual) if usual else None
 
     def amend(self, standard: Standard) -> Standard:
         parts = msgspec.to_builtins(standard.parts())
@@ -48,6 +58,8 @@ def parse(
     floors: Mapping[str, object] | None,
     miss_cost: float | None,
     margin: float,
+    proposer: ModelSpec | None,
+    verifier: ModelSpec | None,
 ) -> Request:
     if method not in METHODS:
         raise InputError(f"There is no method called {method!r}.", f"Use {', '.join(METHODS)}.")
@@ -74,6 +86,8 @@ def parse(
         Brief(seed, detectors=own, without=_listed(without)),
         amendments,
         checked_margin(margin),
+        proposer,
+        verifier,
     )
     request.amend(Standard())
     return request

@@ -13,6 +13,7 @@ from gaugeblock.rules.criterion import Frame
 from gaugeblock.store.vault import Stored
 
 _MOST_UNLABELLED = 1500
+_MOST_UNLABELLED_FOR_MODELS = 60
 
 
 class Sample:
@@ -26,8 +27,10 @@ class Sample:
         self._judged: dict[str, list[Judgment]] = {}
 
     @classmethod
-    def unsealed(cls, space: Workspace) -> "Sample":
-        return cls(space, space.vault.open_cases(_MOST_UNLABELLED))
+    def unsealed(cls, space: Workspace, is_costly: bool = False) -> "Sample":
+        """`is_costly` says that each case will take model calls."""
+        most = _MOST_UNLABELLED_FOR_MODELS if is_costly else _MOST_UNLABELLED
+        return cls(space, space.vault.open_cases(most))
 
     @cached_property
     def tasks(self) -> list[str]:
@@ -36,8 +39,8 @@ class Sample:
     def frame(self, standard: Standard, granted: Sequence[str] = ()) -> Frame:
         """Shared by all the rules of one standard, so that each detector reads each case once."""
         if (key := digest(standard.parts(), granted)) not in self._frames:
-            cases = [row.case for row in self.rows]
-            self._frames[key] = standard.frame(cases, self.tasks, self._space.run, granted)
+            cases, space = [row.case for row in self.rows], self._space
+            self._frames[key] = standard.frame(cases, self.tasks, space.run, space.models, granted)
         return self._frames[key]
 
     def judgments(self, criterion: Criterion) -> list[Judgment]:

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
-from gaugeblock.core.judgments import Fired, Judgment, Status
+from gaugeblock.core.judgments import Fired, Judgment, Status, Trace
 from gaugeblock.engine import naming
+from gaugeblock.engine.prompts import Setting, grade_range
 from gaugeblock.engine.record import as_score
 from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Criterion, Grade
+from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean
 from gaugeblock.stats.corrected import corrected_rate
 from gaugeblock.tables import Table
@@ -39,6 +41,7 @@ class ScoredRow(Struct, frozen=True):
     verdict: Verdict | None
     fired: tuple[Fired, ...]
     note: str
+    trace: Trace | None
 
 
 class Score(Struct, frozen=True, kw_only=True):
@@ -58,12 +61,19 @@ class Score(Struct, frozen=True, kw_only=True):
     """On how many rows each detector fired."""
     unjudged: dict[str, int]
     """The commonest reasons for having no verdict."""
+    cost: Cost | None
     next: list[Step]
     rows: list[ScoredRow]
 
 
 def score(space: Workspace, table: Table, reference: naming.Reference, handpicked: bool) -> Score:
-    named = naming.resolve(space, reference, table.rows, table.kind)
+    # A prompt that grades keeps its grades here, whatever labels the file happens to have.
+    keeps_grades = table.kind == "pass_fail" and not str(reference).startswith("column:")
+    mapped = space.history.mappings | table.mapped
+    cases = Setting(
+        table.rows, None if keeps_grades else table.kind, mapped, grade_range(table.rows)
+    )
+    named = naming.with_judges(space, naming.resolve(space, reference, cases))
     criterion, kind = named.criterion, named.criterion.rule.gives
     # The file's own tasks decide what is compared, whatever the project holds.
     rows = [row if row.task else replace(row, task=row.case.input) for row in table.rows]
@@ -79,6 +89,7 @@ def score(space: Workspace, table: Table, reference: naming.Reference, handpicke
     rate = clustered_mean(values, tasks, bounds).interval() if values else None
     worst, best = ((sum(values) + unjudged * end) / len(rows) for end in bounds)
     corrected, note = _corrected(space, table, rows, judgments, kind, handpicked)
+    read = [judgment for judgment in judgments if judgment.status != "error"]
     statuses = Counter(judgment.status for judgment in judgments)
     headline = f"a {_RATES[kind]} of {rate:.3f}" if rate else "no verdict"
     return Score(
@@ -92,12 +103,13 @@ def score(space: Workspace, table: Table, reference: naming.Reference, handpicke
         corrected=corrected,
         corrected_note=note,
         fired=dict(
-            Counter(d for j in judgments for d in {f.detector: None for f in j.fired}).most_common()
+            Counter(d for j in read for d in {f.detector: None for f in j.fired}).most_common()
         ),
-        unjudged=dict(Counter(j.note for j in judgments if j.note).most_common(5)),
+        unjudged=dict(Counter(j.note for j in judgments if j.status != "ok").most_common(5)),
+        cost=space.spent,
         next=[],
         rows=[
-            ScoredRow(row.id, j.status, j.verdict, j.fired, j.note)
+            ScoredRow(row.id, j.status, j.verdict, j.fired, j.note, j.trace)
             for row, j in zip(rows, judgments, strict=True)
         ],
     )
@@ -107,7 +119,9 @@ def _judge(space: Workspace, criterion: Criterion, rows: Sequence[Row]) -> list[
     judgments: dict[int, Judgment] = {}
     for chunk in _whole_tasks(rows):
         cases, tasks = [rows[at].case for at in chunk], [rows[at].task for at in chunk]
-        judgments.update(zip(chunk, criterion.judge(cases, tasks, space.run), strict=True))
+        judgments.update(
+            zip(chunk, criterion.judge(cases, tasks, space.run, space.models), strict=True)
+        )
         space.progress("Scoring", len(judgments), len(rows))
     return [judgments[at] for at in range(len(rows))]
 
@@ -129,9 +143,7 @@ def _bounds(criterion: Criterion, values: list[float]) -> tuple[float, float]:
     rule = criterion.rule
     if rule.gives != "graded":
         return 0, 1
-    return (
-        rule.bounds if isinstance(rule, Grade) else (min(values, default=0), max(values, default=0))
-    )
+    return rule.bounds or (min(values, default=0), max(values, default=0))
 
 
 def _corrected(

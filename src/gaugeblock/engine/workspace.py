@@ -2,31 +2,41 @@
 
 import getpass
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+from gaugeblock.core.asking import Cost
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.progress import Progress
+from gaugeblock.engine.calling import Calling, models_and_terms
+from gaugeblock.models import Models
 from gaugeblock.store import database
 from gaugeblock.store.events import Event
 from gaugeblock.store.history import History
 from gaugeblock.store.ledger import Ledger
+from gaugeblock.store.replies import ReplyStore
 from gaugeblock.store.runs import CachedRunner
 from gaugeblock.store.vault import Vault
 
 
 class Workspace:
-    def __init__(self, folder: Path | None, name: str, progress: Progress) -> None:
-        """With no folder, the project is empty and nothing is kept."""
-        self._db = database.connect(folder and folder / database.FILE_NAME)
-        self.ledger = Ledger(self._db)
-        self.vault = Vault(self._db, self.ledger)
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        run: CachedRunner,
+        models: Models,
+        name: str,
+        progress: Progress,
+    ) -> None:
+        self._db, self.run, self.models, self.progress = db, run, models, progress
+        self.ledger = Ledger(db)
+        self.vault = Vault(db, self.ledger)
         self.history = History(self.ledger, name)
-        self.run = CachedRunner(folder and folder / "cache.sqlite", progress)
-        self.progress = progress
+        self.judges: list[str] = []
+        """The models that the user named to judge with."""
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -37,30 +47,53 @@ class Workspace:
         with self.transaction():
             self.ledger.append(event, detail)
 
+    @property
+    def spent(self) -> Cost | None:
+        """On models; None if none was asked."""
+        cost = self.models.cost
+        return cost if cost.calls or cost.reused else None
+
     @cached_property
     def user(self) -> str:
         with suppress(KeyError, OSError):
             return getpass.getuser()
         return "unknown"
 
-    def close(self) -> None:
-        self.run.close()
-        self._db.close()
-
 
 @contextmanager
 def workspace(
-    folder: Path, name: str, progress: Progress, access: Literal["read", "write"]
+    folder: Path,
+    name: str,
+    progress: Progress,
+    access: Literal["read", "write"],
+    calling: Calling,
+    private: Sequence[Path] = (),
 ) -> Iterator[Workspace]:
-    """Open a project. Only a command that writes creates one."""
-    path = folder / database.FILE_NAME
+    """Open a project. Only a command that writes creates one, and a dry run writes to a copy.
+
+    Args:
+        private: Files that hold labels, which a shell model is kept from.
+    """
+    judges, terms = models_and_terms(calling)
+    path, writes = folder / database.FILE_NAME, access == "write" and not terms.dry_run
     try:
         with ExitStack() as stack:
-            if access == "write":
+            replies = ReplyStore(folder / "replies.sqlite")
+            models = Models(replies, progress, terms, [folder, *private])
+            stack.callback(models.close)
+            named = list(dict.fromkeys(map(models.allow, judges)))
+            if writes:
                 folder.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(database.sole_writer(folder))
-            place = folder if access == "write" or path.exists() else None
-            yield stack.enter_context(closing(Workspace(place, name, progress)))
+            is_kept = writes or path.exists()
+            db = stack.enter_context(closing(database.connect(path if is_kept else None)))
+            if terms.dry_run:
+                db = stack.enter_context(closing(database.copy_in_memory(db)))
+            run = CachedRunner(folder / "cache.sqlite" if is_kept else None, progress)
+            stack.callback(run.close)
+            space = Workspace(db, run, models, name, progress)
+            space.judges = named
+            yield space
     except (sqlite3.Error, OSError) as error:
         raise ProjectError(
             f"The project in {folder} cannot be used: {error}.",

@@ -1,6 +1,19 @@
 """Published methods, one short file each. A method proposes; only `challenge` promotes."""
 
+from gaugeblock.methods.auto import Auto
+from gaugeblock.methods.autocalibrate import AutoCalibrate
 from gaugeblock.methods.double_ratchet import DoubleRatchet
+from gaugeblock.methods.dr_tulu import DrTulu
+from gaugeblock.methods.evorubric import EvoRubric
+from gaugeblock.methods.tune import Tune
 from gaugeblock.search.development import Proposer
 
-METHODS: dict[str, Proposer] = {"double-ratchet": DoubleRatchet()}
+METHODS: dict[str, Proposer] = {
+    "auto": Auto(),
+    "double-ratchet": DoubleRatchet(),
+    "tune": Tune(),
+    "autocalibrate": AutoCalibrate(),
+    "evorubric": EvoRubric(),
+    "dr-tulu": DrTulu(),
+}
+WITHOUT_MODELS = ("auto", "double-ratchet")

@@ -1,13 +1,19 @@
 """The protocol that every rule follows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, TypeAlias
 
-from msgspec import Struct
+import msgspec
+from msgspec import Meta, Struct
 
-from gaugeblock.core.cases import Kind
+from gaugeblock.checks import CHECKS
+from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.judges.prompted import Judge
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.expressions import Detector
+
+Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e6)]
 
 
 class Needs(Struct, frozen=True):
@@ -17,6 +23,35 @@ class Needs(Struct, frozen=True):
     database: bool = False
     execution: bool = False
     columns: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    """An empty name stands for a model that is yet to be chosen."""
+
+    @staticmethod
+    def of_all(parts: Sequence["Needs"]) -> "Needs":
+        return Needs(
+            peers=any(part.peers for part in parts),
+            database=any(part.database for part in parts),
+            execution=any(part.execution for part in parts),
+            columns=tuple(dict.fromkeys(column for part in parts for column in part.columns)),
+            models=tuple(dict.fromkeys(model for part in parts for model in part.models)),
+        )
+
+    @staticmethod
+    def of_detectors(detectors: Iterable[Detector], kind: Kind) -> "Needs":
+        def of(detector: Detector) -> Needs:
+            needed, settings = CHECKS[detector.check].needs, detector.settings
+            columns = [*settings.get("weights", ()), *filter(None, [settings.get("column")])]
+            if "judge" in settings:
+                columns += msgspec.convert(settings["judge"], Judge).extra_columns
+            return Needs(
+                peers="peers" in needed and kind != "pairwise",
+                database="database" in needed,
+                execution="execution" in needed,
+                columns=tuple(columns),
+                models=(settings["model"],) if "model" in needed else (),
+            )
+
+        return Needs.of_all(list(map(of, detectors)))
 
     def describe(self) -> list[str]:
         flags = {
@@ -27,7 +62,17 @@ class Needs(Struct, frozen=True):
         named = ", ".join(self.columns[:3])
         more = f" and {len(self.columns) - 3} more" if len(self.columns) > 3 else ""
         columns = [f"the columns {named}{more}"] if self.columns else []
-        return [*(what for what, needed in flags.items() if needed), *columns]
+        models = [f"the model {model}" if model else "a model" for model in self.models]
+        return [*(what for what, needed in flags.items() if needed), *columns, *models]
+
+
+def verdict_for(kind: Kind, score: float, pass_at: float) -> Verdict:
+    """From a grade, or from a score in which 1 is a sure pass or a sure win for `a`."""
+    if kind == "pass_fail":
+        return "pass" if score >= pass_at else "fail"
+    if kind == "pairwise":
+        return "a" if score > 0.5 else "b" if score < 0.5 else "tie"
+    return round(score, 4)
 
 
 class BaseRule(
@@ -43,6 +88,11 @@ class BaseRule(
     @property
     def needs(self) -> Needs:
         raise NotImplementedError
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The lowest and highest grade, if it says."""
+        return None
 
     def judge(self, batch: Batch) -> list[Judgment]:
         raise NotImplementedError

@@ -1,7 +1,7 @@
 """A criterion: the whole ruler, as one immutable value and one readable file."""
 
 import tomllib
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
@@ -12,22 +12,22 @@ from msgspec.structs import replace
 
 from gaugeblock import checks
 from gaugeblock.checks.language import language_of
+from gaugeblock.core.asking import Ask, no_model
 from gaugeblock.core.cases import JUDGE_PREFIX, Case
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment, abstention
+from gaugeblock.rules.base import Positive
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.column import Column
-from gaugeblock.rules.metrics import Grade, PassFail, Prefer
+from gaugeblock.rules.panel import Rule
 from gaugeblock.sandbox import Job, Run
 
-Rule: TypeAlias = PassFail | Prefer | Grade | Column
-Positive: TypeAlias = Annotated[float, Meta(gt=0, le=1e6)]
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
 
 FORMAT = 1
 PARTS = ("tasks", "rule", "aggregation", "policy", "scope")
-_HIDDEN = {"label", "id", "system", "task", "split"}
+HIDDEN = {"label", "id", "system", "task", "split"}
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -51,7 +51,7 @@ class Policy(Part, frozen=True):
     """Rates that a version must reach on the development labels."""
 
     def __post_init__(self) -> None:
-        if hidden := _HIDDEN.intersection(self.use):
+        if hidden := HIDDEN.intersection(self.use):
             raise ValueError(f"no rule may see `{hidden.pop()}`")
 
 
@@ -95,6 +95,14 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
     def with_rule(self, rule: Rule) -> "Criterion":
         return Criterion(rule=rule, **self.parts())
 
+    def granting(self, rule: Rule) -> "Standard":
+        """The standard with a policy that names the columns that a prompt has places for."""
+        own = [c for c in rule.needs.columns if not c.startswith(JUDGE_PREFIX)]
+        use = tuple(dict.fromkeys([*self.policy.use, *(own if rule.needs.models else ())]))
+        return (
+            self if use == self.policy.use else replace(self, policy=replace(self.policy, use=use))
+        )
+
     def exclusion(self, case: Case) -> str | None:
         """Why the case lies outside these tasks or this scope, if it does."""
         for column, values in self.tasks.where.items():
@@ -114,6 +122,7 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
         cases: Sequence[Case],
         tasks: Sequence[Hashable],
         run: checks.Runner,
+        ask: Ask = no_model,
         granted: Sequence[str] = (),
     ) -> Frame:
         """Show the cases as a rule may see them. The outputs for one task must come together."""
@@ -125,9 +134,8 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
             *granted,
         }
         visible = [_without(cases[at], hidden) for at in inside]
-        return Frame(
-            exclusions, inside, Batch(visible, [tasks[at] for at in inside], self._limited(run))
-        )
+        batch = Batch(visible, [tasks[at] for at in inside], self._limited(run), ask)
+        return Frame(exclusions, inside, batch)
 
     def _limited(self, run: checks.Runner) -> checks.Runner:
         seconds = self.scope.time_budget
@@ -150,7 +158,7 @@ class Criterion(Standard, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.rule.needs.execution and "execute" not in self.scope.permissions:
             raise ValueError("the rule runs code, which the scope's permissions forbid")
-        if hidden := _HIDDEN.intersection(self.rule.needs.columns):
+        if hidden := HIDDEN.intersection(self.rule.needs.columns):
             raise ValueError(f"no rule may see `{hidden.pop()}`")
         for column in set(self.rule.needs.columns) - {*self.policy.use, *self.granted}:
             if not column.startswith(JUDGE_PREFIX):
@@ -158,10 +166,11 @@ class Criterion(Standard, frozen=True, kw_only=True):
 
     @cached_property
     def hash(self) -> str:
-        """Covers all that can move a score, the source of the detectors included."""
+        """Covers all that can move a score, the source of detectors and parser included."""
         # Converting writes 1 and 1.0 alike.
         canonical = msgspec.convert(msgspec.to_builtins(self), Criterion)
-        return digest(canonical, checks.implementation() if any(self.rule.detectors()) else None)
+        uses = any(self.rule.detectors()), bool(self.rule.needs.models)
+        return digest(canonical, checks.implementation(*uses) if any(uses) else None)
 
     def changed_parts(self, other: "Criterion") -> list[str]:
         return [part for part in PARTS if getattr(self, part) != getattr(other, part)]
@@ -172,9 +181,13 @@ class Criterion(Standard, frozen=True, kw_only=True):
         return self.rule.needs.columns if isinstance(self.rule, Column) else ()
 
     def judge(
-        self, cases: Sequence[Case], tasks: Sequence[Hashable], run: checks.Runner
+        self,
+        cases: Sequence[Case],
+        tasks: Sequence[Hashable],
+        run: checks.Runner,
+        ask: Ask = no_model,
     ) -> list[Judgment]:
-        return self.frame(cases, tasks, run, self.granted).judge(self.rule)
+        return self.frame(cases, tasks, run, ask, self.granted).judge(self.rule)
 
     def to_toml(self) -> str:
         fields = msgspec.to_builtins(self)
@@ -182,17 +195,26 @@ class Criterion(Standard, frozen=True, kw_only=True):
         return tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=True)
 
     @staticmethod
-    def from_toml(text: str, name: str = "The criterion") -> "Criterion":
+    def from_toml(
+        text: str, name: str = "The criterion", fit: Callable[[Rule], Rule] = lambda rule: rule
+    ) -> "Criterion":
+        """`fit` fills in what a person's file may leave unsaid."""
         try:
             fields = tomllib.loads(text)
             if fields.pop("format", FORMAT) != FORMAT:
                 raise CriterionError(f"{name} is in a newer format.", "Upgrade gaugeblock.")
-            return msgspec.convert(fields, Criterion)
+            rule = fit(msgspec.convert(fields, _Ruled).rule)
+            del fields["rule"]
+            return msgspec.convert(fields, Standard).granting(rule).with_rule(rule)
         except (ValueError, RecursionError) as error:
             raise CriterionError(
                 f"{name} is not a valid criterion: {error}.",
                 "`gaugeblock show current --toml` prints one to start from.",
             ) from error
+
+
+class _Ruled(Struct):
+    rule: Rule
 
 
 def _without(case: Case, hidden: set[str]) -> Case:

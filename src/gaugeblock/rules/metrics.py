@@ -6,12 +6,13 @@ from operator import or_
 
 import numpy as np
 
-from gaugeblock.checks import CHECKS, Bench, Fault
+from gaugeblock.checks import Bench, Fault
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.expressions import Detector, Expression, Findings, Finite, Mask, Numbers, Vote
+from gaugeblock.rules.thrift import sparingly
 
 
 def _condemned(root: Sequence[Detector], bench: Bench) -> Mask:
@@ -37,19 +38,7 @@ class Metric(BaseRule, frozen=True, kw_only=True):
 
     @property
     def needs(self) -> Needs:
-        detectors = list(self.detectors())
-        needed = {need for detector in detectors for need in CHECKS[detector.check].needs}
-        columns = [
-            column
-            for settings in (detector.settings for detector in detectors)
-            for column in [*settings.get("weights", ()), *filter(None, [settings.get("column")])]
-        ]
-        return Needs(
-            peers="peers" in needed and self.gives != "pairwise",
-            database="database" in needed,
-            execution="execution" in needed,
-            columns=tuple(dict.fromkeys(columns)),
-        )
+        return Needs.of_detectors(self.detectors(), self.gives)
 
     def findings(self, bench: Bench) -> Findings:
         return Findings(*under_root(self.root, bench)(self.expression.ballot(bench)))
@@ -61,7 +50,7 @@ class Metric(BaseRule, frozen=True, kw_only=True):
         raise NotImplementedError
 
     def judge(self, batch: Batch) -> list[Judgment]:
-        bench, cases = batch.bench, len(batch.cases)
+        bench, cases = sparingly(batch, self.detectors(), self.verdicts), len(batch.cases)
         faults = {
             at % cases: result.message
             for detector in self.detectors()

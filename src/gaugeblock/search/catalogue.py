@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from gaugeblock.checks import CHECKS, RECORDED, REFERENCE, Check, Fault, Trust
+from gaugeblock.checks import CHECKS, REFERENCE, Check, Fault, Trust
 from gaugeblock.checks.recorded import judges
 from gaugeblock.checks.text.form import SHAPES
 from gaugeblock.core.errors import InputError
 from gaugeblock.rules import Detector
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
+from gaugeblock.search.consensus import judge_weight
 from gaugeblock.search.development import Brief
 from gaugeblock.search.panel import fit_panel
 
@@ -72,6 +73,7 @@ class Catalogue:
             "peers": 2 * sum(len(pool) for pool in bench.pools if len(pool) > 1) >= len(bench),
             "database": any(case.database for case in sample),
             "execution": anchor.data.can_execute,
+            "model": brief.has_judge,
         }
         self.panel_odds = self._judges_strength = 0.0
         found = (*self._built_in(), *self._recorded(), *self._references(), *self._own())
@@ -94,13 +96,18 @@ class Catalogue:
         )
 
     def seeds(self) -> Iterator[Seed]:
-        is_judged = self._judges_strength >= _PRIORS[Trust.STRONG][0]
+        strengths = {
+            d.key: judge_weight(self._anchor, d.values(self._anchor.bench))[0]
+            for d in self._brief.detectors
+            if d.check == "model.prompt"
+        }
+        is_judged = max([self._judges_strength, *strengths.values()]) >= _PRIORS[Trust.STRONG][0]
         for done, found in enumerate(self.gauges):
             self._brief.progress("Trying checks", done, len(self.gauges))
             weight, spread = _PRIORS[found.trust]
-            if found.check.family is RECORDED and found.trust:
+            if found.check.failure == "judged poor" and found.trust:
                 # A judge may be anything from an oracle to a coin, so labels set its weight.
-                weight = self._judges_strength
+                weight = strengths.get(found.detector.key, self._judges_strength)
             elif is_judged and found.check.family.general and not found.check.root:
                 # A good judge has read the text too, so less is left for these to find.
                 weight, spread = weight / 2, spread / 2
@@ -174,12 +181,16 @@ class Catalogue:
             faults = [
                 r.message for r in detector.results(self._anchor.bench) if isinstance(r, Fault)
             ]
+            is_judge = detector.check == "model.prompt"
+            if 2 * len(faults) > len(self._anchor.bench) and is_judge:
+                self._brief.note(f"The judge is left out, since mostly {faults[0]}.")
+                continue
             if 2 * len(faults) > len(self._anchor.bench):
                 raise InputError(
                     f"Your detector breaks on most outputs: {faults[0]}.",
                     "Mend it, and run this again.",
                 )
-            if faults:
+            if faults and not is_judge:
                 self._brief.note(f"Your detector broke on {len(faults)} outputs: {faults[0]}.")
             yield Gauge(detector, CHECKS[detector.check].trust)
 

@@ -12,6 +12,7 @@ _BASE_RATE_SPREAD = 1.5
 # The priors may all be too bold or too shy together, as when labels are about something else.
 _SHARED_DOUBT = 0.4
 _HIGHEST_PRIOR_ODDS = 12.0
+_JUDGE_PRIOR, _JUDGE_DOUBT = 2.5, 4.0
 
 
 class Consensus(NamedTuple):
@@ -38,3 +39,13 @@ def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, doubt: Numbers) -> Co
     prior_odds = min(1 + 3 * float((features @ mean).var()), _HIGHEST_PRIOR_ODDS)
     odds = prior_odds * float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))
     return Consensus(fit.weights[1:], features @ fit.weights, odds)
+
+
+def judge_weight(anchor: Anchor, severity: Numbers) -> tuple[float, float]:
+    """The log odds between a judge's best and worst outputs, and the odds that they are real."""
+    known = severity[~np.isnan(severity)]
+    if not len(known) or not np.ptp(known):
+        return 0.0, 0.0
+    votes = np.nan_to_num((severity - known.mean()) / np.ptp(known))[:, None]
+    weights, _, odds = weigh(anchor, votes, np.array([_JUDGE_PRIOR]), np.array([[_JUDGE_DOUBT]]))
+    return float(weights[0]), odds

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -24,6 +24,19 @@ class Development:
     can_execute: bool = True
 
 
+class Roles(NamedTuple):
+    """The models of a search. Calls carry no history, so roles share nothing but a model."""
+
+    judges: tuple[str, ...]
+    proposer: str
+    verifier: str
+    """The admission judge."""
+
+    @property
+    def judge(self) -> str:
+        return self.judges[0]
+
+
 @dataclass(frozen=True)
 class Brief:
     """What the user asked of a search."""
@@ -34,9 +47,38 @@ class Brief:
     """The user's own, offered beside the built-in ones."""
     without: Sequence[str] = ()
     """Checks to leave out, named in full, by family, by last word or by what they need."""
+    cast: Roles | None = None
     progress: Progress = silent
     note: Callable[[str], None] = silent
     """Takes what the user should know about the search, whatever comes of it."""
+    attempts: list[str | None] = field(default_factory=list)
+    """For each proposal that a model was asked for, why it failed, or None."""
+    parts_played: set[str] = field(default_factory=set)
+    """The roles, besides the judges, that have been called on."""
+
+    @property
+    def roles(self) -> Roles:
+        """For a method that cannot work without models."""
+        assert self.cast
+        return self.cast
+
+    @property
+    def has_judge(self) -> bool:
+        return bool(self.cast and self.cast.judges)
+
+    def call_on(self, role: Literal["proposer", "verifier"]) -> str:
+        self.parts_played.add(role)
+        return self.roles.proposer if role == "proposer" else self.roles.verifier
+
+
+class Effort(NamedTuple):
+    """The most that a search asks of models, so that it can be priced before it runs."""
+
+    proposals: int = 0
+    passes: int = 0
+    """Calls for each labelled development output."""
+    width: int = 0
+    """Calls for each output of any kind, as the finalist makes."""
 
 
 class Proposal(Struct, frozen=True):
@@ -48,5 +90,7 @@ class Proposal(Struct, frozen=True):
 
 
 class Proposer(Protocol):
+    def effort(self, data: Development, brief: Brief) -> Effort: ...
+
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
         """Search freely and freeze one finalist, or none if nothing was usable."""

@@ -8,10 +8,11 @@ from math import inf
 
 import numpy as np
 
-from gaugeblock.rules import AnyOf, Detector, Expression, Metric
+from gaugeblock.checks import CHECKS, Fault
+from gaugeblock.rules import AnyOf, Detector, Expression, Metric, Rule
 from gaugeblock.rules.expressions import Mask
 from gaugeblock.search.anchors import ANCHORS
-from gaugeblock.search.catalogue import Catalogue, Seed
+from gaugeblock.search.catalogue import Catalogue, Gauge, Seed
 from gaugeblock.search.composition import Breeder, additions, drafts, removals, without
 from gaugeblock.search.development import Brief, Development, Proposal
 from gaugeblock.search.objective import Objective, Weighting
@@ -42,6 +43,7 @@ class Ratchet:
         self._chance = random.Random(brief.seed)
         self.anchor = ANCHORS[data.kind](data)
         self._catalogue = Catalogue(self.anchor, brief)
+        self.allows = self._catalogue.allows
         self.anchor.root = self._catalogue.root()
         self._synthesiser = Synthesiser(self.anchor, self._catalogue, settings.birth_gate)
         self._elites = [brief.start.expression] if isinstance(brief.start, Metric) else []
@@ -52,6 +54,10 @@ class Ratchet:
     @property
     def incumbent(self) -> Expression | None:
         return self._elites[0] if self._elites else None
+
+    @property
+    def metric(self) -> Rule | None:
+        return self.anchor.metric(self.incumbent) if self.incumbent else None
 
     def _is_informative(self, seed: Seed) -> bool:
         """Whether it tells outputs apart, and is more than a habit that good ones share."""
@@ -83,15 +89,33 @@ class Ratchet:
         """Fit a detector to each cluster. One that only gaps vouch for starts as a shadow."""
         fitted = [(detector, c) for c in clusters if (detector := self._synthesiser.fit(c))]
         for detector, cluster in [*fitted, *self._simpler_explanation()]:
-            origin = f"{detector.heading()}, for {cluster}"
-            if refusal := self._synthesiser.refusal(detector, cluster):
-                self._note(f"refused {origin}: {refusal}")
-                continue
-            is_proven = self._synthesiser.is_proven(detector, cluster)
-            state: State = "active" if cluster.is_anchored else "shadow"
-            if self.pool.admit(detector, state, is_proven, self.round):
-                self._note(f"{'born' if cluster.is_anchored else 'shadow'}: {origin}")
+            self._admit(detector, cluster)
         self._weigh()
+
+    def adopt(self, written: Iterable[Detector]) -> None:
+        """Put a model's detectors to the birth gate, each with the misses that it catches."""
+        bench, misses = self.anchor.bench, self.anchor.bad & ~self._flagged()
+        for detector in written:
+            if faults := [r.message for r in detector.results(bench) if isinstance(r, Fault)]:
+                self._note(f"refused {detector.heading()}: {faults[0]}")
+                continue
+            caught = misses & detector.findings(bench).drawback
+            cluster = Cluster("written", caught, np.zeros_like(caught), misses)
+            if not cluster.is_anchored:
+                self._note(f"refused {detector.heading()}: it catches too few misses")
+                continue
+            self._catalogue.gauges.append(Gauge(detector, CHECKS[detector.check].trust))
+            self._admit(detector, cluster)
+
+    def _admit(self, detector: Detector, cluster: Cluster) -> None:
+        origin = f"{detector.heading()}, for {cluster}"
+        if refusal := self._synthesiser.refusal(detector, cluster):
+            self._note(f"refused {origin}: {refusal}")
+            return
+        is_proven = self._synthesiser.is_proven(detector, cluster)
+        state: State = "active" if cluster.is_anchored else "shadow"
+        if self.pool.admit(detector, state, is_proven, self.round):
+            self._note(f"{'born' if cluster.is_anchored else 'shadow'}: {origin}")
 
     def _simpler_explanation(self) -> Iterator[tuple[Detector, Cluster]]:
         if self.round > 1 or not self.incumbent:

@@ -53,6 +53,10 @@ class Proposed(BaseEvent, frozen=True, tag="proposed"):
     search: str = ""
     """A hash of all that the search was given, so that it need not run twice."""
     odds: float | None = None
+    roles: dict[str, str] = {}
+    """The models that took part in the search, by role."""
+    exposure: str = ""
+    """Why it may have been made in sight of sealed labels."""
 
     def describe(self) -> str:
         return f"froze {self.candidate}, from {self.proposer}"

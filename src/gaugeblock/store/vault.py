@@ -91,9 +91,15 @@ class Vault:
 
     def gate_rows(self) -> list[Row]:
         """The gate's labelled cases, with the labels taken off."""
+        return [replace(row, label=None) for _, row, _ in self._gate() if row.label is not None]
+
+    def gate_outputs(self) -> list[Stored]:
+        """All of the gate's cases, with the labels taken off."""
+        return [Stored(key, replace(row, label=None)) for key, row, _ in self._gate()]
+
+    def _gate(self) -> list[Stored]:
         tasks = [task for task, tier in self.tiers().items() if tier == "gate"]
-        stored = self._cases(tasks, self._ledger.next_seq)
-        return [replace(row, label=None) for _, row, _ in stored if row.label is not None]
+        return self._cases(tasks, self._ledger.next_seq)
 
     def gate_cases(self, opening: int) -> list[Stored]:
         """The cases that a recorded opening covers, as they stood when it was written."""

@@ -1,8 +1,17 @@
 """Reading and writing users' files."""
 
+from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.names import column_name
 from gaugeblock.tables.reading import Table, read_table
 from gaugeblock.tables.sources import Source
 from gaugeblock.tables.writing import check_writable, write_records
 
-__all__ = ["Source", "Table", "check_writable", "column_name", "read_table", "write_records"]
+__all__ = [
+    "Hints",
+    "Source",
+    "Table",
+    "check_writable",
+    "column_name",
+    "read_table",
+    "write_records",
+]

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.tables.hints import Hints, suggested
 from gaugeblock.tables.names import FIELDS, PAIR, column_name
 from gaugeblock.tables.sheet import Sheet, quoted
 
@@ -26,6 +27,8 @@ class Layout(Struct):
 
     headings: dict[str, Any]
     outputs: tuple[str, ...]
+    mapped: dict[str, str]
+    inferred: dict[str, str]
 
     @property
     def others(self) -> dict[str, Any]:
@@ -34,7 +37,9 @@ class Layout(Struct):
         return {name: heading for name, heading in self.headings.items() if name not in own}
 
 
-def lay_out(sheet: Sheet, columns: Mapping[str, str], usual: Mapping[str, str]) -> Layout:
+def lay_out(
+    sheet: Sheet, columns: Mapping[str, str], usual: Mapping[str, str], hints: Hints | None
+) -> Layout:
     found = _headings_by_name(sheet)
     chosen = {column_name(ours): theirs for ours, theirs in columns.items()}
     taken = chosen.keys() | {column_name(theirs) for theirs in chosen.values()}
@@ -43,6 +48,8 @@ def lay_out(sheet: Sheet, columns: Mapping[str, str], usual: Mapping[str, str]) 
         for ours, theirs in usual.items()
         if theirs in found and ours not in found and taken.isdisjoint((ours, theirs))
     }
+    inferred = suggested(sheet, found, chosen, hints) if hints else {}
+    chosen |= inferred
     taken |= set(chosen.values())
     headings = {name: heading for name, heading in found.items() if name not in taken}
     for ours, theirs in chosen.items():
@@ -59,7 +66,7 @@ def lay_out(sheet: Sheet, columns: Mapping[str, str], usual: Mapping[str, str]) 
     outputs = _outputs(sheet, headings, chosen)
     if missing := [name for name in ("input", *outputs) if name not in headings]:
         raise _missing(sheet, found, missing, headings)
-    return Layout(headings, outputs)
+    return Layout(headings, outputs, {k: column_name(v) for k, v in chosen.items()}, inferred)
 
 
 def _headings_by_name(sheet: Sheet) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from gaugeblock.core.cases import Case, Kind, Row
 from gaugeblock.core.errors import InputError
 from gaugeblock.tables import limits
 from gaugeblock.tables.fields import Fields
+from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.layout import lay_out
 from gaugeblock.tables.names import FIELDS, column_name
 from gaugeblock.tables.sheet import Sheet, quoted
@@ -25,6 +26,10 @@ class Table(Struct):
     rows: list[Row]
     kind: Kind | None
     """Pairwise for two outputs; otherwise what the labels are, or None without any."""
+    mapped: dict[str, str] = {}
+    """The user's name for each of ours that differs."""
+    inferred: dict[str, str] = {}
+    """Those of them that the hints suggested."""
 
 
 def read_table(
@@ -33,6 +38,7 @@ def read_table(
     columns: Mapping[str, str] | None = None,
     usual: Mapping[str, str] | None = None,
     kind: Kind | None = None,
+    hints: Hints | None = None,
 ) -> Table:
     """Read cases and their labels. The same data gives equal rows in every format.
 
@@ -42,24 +48,30 @@ def read_table(
             ignores the column.
         usual: Earlier mappings, each of which applies if the source has only the user's name.
         kind: What the project's labels are. With `graded`, 0 and 1 stay numbers.
+        hints: From a judge prompt, for columns that are neither named as ours nor mapped.
 
     Raises:
         InputError: The source cannot be used, or could be read in two ways.
     """
     with _collector_paused():
-        return _read(source, columns or {}, usual or {}, kind)
+        return _read(source, columns or {}, usual or {}, kind, hints)
 
 
 def _read(
-    source: Source, columns: Mapping[str, str], usual: Mapping[str, str], hint: Kind | None
+    source: Source,
+    columns: Mapping[str, str],
+    usual: Mapping[str, str],
+    expected: Kind | None,
+    hints: Hints | None,
 ) -> Table:
-    sheet, folder = open_source(source, {*FIELDS, *map(column_name, {**usual, **columns}.values())})
+    names = [*{**usual, **columns}.values(), *(hints.placeholders if hints else ())]
+    sheet, folder = open_source(source, {*FIELDS, *map(column_name, names)})
     if not sheet.records:
         raise InputError(
             f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
         )
     limits.check_cells(sheet.name, len(sheet.records), len(sheet.headings))
-    layout = lay_out(sheet, columns, usual)
+    layout = lay_out(sheet, columns, usual, hints)
     fields = Fields(sheet, layout)
     cases = map(
         Case,
@@ -71,7 +83,7 @@ def _read(
     )
     ids = [given or str(position) for position, given in enumerate(fields.identifiers("id"), 1)]
     tasks, systems = fields.identifiers("task"), fields.identifiers("system")
-    labels, kind = fields.labels(hint)
+    labels, kind = fields.labels(expected)
     others = sorted(layout.others)
     rows = [
         row
@@ -80,7 +92,7 @@ def _read(
         for row in map(Row, cases, ids, tasks, systems, fields.splits(), labels)
     ]
     _refuse_totals(sheet, rows[-1].case)
-    return Table(sheet.name, rows, kind)
+    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred)
 
 
 def _refuse_totals(sheet: Sheet, last: Case) -> None:

@@ -1,0 +1,91 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import gaugeblock as gb
+from gaugeblock.cli import render
+from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
+from gaugeblock.engine.calling import Calling
+
+
+@Parameter(name="*", group="Every command")
+@dataclass(frozen=True, kw_only=True)
+class Common:
+    project: Path = Path(".gaugeblock")
+    """The project's folder."""
+    name: str = "default"
+    """Which of the project's criteria to work on."""
+    json: bool = False
+    """Print one JSON object."""
+
+    def open(self) -> gb.Project:
+        return gb.open(self.project, name=self.name, progress=ProgressLine())
+
+    def show(self, result: render.Result, models: Sequence[str] = ()) -> None:
+        if self.json:
+            print_json(result)
+        else:
+            print_lines(render.lines(result, self._options(), models))
+
+    def _options(self) -> list[str]:
+        """What a suggested command needs in order to reach the same criterion."""
+        given = {"--project": (self.project, USUAL.project), "--name": (self.name, USUAL.name)}
+        return [
+            word
+            for flag, (value, usual) in given.items()
+            if value != usual
+            for word in (flag, str(value))
+        ]
+
+
+@Parameter(name="*", group="Models")
+@dataclass(frozen=True, kw_only=True)
+class Models:
+    model: Sequence[str] = ()
+    """The judge: openai/NAME, anthropic/NAME, ollama/NAME, shell/COMMAND and so on. Repeatable."""
+    max_calls: int | None = None
+    """Stop before making more calls than this."""
+    max_cost: float | None = None
+    """Stop before spending more dollars than this."""
+    price: str | None = None
+    """Dollars per million tokens, as IN,OUT, for a model whose price is not known."""
+    concurrency: int | None = None
+    """The most calls in flight."""
+    dry_run: bool = False
+    """Say what it would cost, and call nothing."""
+
+    @property
+    def options(self) -> Calling:
+        return Calling(
+            model=self.model,
+            max_calls=self.max_calls,
+            max_cost=self.max_cost,
+            price=None if self.price is None else _price(self.price),
+            concurrency=self.concurrency,
+            dry_run=self.dry_run,
+        )
+
+
+def _price(given: str) -> tuple[float, float]:
+    try:
+        for_input, for_output = map(float, given.replace("$", "").split(","))
+    except ValueError:
+        raise gb.InputError(f"--price got {given!r}.", "Write it as IN,OUT: 0.15,0.60.") from None
+    return for_input, for_output
+
+
+USUAL, NO_MODELS = Common(), Models()
+Columns = Annotated[
+    Sequence[str], Parameter(help="Map a column, as in input=question. Repeatable.")
+]
+
+
+def pairs(option: str, given: Sequence[str]) -> dict[str, str]:
+    if malformed := [pair for pair in given if "=" not in pair]:
+        raise gb.InputError(f"{option} got {malformed[0]!r}.", "Write it as NAME=VALUE.")
+    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}

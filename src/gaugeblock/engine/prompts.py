@@ -1,0 +1,104 @@
+"""Fitting a prompt, as its author wrote it, to the cases at hand."""
+
+import difflib
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from gaugeblock.core.cases import Kind, Row
+from gaugeblock.core.errors import CriterionError
+from gaugeblock.judges.opinion import PAIR
+from gaugeblock.judges.prompted import CASE_PARTS
+from gaugeblock.judges.stated import stated_answers
+from gaugeblock.rules import Panel, Prompt, Rubric, Rule
+from gaugeblock.rules.criterion import HIDDEN
+from gaugeblock.tables import column_name
+
+
+class Setting(NamedTuple):
+    """What is known of the cases that a criterion is to judge."""
+
+    rows: Collection[Row] = ()
+    kind: Kind | None = None
+    """Of their labels."""
+    mapped: Mapping[str, str] | None = None
+    """The user's name for each of ours."""
+    grades: tuple[float, float] | None = None
+    """The lowest and highest label that may be looked at."""
+
+    @property
+    def columns(self) -> set[str]:
+        return {column for row in self.rows for column in (*row.case.columns, *row.blank)}
+
+
+def grade_range(rows: Collection[Row]) -> tuple[float, float] | None:
+    grades = {row.label for row in rows if isinstance(row.label, float)}
+    return (min(grades), max(grades)) if len(grades) > 1 else None
+
+
+def fitted(rule: Rule, setting: Setting, name: str) -> Rule:
+    """The rule with all that its file leaves unsaid filled in, so that it means one thing."""
+    if isinstance(rule, Panel):
+        return replace(rule, of=tuple(fitted(member, setting, name) for member in rule.of))
+    if isinstance(rule, Rubric) and rule.holds == "pass_fail" and setting.kind == "pairwise":
+        return replace(rule, holds="pairwise")
+    return _fitted_prompt(rule, setting, name) if isinstance(rule, Prompt) else rule
+
+
+def _fitted_prompt(prompt: Prompt, setting: Setting, name: str) -> Prompt:
+    columns = {
+        placeholder: _column(placeholder, column, setting, name)
+        for placeholder, column in prompt.columns.items()
+    }
+    placed = {"output", *PAIR}.intersection(columns.values())
+    is_paired = "pairwise" in (setting.kind, prompt.holds) or not placed.isdisjoint(PAIR)
+    if placed and placed != (set(PAIR) if is_paired else {"output"}):
+        raise CriterionError(
+            f"{name} has a place for {' and '.join(sorted(placed))}, which does not fit a pair.",
+            "Give it one place for {output_a} and one for {output_b}.",
+        )
+    answers = prompt.answers or stated_answers(prompt.text, is_paired)
+    scale = prompt.scale
+    if not answers and not scale and setting.kind == "graded":
+        scale = setting.grades
+    grades = answers.scale if answers else scale
+    if is_paired and grades:
+        raise CriterionError(
+            f"{name} asks for a grade, but a pair needs a choice.", "Have it answer A or B."
+        )
+    passes = setting.kind == "pass_fail" or prompt.pass_at is not None or not grades
+    return replace(
+        prompt,
+        fills={placeholder: c for placeholder, c in columns.items() if placeholder != c},
+        answers=answers,
+        scale=scale,
+        holds="pairwise"
+        if is_paired
+        else "pass_fail"
+        if passes and prompt.holds != "graded"
+        else "graded",
+    )
+
+
+def _column(placeholder: str, given: str, setting: Setting, name: str) -> str:
+    ours = {theirs: ours for ours, theirs in (setting.mapped or {}).items()}
+    column = column_name(given)
+    column = ours.get(column, column)
+    if column in HIDDEN:
+        raise CriterionError(
+            f"{name} asks for {{{placeholder}}}, which is the {column}: no judge may see that.",
+            "Take the placeholder out.",
+        )
+    known = [*CASE_PARTS, *sorted(setting.columns)]
+    if column not in known:
+        close = difflib.get_close_matches(column, [*ours, *known], n=1)
+        outputs = PAIR if setting.kind == "pairwise" else ("output",)
+        listed = ", ".join(f"{{{c}}}" for c in ["input", *outputs, *sorted(setting.columns)][:12])
+        raise CriterionError(
+            f"{name} has the placeholder {{{placeholder}}}, and the cases have no such column.",
+            f"Did you mean {{{close[0]}}}?"
+            if close
+            else f"Use one of {listed}, or add the column.",
+        )
+    return column

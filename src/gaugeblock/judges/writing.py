@@ -1,0 +1,30 @@
+"""Replies in which a model writes something, rather than judges it."""
+
+import json
+import re
+from typing import TypeVar
+
+import msgspec
+
+from gaugeblock.core.asking import Reply
+from gaugeblock.judges.reading import Unreadable
+
+T = TypeVar("T")
+
+_THINKING = re.compile(r"\A.*</think>", re.S)
+_OPENING = re.compile(r'\{\s*"')
+_MOST_ATTEMPTS = 50
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def written(reply: Reply, shape: type[T]) -> T | Unreadable:
+    """The last JSON object of a shape. An agent may talk, or repeat the example, before it."""
+    if reply.ending != "complete":
+        return Unreadable(f"the reply was {reply.ending.replace('_', ' ')}", reply.text[:80])
+    text = _THINKING.sub("", reply.text)
+    for opening in reversed(list(_OPENING.finditer(text))[-_MOST_ATTEMPTS:]):
+        try:
+            return msgspec.convert(_decode(text, opening.start())[0], shape, strict=False)
+        except (ValueError, RecursionError):
+            continue
+    return Unreadable("the reply was not the JSON that was asked for", text[:80])
