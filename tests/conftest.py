@@ -1,6 +1,8 @@
 import json
 
 import pytest
+import scripted
+from mock_server import MockServer
 
 import gaugeblock as gb
 from gaugeblock.cli import main
@@ -27,3 +29,21 @@ def cli(project, capsys):
         return code, json.loads(printed.out) if "--json" in arguments else printed.out + printed.err
 
     return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """The scripted model, as `openai/NAME` or `anthropic/NAME`."""
+    with MockServer(scripted.model) as running:
+        for name, value in running.environ.items():
+            monkeypatch.setenv(name, value)
+        yield running
+
+
+@pytest.fixture
+def prompt_file(tmp_path):
+    def write(text, name="judge.md"):
+        (tmp_path / name).write_text(text, "utf-8")
+        return tmp_path / name
+
+    return write
