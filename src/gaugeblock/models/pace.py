@@ -11,7 +11,7 @@ RATE_LIMIT_SECONDS = 75.0
 """Most rate limits are counted by the minute."""
 FIRST_BACKOFF_SECONDS = 0.05
 # How long a refusal takes to come back, and so how long a first request goes alone.
-REFUSAL_SECONDS = {"loopback": 0.04, "remote": 1.0}
+REFUSAL_SECONDS = {"loopback": 0.025, "remote": 1.0}
 
 _BACKOFF_GROWTH = 1.3
 _BACKOFFS_IN_PATIENCE = 12
