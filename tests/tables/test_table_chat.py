@@ -64,6 +64,28 @@ def test_output_becomes_the_last_reply(serialise, messages, reply):
     assert case(output=serialise(messages)).output == reply
 
 
+def result(content):
+    return {"type": "tool_result", "tool_use_id": "1", "content": content}
+
+
+OPENAI_STEP = [said("assistant", None, tool_calls=[CALL]), said("tool", "rain")]
+ANTHROPIC_STEP = [said("assistant", [USE]), said("user", [result([text("rain")])])]
+STEP = '[tool call: sky({"city": "Köln"})]\n[tool result: rain]'
+
+
+@pytest.mark.parametrize("serialise", SERIALISERS)
+@pytest.mark.parametrize("step", [OPENAI_STEP, ANTHROPIC_STEP])
+def test_a_trajectory_is_kept_whole_and_out_of_the_input(serialise, step):
+    chat = [said("user", "Hi"), *step, said("user", "Again"), *step, said("assistant", "Wet.")]
+    table = read_table([{"chat": serialise(chat)}], columns={"input": "chat", "output": "chat"})
+    assert table.rows[0].case == Case("Hi", (f"{STEP}\n[user: Again]\n{STEP}\nWet.",))
+
+
+def test_words_beside_a_tool_result_stay_the_users():
+    chat = [said("assistant", [USE]), said("user", [result("rain"), text("Hurry")])]
+    assert case(output=chat).output == f"{STEP}\n[user: Hurry]"
+
+
 @pytest.mark.parametrize(
     "output",
     ['{"role": "admin", "content": "x"}', '[{"type": "text", "name": "city"}]', '[{"role": "user"'],

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import warnings
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from gaugeblock.tables.cells import as_text, plain
@@ -19,11 +20,17 @@ _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _UNSPOKEN_PARTS = ("thinking", "redacted_thinking", "reasoning")
 _MENTIONS_CHAT = re.compile(r"""["'](role|from|type|messages)["']\s*:""")
 _OPENS_TEXT_LIST = re.compile(r"""\[\s*["'\]]""")
+_IMITATES_TOOL = re.compile(r"\[(?=tool (?:call|result):)")
+_ASIDES = {"Tool": "tool result", "User": "user", "System": "system"}
 
 
 class Message(NamedTuple):
     role: str
     text: str
+
+    @property
+    def calls_tool(self) -> bool:
+        return self.role == "Assistant" and "[tool call: " in self.text
 
 
 def is_chat(value: object) -> bool:
@@ -44,10 +51,15 @@ def prompt_text(cell: object) -> str:
 
 
 def output_text(cell: object) -> str:
+    """The assistant's last reply or, if it called a tool, its whole trajectory."""
     messages = _messages(cell, speaker="Assistant")
     if not messages:
         return as_text(cell)
-    reply = [text for role, text in messages[_reply_start(messages) :] if role == "Assistant"]
+    turns = messages[_reply_start(messages) :]
+    if any(message.calls_tool for message in turns):
+        steps = (_aside(_ASIDES[role], text) if role in _ASIDES else text for role, text in turns)
+        return as_text("\n".join(filter(None, steps)))
+    reply = [text for role, text in turns if role == "Assistant"]
     return as_text("\n\n".join(filter(None, reply)) if reply else cell)
 
 
@@ -66,7 +78,8 @@ def _transcript(messages: list[Message]) -> str:
 
 
 def _reply_start(messages: list[Message]) -> int:
-    prompts = (i for i, message in enumerate(messages, 1) if message.role in ("User", "System"))
+    before_tools = takewhile(lambda message: not message.calls_tool, messages)
+    prompts = (i for i, message in enumerate(before_tools, 1) if message.role in ("User", "System"))
     return max(prompts, default=0)
 
 
@@ -83,7 +96,7 @@ def _messages(cell: object, speaker: str = "User") -> list[Message]:
     if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
         return []
     if all(map(_is_message, value)):
-        return list(map(_message, value))
+        return [message for item in value for message in _turns(item)]
     if _is_content(value):
         return [Message(speaker, _content(value))]
     return []
@@ -121,10 +134,27 @@ def _is_content(parts: list[dict[str, Any]]) -> bool:
     )
 
 
+def _turns(item: dict[str, Any]) -> list[Message]:
+    """Anthropic's protocol sends tool results in the user's name."""
+    parts = item.get("content")
+    if _role(item) != "User" or not isinstance(parts, list) or not any(map(_is_result, parts)):
+        return [_message(item)]
+    return [
+        Message("Tool", _content(part.get("content")))
+        if _is_result(part)
+        else Message("User", _part(part))
+        for part in parts
+    ]
+
+
+def _is_result(part: Any) -> bool:
+    return isinstance(part, dict) and part.get("type") == "tool_result"
+
+
 def _message(item: dict[str, Any]) -> Message:
     body = next((item[key] for key in _BODY_KEYS if item.get(key) is not None), None)
     calls = item.get("tool_calls") or item.get("function_call") or []
-    pieces = [_content(body), as_text(item.get("refusal"))]
+    pieces = [_content(body), _words(item.get("refusal"))]
     pieces += map(_tool_call, calls if isinstance(calls, list) else [calls])
     return Message(_role(item) or "", "\n".join(filter(None, pieces)))
 
@@ -132,28 +162,28 @@ def _message(item: dict[str, Any]) -> Message:
 def _content(body: Any) -> str:
     if isinstance(body, list):
         return "\n".join(filter(None, map(_part, body)))
-    return as_text(body)
+    return _words(body)
 
 
 def _part(part: Any) -> str:
     if not isinstance(part, dict):
-        return as_text(part)
+        return _words(part)
     match part.get("type"):
         case kind if kind in _UNSPOKEN_PARTS:
             return ""
         case "tool_use":
             return _tool_call(part)
         case "tool_result":
-            return f"[tool result: {_content(part.get('content'))}]"
+            return _aside("tool result", _content(part.get("content")))
         case kind if kind in _TEXT_PARTS or (kind is None and "text" in part):
-            return as_text(part.get("text") or part.get("refusal"))
+            return _words(part.get("text") or part.get("refusal"))
         case "image" | "image_url" | "input_image":
             return "[image]"
         case "audio" | "input_audio":
             return "[audio]"
         case "document" | "file" | "input_file":
             return "[file]"
-    return as_text(part)
+    return _words(part)
 
 
 def _tool_call(call: Any) -> str:
@@ -162,5 +192,14 @@ def _tool_call(call: Any) -> str:
             return _tool_call(function)
         case {"name": name}:
             arguments = call.get("arguments") or call.get("input") or call.get("args")
-            return f"[tool call: {name}({as_text(arguments)})]"
-    return f"[tool call: {as_text(call)}]"
+            return _aside("tool call", f"{name}({as_text(arguments)})")
+    return _aside("tool call", call)
+
+
+def _aside(kind: str, body: object) -> str:
+    return f"[{kind}: {_words(body)}]"
+
+
+def _words(value: object) -> str:
+    """Text in which nothing can pass for a tool's call or result."""
+    return _IMITATES_TOOL.sub(r"[\\", as_text(value))
