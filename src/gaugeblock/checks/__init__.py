@@ -14,6 +14,7 @@ from gaugeblock.checks.recorded import RECORDED
 from gaugeblock.checks.reference import REFERENCE
 from gaugeblock.checks.sql import SQL
 from gaugeblock.checks.text import GROUNDING, TEXT
+from gaugeblock.checks.trajectory import TRAJECTORY
 from gaugeblock.core.hashing import digest
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "REFERENCE",
     "SQL",
     "TEXT",
+    "TRAJECTORY",
     "Bench",
     "Check",
     "Family",

@@ -5,6 +5,7 @@ from gaugeblock.methods.autocalibrate import AutoCalibrate
 from gaugeblock.methods.double_ratchet import DoubleRatchet
 from gaugeblock.methods.dr_tulu import DrTulu
 from gaugeblock.methods.evorubric import EvoRubric
+from gaugeblock.methods.skillcoach import SkillCoach
 from gaugeblock.methods.tune import Tune
 from gaugeblock.search.development import Proposer
 
@@ -15,5 +16,6 @@ METHODS: dict[str, Proposer] = {
     "autocalibrate": AutoCalibrate(),
     "evorubric": EvoRubric(),
     "dr-tulu": DrTulu(),
+    "skillcoach": SkillCoach(),
 }
 WITHOUT_MODELS = ("auto", "double-ratchet")
