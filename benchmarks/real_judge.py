@@ -35,33 +35,38 @@ Which response follows the instruction better? Answer with a single letter, A or
 '''
 
 
+def evolve(folder, training, options, seed):
+    Path(folder, "replies.sqlite").symlink_to(options.replies.resolve())
+    (naive := Path(folder, "naive.toml")).write_text(NAIVE, "utf-8")
+    project = gb.open(folder)
+    return project, project.evolve(
+        training, from_=naive, method=options.method, seed=seed, model=options.model
+    )
+
+
 def trial(rows, options, seed):
     """The decision, and the held-out accuracy of the naive judge, the finalist and the current."""
-    training, held_out = split(rows, options.labels, seed)
-    held_out = held_out[: options.held_out]
-    labels = [row["label"] for row in held_out]
-    training = [row for row in training if row["label"]]
+    training, held_out = split(rows, round(0.6 * len(rows)), seed)
     with TemporaryDirectory() as folder:
-        Path(folder, "replies.sqlite").symlink_to(options.replies.resolve())
-        (naive := Path(folder, "naive.toml")).write_text(NAIVE, "utf-8")
-        project, model = gb.open(folder), options.model
-        result = project.evolve(
-            training,
-            from_=naive,
-            method=options.method,
-            without=options.without,
-            seed=seed,
-            model=model,
-        )
+        project, result = evolve(folder, training, options, seed)
 
         def accuracy(criterion):
-            judged = project.score(held_out, criterion=criterion, model=model).rows
-            return fmean(row.verdict == label for row, label in zip(judged, labels, strict=True))
+            judged = project.score(held_out, criterion=criterion, model=options.model).rows
+            return fmean(j.verdict == row["label"] for j, row in zip(judged, held_out, strict=True))
 
-        if options.splits == 1:
-            print(result.summary, *result.reasons, *result.rule, result.cost, sep="\n")
-            print(*project.show(result.candidate or "v1").search, sep="\n")
         return result.decision, *map(accuracy, ("v1", result.candidate or "v1", "current"))
+
+
+def once(rows, options):
+    """For a slow model: one run on the shortest pairs, told in full."""
+    rows.sort(key=lambda row: len(row["input"] + row["output_a"] + row["output_b"]))
+    training = [
+        {**row, "split": "gate" if at % 3 else "dev"} for at, row in enumerate(rows[: options.once])
+    ]
+    with TemporaryDirectory() as folder:
+        project, result = evolve(folder, training, options, seed=0)
+        print(result.summary, *result.reasons, *result.rule, result.cost, sep="\n")
+        print(*project.show(result.candidate or "v1").search, sep="\n")
 
 
 def main():
@@ -71,16 +76,17 @@ def main():
     parser.add_argument("--model", required=True)
     parser.add_argument("--replies", type=Path, required=True, help="keeps them between runs")
     parser.add_argument("--method", default="tune")
-    parser.add_argument("--without", nargs="*", default=[])
     parser.add_argument("--splits", type=int, default=20)
-    parser.add_argument("--labels", type=int, default=60)
-    parser.add_argument("--held-out", type=int, help="score only so many held-out pairs")
+    parser.add_argument("--once", type=int, metavar="PAIRS", help="one run, a third of it dev")
     options = parser.parse_args()
     rows = [
         {column: cell for column, cell in row.items() if not column.startswith("judge.")}
         for row in load(options.file)
         if options.slice in (None, row.get("slice"))
     ]
+    if options.once:
+        once(rows, options)
+        return
     decisions, naive, finalist, current = zip(
         *(trial(rows, options, seed) for seed in range(options.splits)), strict=True
     )

@@ -31,8 +31,8 @@ def freeze(
     naming.check_kind(named, history.kind)
     naming.check_fit(space, named, [*sample.rows, *space.vault.specimens()], "the project's cases")
     text, known = criterion.to_toml(), [entry.event for entry in history.candidates.values()]
-    # By its text too, so that it keeps its name when an upgrade changes its hash.
-    frozen = next((c for c in known if c.hash == criterion.hash or c.criterion == text), None)
+    # Not by its hash, so that it keeps its name when an upgrade changes that.
+    frozen = next((c for c in known if Criterion.from_toml(c.criterion) == criterion), None)
     odds = proposal.odds if proposal else None
     models = [*criterion.rule.needs.models, *(roles or {}).values()]
     exposures = filter(

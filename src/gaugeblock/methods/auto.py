@@ -44,6 +44,9 @@ class Auto:
             if found is None:
                 continue
             is_better = not best or exam.prefers(found.rule, best.rule)
+            if best and not brief.start and name == "double-ratchet":
+                # It weighs our own plain prompt against detectors, so it has the benefit of doubt.
+                is_better = not exam.prefers(best.rule, found.rule)
             verdict = "takes the lead" if is_better else "is not clearly better"
             history.append(f"{name} scores {exam.score(found.rule):.3f}, and {verdict}")
             history += [f"{name}: {line}" for line in found.history]

@@ -42,6 +42,8 @@ class AutoCalibrate:
 
         def select(step: str, commissions: list[Commission]) -> list[Prompt]:
             for criteria in map(tuple, filter(None, author.write(form, commissions))):
+                if criteria in scores:
+                    continue
                 prompt = tuned(replace(start, criteria=criteria), exam)
                 scores[criteria] = exam.score(prompt), prompt
                 history.append(f"{step}, {scores[criteria][0]:.3f}: {' | '.join(criteria)}")

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
@@ -99,9 +99,7 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
         """The standard with a policy that names the columns that a prompt has places for."""
         own = [c for c in rule.needs.columns if not c.startswith(JUDGE_PREFIX)]
         use = tuple(dict.fromkeys([*self.policy.use, *(own if rule.needs.models else ())]))
-        return (
-            self if use == self.policy.use else replace(self, policy=replace(self.policy, use=use))
-        )
+        return replace(self, policy=replace(self.policy, use=use))
 
     def exclusion(self, case: Case) -> str | None:
         """Why the case lies outside these tasks or this scope, if it does."""
@@ -167,10 +165,8 @@ class Criterion(Standard, frozen=True, kw_only=True):
     @cached_property
     def hash(self) -> str:
         """Covers all that can move a score, the source of detectors and parser included."""
-        # Converting writes 1 and 1.0 alike.
-        canonical = msgspec.convert(msgspec.to_builtins(self), Criterion)
         uses = any(self.rule.detectors()), bool(self.rule.needs.models)
-        return digest(canonical, checks.implementation(*uses) if any(uses) else None)
+        return digest(self._fields(), checks.implementation(*uses) if any(uses) else None)
 
     def changed_parts(self, other: "Criterion") -> list[str]:
         return [part for part in PARTS if getattr(self, part) != getattr(other, part)]
@@ -189,8 +185,15 @@ class Criterion(Standard, frozen=True, kw_only=True):
     ) -> list[Judgment]:
         return self.frame(cases, tasks, run, ask, self.granted).judge(self.rule)
 
+    def _fields(self) -> dict[str, Any]:
+        """The same for equal criteria, however they were spelt."""
+        # Converting writes 1 and 1.0 alike.
+        converted = msgspec.convert(msgspec.to_builtins(self), Criterion)
+        fields: dict[str, Any] = msgspec.to_builtins(_with_defaults_unset(converted))
+        return fields
+
     def to_toml(self) -> str:
-        fields = msgspec.to_builtins(self)
+        fields = self._fields()
         ordered = {part: fields[part] for part in PARTS if part in fields}
         return tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=True)
 
@@ -215,6 +218,22 @@ class Criterion(Standard, frozen=True, kw_only=True):
 
 class _Ruled(Struct):
     rule: Rule
+
+
+_fields_of = cache(msgspec.structs.fields)
+
+
+def _with_defaults_unset(part: Any) -> Any:
+    """msgspec leaves out a field that holds its default, but not one that merely equals it."""
+    if isinstance(part, tuple):
+        return tuple(map(_with_defaults_unset, part))
+    if not isinstance(part, Struct):
+        return part
+    values = [(field, getattr(part, field.name)) for field in _fields_of(type(part))]
+    return replace(
+        part,
+        **{f.name: f.default if v == f.default else _with_defaults_unset(v) for f, v in values},
+    )
 
 
 def _without(case: Case, hidden: set[str]) -> Case:

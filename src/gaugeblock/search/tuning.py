@@ -69,7 +69,12 @@ def _best_bar(scores: Sequence[float | None], exam: Exam) -> float | None:
         bar: exam.labels.score(
             [None if score is None else "pass" if score >= bar else "fail" for score in scores]
         ).estimate
-        for bar in (between(low, high) for low, high in pairwise(levels))
+        for bar in (_midway(low, high) for low, high in pairwise(levels))
     }
     best = [bar for bar, merit in merits.items() if merit >= max(merits.values()) - 1e-9]
     return best[len(best) // 2] if best else None
+
+
+def _midway(low: float, high: float) -> float:
+    """A short number well clear of both, since new scores will scatter around them."""
+    return between(low + (high - low) / 4, high - (high - low) / 4)
