@@ -26,7 +26,9 @@ from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
     from gaugeblock.engine.estimate import Estimate
+    from gaugeblock.engine.library import Library
     from gaugeblock.engine.naming import Reference
+    from gaugeblock.engine.rubrics import Rubrics
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
 
@@ -306,6 +308,40 @@ class Project:
         if output is not None:
             tables.write_records(Path(output), map(msgspec.to_builtins, result.rows))
         return result
+
+    @priceable
+    def library(
+        self, criterion: Reference = "current", **calling: Unpack[Calling]
+    ) -> Library | Estimate:
+        """Report on a rubric's cards, as measured on the development labels."""
+        from gaugeblock.engine import estimate, library
+
+        with self._open("read", calling) as space:
+            result = library.library(space, criterion, bool(calling.get("dry_run")))
+            return estimate.estimate(space) if calling.get("dry_run") else result
+
+    @priceable
+    def rubrics(
+        self,
+        source: Source,
+        *,
+        given: str = "rubric",
+        criterion: Reference | None = None,
+        columns: Columns = None,
+        **calling: Unpack[Calling],
+    ) -> Rubrics | Estimate:
+        """Compare one judge with no rubric, its own, a given one and the evolved one.
+
+        Args:
+            given: The column that holds each case's rubric.
+            criterion: Whose cards or criteria are the evolved rubric; by default the current one's.
+        """
+        from gaugeblock.engine import estimate, rubrics
+
+        table = self._read(source, columns)
+        with self._open("read", calling, source) as space:
+            result = rubrics.rubrics(space, table, given, criterion)
+            return estimate.estimate(space) if calling.get("dry_run") else result
 
     def show(self, criterion: Reference = "current", newer: Reference | None = None) -> Shown:
         """A criterion with its promotion record or, given two, how they differ part by part."""

@@ -169,6 +169,43 @@ def score(
     common.show(result, models.model)
 
 
+@app.command(sort_key=4.1)
+def library(
+    criterion: str = "current", /, *, models: Models = NO_MODELS, common: Common = USUAL
+) -> None:
+    """Report on a rubric's cards: what they catch, miss and repeat.
+
+    Args:
+        criterion: A version, a candidate or a .toml file: a rubric, or a panel that holds one.
+    """
+    common.show(common.open().library(criterion, **models.options), models.model)
+
+
+@app.command(sort_key=4.2)
+def rubrics(
+    file: Path,
+    /,
+    *,
+    given: str = "rubric",
+    criterion: str | None = None,
+    column: Columns = (),
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
+) -> None:
+    """Compare one judge with no rubric, its own, a given one and the evolved one.
+
+    Args:
+        file: Labelled cases. They are not added to the project, and sealed ones are left out.
+        given: The column that holds each case's rubric.
+        criterion: Whose cards or criteria are the evolved rubric; by default the current one's.
+    """
+    columns = pairs("--column", column)
+    result = common.open().rubrics(
+        file, given=given, criterion=criterion, columns=columns, **models.options
+    )
+    common.show(result, models.model)
+
+
 @app.command(sort_key=5)
 def approve(
     criterion: str,

@@ -14,8 +14,11 @@ if TYPE_CHECKING:
     from gaugeblock.demo import Demo
     from gaugeblock.engine.estimate import Estimate
     from gaugeblock.engine.intake import Import
+    from gaugeblock.engine.library import Library
+    from gaugeblock.engine.library_cards import CardReport
     from gaugeblock.engine.overview import Log, Status, Verification
     from gaugeblock.engine.reveal import Revelation
+    from gaugeblock.engine.rubrics import Rubrics
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
 
@@ -113,6 +116,68 @@ def _score(result: Score) -> Iterator[str]:
     yield from _cost(result.cost)
 
 
+def _library(result: Library) -> Iterator[str]:
+    yield from _section("Findings", result.findings)
+    covered = [
+        f"{family.name}: {family.card} catches {family.caught:,} of {family.outputs:,}"
+        for family in (result.coverage.families if result.coverage else ())
+        if family.covered
+    ]
+    yield from _section("Covered failures", _some(covered))
+    for report in result.cards:
+        yield from _section(f"Card {report.card.name}", _card(report, result.outputs))
+    yield from _section("Still unproven", result.unproven)
+    yield from _cost(result.cost)
+
+
+def _card(report: CardReport, outputs: int) -> Iterator[str]:
+    card = report.card
+    yield card.text + (f" (When: {card.when})" if card.when else "")
+    force = "a veto" if card.veto else f"weight {card.weight:g}, or {report.share:.0%}"
+    rank = f"; priority {card.priority}" if card.priority or card.conflicts else ""
+    rank += f" ({card.priority_source})" if rank and card.priority_source else ""
+    rank += f" against {', '.join(card.conflicts)}" if card.conflicts else ""
+    yield f"Source: {card.source}; {force}{rank}."
+    yield from (f"Meets it: {example}" for example in card.meets)
+    yield from (f"Breaks it: {example}" for example in card.breaks)
+    for then in card.calibration:
+        yield f"In {then.by}: {then.discrimination:.2f} on {then.labels:,} labels, by {then.judge}."
+    if found := report.measures:
+        yield f"Applies to {found.applies:,} of {outputs:,} outputs; broken on {found.broken:,}."
+        if found.discrimination is not None:
+            near = "no case is near the boundary"
+            if found.near_boundary is not None:
+                near = f"{found.near_boundary:.2f} on the {found.close_cases:,} near the boundary"
+            yield f"Discrimination {found.discrimination:.2f}; {near}."
+        if found.quoted:
+            yield f"Quotes not in the output: {found.misquoted:,} of {found.quoted:,}."
+        if found.compared:
+            yield f"Judges differ on {found.disputed:,} of {found.compared:,}."
+    if report.lacks:
+        yield f"Lacks {'; '.join(report.lacks)}."
+
+
+def _rubrics(result: Rubrics) -> Iterator[str]:
+    for name, one in result.conditions.items():
+        body = [f"{result.objective.capitalize()}: {one.accuracy:.2f}"]
+        body += [f"Gain over none: {one.gain:+.2f}"] if one.gain else []
+        body += [f"No verdict, so counted as wrong: {one.no_verdict:,}"] if one.no_verdict else []
+        if (like := one.likeness) and like.matched:
+            body += [
+                f"Recall of the given items: {like.recall:.2f}",
+                f"Hallucination rate: {like.hallucination:.2f}",
+                f"F1: {like.f1:.2f}",
+            ]
+        if like and like.unreadable:
+            total = like.matched + like.unreadable
+            body.append(f"Matches unreadable, so left out: {like.unreadable:,} of {total:,}")
+        origin = f", from {result.criterion}" if name == "evolved" else ""
+        yield from _section(f"{name.capitalize()}{origin}", body)
+    yield from _section("Note", result.notes)
+    yield from _section("Still unproven", result.unproven)
+    yield from _cost(result.cost)
+
+
 def _status(result: Status) -> Iterator[str]:
     yield _tiers(result.tiers)
     if result.evidence:
@@ -201,8 +266,10 @@ _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Demo": _demo,
     "Estimate": _estimate,
     "Import": _import,
+    "Library": _library,
     "Log": _log,
     "Revelation": _revelation,
+    "Rubrics": _rubrics,
     "Score": _score,
     "Shown": _shown,
     "Status": _status,

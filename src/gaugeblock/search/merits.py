@@ -3,12 +3,13 @@
 import numpy as np
 
 from gaugeblock.rules import Rubric
-from gaugeblock.rules.expressions import Numbers
+from gaugeblock.rules.expressions import Mask, Numbers
 from gaugeblock.search.anchors import Anchor
 
 NEAR_DUPLICATE = 0.9
 _TRACKS_LENGTH = 0.6
 _SAYS_MORE = 0.2
+_ALIKE = 0.1
 
 
 def of_cards(rubric: Rubric, anchor: Anchor) -> dict[str, Numbers]:
@@ -32,15 +33,42 @@ def correlation(one: Numbers, other: Numbers) -> float:
     return float(one @ other / (np.sqrt((one @ one) * (other @ other)) + 1e-12))
 
 
-def discrimination(met: Numbers, anchor: Anchor) -> float:
-    """The chance that the better of two labelled outputs gets the higher mark; ties count half."""
+def _leads(values: Numbers, anchor: Anchor) -> Numbers:
+    """Of a pair's first output over its second, or else of each output over each other."""
     if anchor.data.kind == "pairwise":
-        lead, worse = np.subtract(*met.reshape(2, -1)), np.subtract(*anchor.badness.reshape(2, -1))
-    else:
-        lead, worse = (np.subtract.outer(x, x) for x in (met, anchor.badness))
-    decided = np.nan_to_num(worse) != 0
+        return np.asarray(np.subtract(*values.reshape(2, -1)))
+    return np.subtract.outer(values, values)
+
+
+def discrimination(met: Numbers, anchor: Anchor, among: Mask | bool = True) -> float:
+    """The chance that the better of two labelled outputs gets the higher mark; ties count half."""
+    lead, worse = _leads(met, anchor), _leads(anchor.badness, anchor)
+    decided = (np.nan_to_num(worse) != 0) & among
     agreement = np.nan_to_num(np.sign(lead) * -np.sign(worse))[decided]
     return float((1 + agreement.mean()) / 2) if decided.any() else 0.5
+
+
+def near_boundary(met: Numbers, rest: Numbers, anchor: Anchor) -> tuple[float, int]:
+    """Discrimination where the other cards' scores are alike, and the cases that it rests on.
+
+    The card's own marks play no part in choosing them. Of single outputs, the better and the worse
+    are counted apart, and the fewer is given.
+    """
+    close = np.abs(_leads(rest, anchor)) <= _ALIKE + 1e-9
+    worse = np.nan_to_num(_leads(anchor.badness, anchor)) * close
+    if anchor.data.kind == "pairwise":
+        cases = np.count_nonzero(worse)
+    else:
+        cases = min((worse > 0).any(axis=side).sum() for side in (0, 1))
+    return discrimination(met, anchor, close), int(cases)
+
+
+def luck(anchor: Anchor) -> float:
+    """How far from a half a useless card's discrimination strays, 19 times in 20."""
+    bad, good = int(anchor.bad.sum()), int(anchor.good.sum())
+    is_paired = anchor.data.kind == "pairwise"
+    variance = 1 / (4 * bad) if is_paired else (bad + good + 1) / (12 * bad * good)
+    return min(0.5, 1.96 * float(np.sqrt(variance)))
 
 
 def lengths(anchor: Anchor) -> Numbers:
