@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -20,15 +19,15 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, silent
 from gaugeblock.engine import intake, overview, reveal
 from gaugeblock.engine.calling import Calling, priceable
+from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.workspace import Workspace, workspace
 from gaugeblock.models import ModelSpec
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.estimate import Estimate
-    from gaugeblock.engine.library import Library
+    from gaugeblock.engine.library.report import Library
     from gaugeblock.engine.naming import Reference
-    from gaugeblock.engine.rubrics import Rubrics
+    from gaugeblock.engine.rubrics.report import Rubrics
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
 
@@ -37,23 +36,6 @@ Columns = Mapping[str, str] | None
 
 def _names(columns: Columns) -> dict[str, str]:
     return {tables.column_name(k): tables.column_name(v) for k, v in (columns or {}).items()}
-
-
-def _by_authority(
-    space: Workspace,
-    criterion: Reference,
-    word: tuple[str, str, str],
-    action: Literal["approve", "rollback"],
-    calling: Calling,
-) -> Decision | Estimate:
-    from gaugeblock.engine import candidates, challenge, estimate, record
-
-    contest = candidates.enter(space, criterion)
-    if calling.get("dry_run"):
-        estimate.rehearse_contest(space, contest.sides, opens_gate=False)
-        return estimate.estimate(space)
-    outcome = challenge.approve(space, contest, record.Authority(*word), action)
-    return msgspec.structs.replace(outcome, cost=space.spent)
 
 
 class Project:
@@ -108,7 +90,7 @@ class Project:
         table = tables.read_table(source, columns=columns, usual=usual, kind=kind, hints=hints)
         if table.inferred:
             taken = ", ".join(f"{theirs} as the {ours}" for ours, theirs in table.inferred.items())
-            self._progress(f"Taking {taken}; --column says otherwise.")
+            self._progress(f"Taking {taken}. To choose others, pass --column.")
         return table
 
     def add(
@@ -173,7 +155,7 @@ class Project:
             proposer: The model that writes proposals, if not the judge.
             verifier: The model that admits them, if not the judge.
         """
-        from gaugeblock.engine import estimate, evolve, naming, request
+        from gaugeblock.engine import evolve, naming, request
 
         asked = request.parse(
             method,
@@ -194,20 +176,7 @@ class Project:
         with self._open("read", calling, source) as space:
             evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
-            added = intake.Import()
-            if table:
-                added = intake.add(
-                    space, [table], intake.Terms(columns=_names(columns) | table.inferred)
-                )
-            search = evolve.Search(space, asked, from_)
-            if calling.get("dry_run"):
-                search.rehearse()
-                return estimate.estimate(space)
-            if table:
-                self._progress(added.summary)
-            outcome = search.run()
-            unproven = [*outcome.unproven, *added.warnings()]
-            return msgspec.structs.replace(outcome, unproven=unproven, cost=space.spent)
+            return evolve.evolve(space, asked, from_, table, _names(columns))
 
     @priceable
     def challenge(
@@ -224,16 +193,11 @@ class Project:
             revision: It changes what is measured, and so needs approval whatever the labels say.
             margin: The gain that it must be shown to exceed.
         """
-        from gaugeblock.engine import candidates, challenge, estimate, request
+        from gaugeblock.engine import entries, request
 
         margin = request.checked_margin(margin)
         with self._open("write", calling) as space:
-            contest = candidates.enter(space, criterion, may_swap=True)
-            if calling.get("dry_run"):
-                estimate.rehearse_contest(space, contest.sides, bool(contest.incumbent))
-                return estimate.estimate(space)
-            marked = replace(contest, revision=revision or contest.revision, margin=margin)
-            return msgspec.structs.replace(challenge.challenge(space, marked), cost=space.spent)
+            return entries.challenge(space, criterion, revision, margin)
 
     @priceable
     def approve(
@@ -251,10 +215,12 @@ class Project:
             why: For a revision, the outside goal that it serves.
             gives_up: What a revision gives up. By default, the verdicts that it changes.
         """
+        from gaugeblock.engine import entries, record
+
         if not by.strip() or not why.strip():
             raise InputError("An approval needs a person and a reason.", "Fill in --by and --why.")
         with self._open("write", calling) as space:
-            return _by_authority(space, criterion, (by, why, gives_up), "approve", calling)
+            return entries.approve(space, criterion, record.Authority(by, why, gives_up), "approve")
 
     @priceable
     def rollback(
@@ -266,11 +232,15 @@ class Project:
         **calling: Unpack[Calling],
     ) -> Decision | Estimate:
         """Make an earlier version current again. No error budget comes back."""
+        from gaugeblock.engine import entries, record
+
         with self._open("write", calling) as space:
             if version not in (known := space.history.own_versions):
                 remedy = f"Its versions are {', '.join(known)}." if known else "It has none yet."
                 raise InputError(f"The criterion has no version {version!r}.", remedy)
-            return _by_authority(space, version, (by or space.user, why, ""), "rollback", calling)
+            return entries.approve(
+                space, version, record.Authority(by or space.user, why), "rollback"
+            )
 
     @priceable
     def score(
@@ -301,10 +271,8 @@ class Project:
         table = self._read(source, columns, naming.placeholders_of(criterion))
         with self._open("read", calling, source) as space:
             result = score.score(space, table, criterion, handpicked)
-            if calling.get("dry_run"):
-                from gaugeblock.engine.estimate import estimate
-
-                return estimate(space)
+            if space.is_dry_run:
+                return estimate(space.models)
         if output is not None:
             tables.write_records(Path(output), map(msgspec.to_builtins, result.rows))
         return result
@@ -314,11 +282,10 @@ class Project:
         self, criterion: Reference = "current", **calling: Unpack[Calling]
     ) -> Library | Estimate:
         """Report on a rubric's cards, as measured on the development labels."""
-        from gaugeblock.engine import estimate, library
+        from gaugeblock.engine.library.report import library
 
         with self._open("read", calling) as space:
-            result = library.library(space, criterion, bool(calling.get("dry_run")))
-            return estimate.estimate(space) if calling.get("dry_run") else result
+            return space.unless_dry(library(space, criterion))
 
     @priceable
     def rubrics(
@@ -336,12 +303,11 @@ class Project:
             given: The column that holds each case's rubric.
             criterion: Whose cards or criteria are the evolved rubric; by default the current one's.
         """
-        from gaugeblock.engine import estimate, rubrics
+        from gaugeblock.engine.rubrics.report import rubrics
 
         table = self._read(source, columns)
         with self._open("read", calling, source) as space:
-            result = rubrics.rubrics(space, table, given, criterion)
-            return estimate.estimate(space) if calling.get("dry_run") else result
+            return space.unless_dry(rubrics(space, table, given, criterion))
 
     def show(self, criterion: Reference = "current", newer: Reference | None = None) -> Shown:
         """A criterion with its promotion record or, given two, how they differ part by part."""

@@ -192,3 +192,10 @@ def test_a_prompt_that_reads_a_new_column_is_a_revision(project, prompt_file, se
     project.challenge(prompt_file(YES_OR_NO), model=scripted.model)
     result = project.challenge(prompt_file("{reference} " + YES_OR_NO), model=scripted.model)
     assert result.decision == "needs_approval"
+
+
+def test_a_dry_run_counts_the_calls_about_items_that_are_yet_to_be_written(score, server):
+    text, cases = '[rule]\nkind = "rubric"\nbuffer = {}', helpdesk(2, variants=3)
+    priced = score(cases, text, name="buffer.toml", dry_run=True)
+    assert server.prompts == []
+    assert 2 < score(cases, text, name="buffer.toml").cost.calls <= priced.cost.calls

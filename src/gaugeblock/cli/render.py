@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
+from gaugeblock.models.local import SHELL_PREFIXES
+
 if TYPE_CHECKING:
     from gaugeblock.core.asking import Cost
     from gaugeblock.core.decisions import Decision, Step
     from gaugeblock.demo import Demo
     from gaugeblock.engine.estimate import Estimate
     from gaugeblock.engine.intake import Import
-    from gaugeblock.engine.library import Library
-    from gaugeblock.engine.library_cards import CardReport
+    from gaugeblock.engine.library.cards import CardReport
+    from gaugeblock.engine.library.report import Library
     from gaugeblock.engine.overview import Log, Status, Verification
     from gaugeblock.engine.reveal import Revelation
-    from gaugeblock.engine.rubrics import Rubrics
+    from gaugeblock.engine.rubrics.report import Rubrics
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
 
@@ -38,7 +40,9 @@ def lines(result: Result, options: list[str], models: Sequence[str] = ()) -> Ite
 
 def _step(step: Step, options: list[str], models: Sequence[str]) -> str:
     """With the options that it needs in order to reach the same project and models."""
-    named = [word for model in models for word in ("--model", model)]
+    # A shell command may hold a key, so it is not printed back.
+    shown = ["COMMAND" if model.startswith(SHELL_PREFIXES) else model for model in models]
+    named = [word for model in shown for word in ("--model", model)]
     words = [*(named if step.command.split()[1] in _COMMANDS_THAT_JUDGE else ()), *options]
     return f"{step.command} {shlex.join(words)}".rstrip() + f"  # {step.purpose}"
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from typing import (
-    TYPE_CHECKING,
     Any,
     Concatenate,
     Literal,
@@ -14,10 +13,8 @@ from typing import (
     overload,
 )
 
+from gaugeblock.engine.estimate import Estimate
 from gaugeblock.models import ModelSpec, Terms
-
-if TYPE_CHECKING:
-    from gaugeblock.engine.estimate import Estimate
 
 P = ParamSpec("P")
 R_co = TypeVar("R_co", covariant=True)
@@ -38,12 +35,12 @@ class Calling(TypedDict, total=False):
 
 class Priceable(Protocol[P, R_co]):
     @overload
-    def __call__(self, *args: Any, dry_run: Literal[True], **options: Any) -> "Estimate": ...
+    def __call__(self, *args: Any, dry_run: Literal[True], **options: Any) -> Estimate: ...
     @overload
     def __call__(self, *args: P.args, **options: P.kwargs) -> R_co: ...
 
 
-def priceable(command: Callable[Concatenate[Any, P], "R_co | Estimate"]) -> Priceable[P, R_co]:
+def priceable(command: Callable[Concatenate[Any, P], R_co | Estimate]) -> Priceable[P, R_co]:
     """Tells type checkers that a method returns an `Estimate` only with `dry_run=True`."""
     return cast(Priceable[P, R_co], command)
 

@@ -10,14 +10,6 @@ from gaugeblock.search.development import Proposal
 from gaugeblock.store.events import Proposed
 
 
-def enter(space: Workspace, reference: naming.Reference, may_swap: bool = False) -> Contest:
-    """Freeze a criterion that a person names."""
-    named = naming.with_judges(space, naming.in_project(space, reference), may_swap)
-    sides = filter(None, [named, naming.current(space)])
-    is_costly = any(side.criterion.rule.needs.models for side in sides)
-    return freeze(space, named, Sample.unsealed(space, is_costly))
-
-
 def freeze(
     space: Workspace,
     named: Named,

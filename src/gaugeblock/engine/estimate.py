@@ -1,22 +1,14 @@
 """Dry runs. Each request is priced where it would have been sent."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from gaugeblock.core.asking import Cost, Request
-from gaugeblock.engine.sample import Sample
+from gaugeblock.core.asking import Ask, Cost, Reply, Request
+from gaugeblock.core.hashing import digest
 from gaugeblock.engine.wording import plural
-from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Batch, Criterion, Standard
-from gaugeblock.search import author
-from gaugeblock.search.development import Brief, Development, Effort
-from gaugeblock.search.exam import Exam
-from gaugeblock.search.starts import prompt_of
-
-_USUAL_CRITERIA = 600
-_CASES_SHOWN = 8
+from gaugeblock.models import Models
 
 
 class Estimate(Struct, frozen=True):
@@ -28,48 +20,39 @@ class Estimate(Struct, frozen=True):
     cap: str
 
 
-def estimate(space: Workspace) -> Estimate:
-    cost, ceiling = space.models.cost, space.models.ceiling
+def estimate(models: Models) -> Estimate:
+    cost, ceiling = models.cost, models.ceiling
     summary = f"It would make up to {plural(cost.calls, 'model call')}"
     if cost.dollars is None:
         summary += ", at a price that is not known; --price IN,OUT gives one"
     elif cost.dollars:
         summary += f", for about ${cost.dollars:,.3g} and at most ${ceiling.dollars:,.3g}"
-    return Estimate(f"{summary}. Nothing was called or changed.", cost, ceiling, space.models.cap)
+    return Estimate(f"{summary}. Nothing was called or changed.", cost, ceiling, models.cap)
 
 
-def rehearse_contest(space: Workspace, sides: Iterable[Criterion], opens_gate: bool = True) -> None:
-    """Both sides meet the open cases and the sealed ones, whose labels stay unread."""
-    for criterion in sides:
-        for sample in _samples(space)[: 1 + opens_gate]:
-            sample.judgments(criterion)
+def with_standins(ask: Ask) -> Ask:
+    """Lets a dry run reach the calls that are made about what a model writes.
+
+    An unasked request for lists of text gets the longest reply that its schema allows.
+    """
+
+    def asking(requests: Sequence[Request], step: str) -> list[Reply]:
+        replies = zip(requests, ask(requests, step), strict=True)
+        return [(r.ending == "unasked" and _longest(request)) or r for request, r in replies]
+
+    return asking
 
 
-def rehearse_search(
-    space: Workspace, data: Development, brief: Brief, standard: Standard, effort: Effort
-) -> None:
-    """What a search will ask depends on the replies, so stand-ins of the same size are priced."""
-    exam = Exam(data)
-    shown = sum(len(case.input) + sum(map(len, case.outputs)) for case in exam.batch.cases)
-    filler = "word " * (min(author.ROOM, _CASES_SHOWN * shown // len(exam)) // 5 + 200)
-    requests = [
-        Request(brief.roles.proposer, filler, author.MOST_TOKENS, sample=number)
-        for number in range(effort.proposals)
-    ]
-    space.models(requests, "Proposing")
-    if not brief.roles.judges:
-        return
-    start = prompt_of(data, brief)
-
-    def judge(batch: Batch, passes: range) -> None:
-        for number in passes:
-            criteria = (f"{number} " + "word " * (_USUAL_CRITERIA // 5),)
-            replace(start, criteria=criteria, both_orders=True).judge(batch)
-
-    judge(exam.batch, range(-effort.passes, 0))
-    for sample in _samples(space):
-        judge(sample.frame(standard).batch, range(effort.width))
-
-
-def _samples(space: Workspace) -> tuple[Sample, Sample]:
-    return Sample.unsealed(space, is_costly=True), Sample(space, space.vault.gate_outputs())
+def _longest(request: Request) -> Reply | None:
+    fields = request.schema["properties"] if request.schema else {}
+    if not fields or not all("maxLength" in field.get("items", ()) for field in fields.values()):
+        return None
+    # Each text is unlike any other, since equal requests would be priced once.
+    lists = {
+        name: [
+            digest(request.prompt, name, number).ljust(field["items"]["maxLength"], "x")
+            for number in range(field["maxItems"])
+        ]
+        for name, field in fields.items()
+    }
+    return Reply(json.dumps(lists))

@@ -10,14 +10,15 @@ from gaugeblock import checks, sandbox
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.hashing import digest
-from gaugeblock.engine import naming
+from gaugeblock.engine import intake, naming
 from gaugeblock.engine.advice import nothing_found
 from gaugeblock.engine.candidates import freeze, thaw
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.contest import Contest
-from gaugeblock.engine.estimate import rehearse_contest, rehearse_search
+from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.record import judge_roles
+from gaugeblock.engine.rehearsal import rehearse_contest, rehearse_search
 from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
@@ -58,6 +59,28 @@ def check(
             f"The method {request.method} needs a model, and none is named.",
             "Pass --model PROVIDER/NAME, or leave out --method.",
         )
+
+
+def evolve(
+    space: Workspace,
+    request: Request,
+    start: naming.Reference | None,
+    table: Table | None,
+    columns: dict[str, str],
+) -> Decision | Estimate:
+    """`columns` is the mapping that the table was read with."""
+    added = intake.Import()
+    if table:
+        added = intake.add(space, [table], intake.Terms(columns=columns | table.inferred))
+    search = Search(space, request, start)
+    if space.is_dry_run:
+        search.rehearse()
+        return estimate(space.models)
+    if table:
+        space.progress(added.summary)
+    outcome = search.run()
+    unproven = [*outcome.unproven, *added.warnings()]
+    return structs.replace(outcome, unproven=unproven, cost=space.spent)
 
 
 class Search:

@@ -200,7 +200,10 @@ def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -
         )
     present = {column for row in rows for column in (*row.case.columns, *row.blank)}
     present |= {column.removesuffix(SWAPPED_SUFFIX) for column in present}
-    if missing := [c for c in (*needs.columns, *named.criterion.tasks.where) if c not in present]:
+    # A model is shown every column that the policy allows, so it would miss any of them.
+    shown = named.criterion.policy.use if needs.models else ()
+    wanted_columns = dict.fromkeys((*needs.columns, *shown, *named.criterion.tasks.where))
+    if missing := [column for column in wanted_columns if column not in present]:
         raise CriterionError(
             f"{name} reads {', '.join(missing[:5])}, missing from {where}.",
             "Add or map them (--column NAME=YOURS), "

@@ -100,8 +100,5 @@ def checked_margin(margin: float) -> float:
 
 
 def _listed(value: Any) -> list[str]:
-    return (
-        [part.strip() for part in value.split(",") if part.strip()]
-        if isinstance(value, str)
-        else list(value)
-    )
+    given = [value] if isinstance(value, str) else value
+    return [part.strip() for one in given for part in str(one).split(",") if part.strip()]

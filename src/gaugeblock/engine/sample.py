@@ -40,7 +40,7 @@ class Sample:
         """Shared by all the rules of one standard, so that each detector reads each case once."""
         if (key := digest(standard.parts(), granted)) not in self._frames:
             cases, space = [row.case for row in self.rows], self._space
-            self._frames[key] = standard.frame(cases, self.tasks, space.run, space.models, granted)
+            self._frames[key] = standard.frame(cases, self.tasks, space.run, space.ask, granted)
         return self._frames[key]
 
     def judgments(self, criterion: Criterion) -> list[Judgment]:

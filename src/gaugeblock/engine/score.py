@@ -120,7 +120,7 @@ def _judge(space: Workspace, criterion: Criterion, rows: Sequence[Row]) -> list[
     for chunk in _whole_tasks(rows):
         cases, tasks = [rows[at].case for at in chunk], [rows[at].task for at in chunk]
         judgments.update(
-            zip(chunk, criterion.judge(cases, tasks, space.run, space.models), strict=True)
+            zip(chunk, criterion.judge(cases, tasks, space.run, space.ask), strict=True)
         )
         space.progress("Scoring", len(judgments), len(rows))
     return [judgments[at] for at in range(len(rows))]

@@ -39,12 +39,13 @@ def show(space: Workspace, reference: naming.Reference, newer: naming.Reference 
     decided = history.versions.get(name) or next(
         (e for e in reversed(history.decisions) if e.event.outcome.candidate == name), None
     )
-    summary = f"{name} is {'current' if name == history.current else 'not current'}."
+    is_current = frozen is not None and frozen == history.frozen(history.current or "")
+    summary = f"{name} is {'current' if is_current else 'not current'}."
     if decided:
         summary += f" {decided.event.outcome.summary}"
     if frozen and frozen.hash != criterion.hash:
         summary += (
-            " Its detectors have changed since then, "
+            " The code that applies it has changed since then, "
             "so its old scores do not compare with new ones."
         )
     if newer is not None:

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
-from gaugeblock.core.asking import Cost
+from gaugeblock.core.asking import Ask, Cost
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.progress import Progress
 from gaugeblock.engine.calling import Calling, models_and_terms
+from gaugeblock.engine.estimate import Estimate, estimate, with_standins
 from gaugeblock.models import Models
 from gaugeblock.store import database
 from gaugeblock.store.events import Event
@@ -20,6 +21,8 @@ from gaugeblock.store.ledger import Ledger
 from gaugeblock.store.replies import ReplyStore
 from gaugeblock.store.runs import CachedRunner
 from gaugeblock.store.vault import Vault
+
+T = TypeVar("T")
 
 
 class Workspace:
@@ -30,13 +33,16 @@ class Workspace:
         models: Models,
         name: str,
         progress: Progress,
+        judges: list[str],
+        is_dry_run: bool,
     ) -> None:
+        """`judges` are the models that the user named to judge with."""
         self._db, self.run, self.models, self.progress = db, run, models, progress
         self.ledger = Ledger(db)
         self.vault = Vault(db, self.ledger)
         self.history = History(self.ledger, name)
-        self.judges: list[str] = []
-        """The models that the user named to judge with."""
+        self.judges, self.is_dry_run = judges, is_dry_run
+        self.ask: Ask = with_standins(models) if is_dry_run else models
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -52,6 +58,9 @@ class Workspace:
         """On models; None if none was asked."""
         cost = self.models.cost
         return cost if cost.calls or cost.reused else None
+
+    def unless_dry(self, result: T) -> T | Estimate:
+        return estimate(self.models) if self.is_dry_run else result
 
     @cached_property
     def user(self) -> str:
@@ -91,9 +100,7 @@ def workspace(
                 db = stack.enter_context(closing(database.copy_in_memory(db)))
             run = CachedRunner(folder / "cache.sqlite" if is_kept else None, progress)
             stack.callback(run.close)
-            space = Workspace(db, run, models, name, progress)
-            space.judges = named
-            yield space
+            yield Workspace(db, run, models, name, progress, named, terms.dry_run)
     except (sqlite3.Error, OSError) as error:
         raise ProjectError(
             f"The project in {folder} cannot be used: {error}.",

@@ -5,27 +5,35 @@ the top scorer on a few labels mostly picks noise.
 """
 
 from dataclasses import replace
+from statistics import fmean
 
+from gaugeblock.checks import TRAJECTORY
 from gaugeblock.methods.autocalibrate import AutoCalibrate
 from gaugeblock.methods.double_ratchet import DoubleRatchet
 from gaugeblock.methods.evorubric import EvoRubric
+from gaugeblock.methods.skillcoach import SkillCoach
 from gaugeblock.methods.tune import Tune
 from gaugeblock.rules import Prompt, Rubric
 from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 
 
-def _stages(brief: Brief) -> dict[str, Proposer]:
+def _stages(data: Development, brief: Brief) -> dict[str, Proposer]:
     if isinstance(brief.start, Rubric):
-        return {"evorubric": EvoRubric()}
-    return {"tune": Tune(), "autocalibrate": AutoCalibrate(), "double-ratchet": DoubleRatchet()}
+        return (
+            {"skillcoach": SkillCoach()} if brief.start.dimensions else {"evorubric": EvoRubric()}
+        )
+    stages: dict[str, Proposer] = {"tune": Tune(), "autocalibrate": AutoCalibrate()}
+    if fmean(map(TRAJECTORY.suits, data.batch.bench.cases)) >= 0.5:
+        stages["skillcoach"] = SkillCoach()
+    return stages | {"double-ratchet": DoubleRatchet()}
 
 
 class Auto:
     def effort(self, data: Development, brief: Brief) -> Effort:
         if not brief.has_judge:
             return DoubleRatchet().effort(data, brief)
-        efforts = [stage.effort(data, brief) for stage in _stages(brief).values()]
+        efforts = [stage.effort(data, brief) for stage in _stages(data, brief).values()]
         proposals, passes, widths = zip(*efforts, strict=True)
         return Effort(sum(proposals), sum(passes), sum(widths))
 
@@ -36,7 +44,7 @@ class Auto:
         # A prompt comes back from tuning, at worst as it was. Any other start must be beaten.
         start = None if isinstance(brief.start, Prompt | Rubric) else brief.start
         best = exam.proposal(start, []) if start else None
-        for name, stage in _stages(brief).items():
+        for name, stage in _stages(data, brief).items():
             if best and not exam.mistakes(best.rule):
                 break
             brief.progress(f"Trying {name}.")

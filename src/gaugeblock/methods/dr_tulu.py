@@ -15,8 +15,8 @@ from gaugeblock.search import forms
 from gaugeblock.search.author import Author, Commission
 from gaugeblock.search.development import Brief, Development, Effort, Proposal
 from gaugeblock.search.exam import Exam
+from gaugeblock.search.selection import calibrated
 from gaugeblock.search.starts import rubric_cards, rubric_of
-from gaugeblock.search.tuning import scaled
 
 _PERSISTENT = "Write the rubric items that matter most for every input of this kind."
 
@@ -48,7 +48,7 @@ class DrTulu:
         if not cards:
             return None
         rubric = replace(rubric_of(data, brief, cards), partial=True, buffer=self.buffer)
-        rubric = scaled(rubric, exam)
+        rubric = calibrated(rubric, exam, "dr-tulu")
         return exam.proposal(
             rubric, [f"{exam.score(rubric):.3f} with {len(cards)} persistent cards"]
         )

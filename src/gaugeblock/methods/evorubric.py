@@ -36,8 +36,7 @@ class EvoRubric:
 
     def effort(self, data: Development, brief: Brief) -> Effort:
         written, given = self.rounds * self.peers * self.cards_each, len(rubric_cards(brief.start))
-        passes = (written + given) * len({*brief.roles.judges, brief.roles.verifier})
-        return Effort(self.rounds * self.peers + written, passes, self.pool_size + given)
+        return Effort(self.rounds * self.peers + written, written + given, self.pool_size + given)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
         exam, pool = Exam(data), rubric_cards(brief.start)

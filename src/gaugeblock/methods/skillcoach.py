@@ -13,12 +13,12 @@ from msgspec.structs import replace
 from gaugeblock.checks import CHECKS, TRAJECTORY
 from gaugeblock.core.errors import InputError
 from gaugeblock.rules import Card, Detector, Rubric
-from gaugeblock.search import forms, merits, patches
+from gaugeblock.search import forms, patches
 from gaugeblock.search.author import Author, Commission
 from gaugeblock.search.development import Brief, Development, Effort, Proposal
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.patches import Replay
-from gaugeblock.search.selection import Selector
+from gaugeblock.search.selection import calibrated
 from gaugeblock.search.starts import rubric_cards, rubric_of
 from gaugeblock.search.tuning import scaled
 
@@ -48,8 +48,7 @@ class SkillCoach:
         leaves = [leaf for card in given if card.detector for leaf in card.detector.detectors()]
         asked = sum(not card.detector for card in given)
         asked += sum("model" in CHECKS[leaf.check].needs for leaf in leaves)
-        judges = {brief.roles.judge, brief.roles.verifier}
-        return Effort(proposals, (asked + proposals) * len(judges), asked + proposals)
+        return Effort(proposals, passes=asked + proposals, width=asked + proposals)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
         exam = Exam(data)
@@ -86,7 +85,7 @@ class SkillCoach:
                 break
         best = max(versions, key=lambda version: (version.agreement, version.quality))
         history.append(f"the finalist is version {versions.index(best)}")
-        return exam.proposal(_calibrated(best.rubric, exam, author, brief), history)
+        return exam.proposal(calibrated(best.rubric, exam, "skillcoach"), history)
 
     def _version_zero(self, data: Development, brief: Brief, author: Author) -> Rubric | None:
         cards = {card.name: card for card in _given(data, brief)}
@@ -154,14 +153,3 @@ def _to_draft(given: list[Card], brief: Brief) -> list[str]:
     """The dimensions that lack a card, unless the rubric is the user's."""
     filled = {card.dimension for card in given}
     return [] if rubric_cards(brief.start) else [name for name in _WEIGHTS if name not in filled]
-
-
-def _calibrated(rubric: Rubric, exam: Exam, author: Author, brief: Brief) -> Rubric:
-    record = Selector(exam, author.held, brief, []).calibrated
-    met = merits.of_cards(rubric, exam.anchor)
-    worth = {name: merits.discrimination(marks, exam.anchor) for name, marks in met.items()}
-    cards = [
-        replace(card, calibration=record(card, "skillcoach", rubric.model, worth[card.name]))
-        for card in rubric.cards
-    ]
-    return scaled(rubric.with_cards(cards), exam)

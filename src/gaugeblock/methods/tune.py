@@ -15,7 +15,7 @@ from gaugeblock.search.tuning import tuned
 
 class Tune:
     def effort(self, data: Development, brief: Brief) -> Effort:
-        return Effort(passes=len(brief.roles.judges), width=len(brief.roles.judges))
+        return Effort(width=1)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal:
         exam, prompt = Exam(data), prompt_of(data, brief)

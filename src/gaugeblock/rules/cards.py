@@ -3,6 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from gaugeblock.rules.base import Positive
 from gaugeblock.rules.expressions import Expression
@@ -42,6 +43,13 @@ class Card(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_d
     detector: Expression | None = None
     """Finds that the card is broken, in place of a model."""
     calibration: tuple[Calibration, ...] = ()
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.veto or self.key
+
+    def calibrated(self, entry: Calibration) -> "Card":
+        return replace(self, calibration=tuple(dict.fromkeys((*self.calibration, entry))))
 
 
 class Mark(NamedTuple):

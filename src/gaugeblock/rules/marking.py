@@ -10,7 +10,7 @@ from gaugeblock.judges import items
 from gaugeblock.judges.opinion import Opinion
 from gaugeblock.judges.reading import Unreadable
 from gaugeblock.rules.cards import Card, Mark
-from gaugeblock.rules.expressions import Expression
+from gaugeblock.rules.expressions import Detector, Expression
 
 
 class Marker(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -49,8 +49,8 @@ class Marker(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit
             return Mark(card, None, opinion.excerpt, fault=opinion.why)
         met, quote = opinion
         is_quoted = items.is_quoted(quote, case)
-        if self.evidence and met and not is_quoted:
-            return Mark(card, 0.0, quote, is_unfounded=met >= 0.5)
+        if self.evidence and met is not None and not is_quoted:
+            return Mark(card, 0.0, quote, is_unfounded=met >= 0.5 or bool(quote.strip()))
         return Mark(card, met, quote, is_unfounded=bool(quote.strip()) and not is_quoted)
 
 
@@ -63,4 +63,7 @@ def _detected(card: Card, expression: Expression, bench: Bench, at: int) -> Mark
         lambda: (expression.findings(bench).spoke, expression.severity(bench)),
     )
     evidence = "; ".join(fired.on for fired in expression.fired(bench, at))
+    if isinstance(expression, Detector) and severity[at]:
+        # On a ramp, a card can fall short without being broken.
+        evidence = expression.evidence(bench, at)
     return Mark(card, 1 - float(severity[at]) if spoke[at] else None, evidence)

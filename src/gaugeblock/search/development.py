@@ -76,9 +76,9 @@ class Effort(NamedTuple):
 
     proposals: int = 0
     passes: int = 0
-    """Calls for each labelled development output."""
+    """Calls to each judge, and to the verifier, for each labelled development output."""
     width: int = 0
-    """Calls for each output of any kind, as the finalist makes."""
+    """Calls to each judge for each output of any kind, as the finalist makes."""
 
 
 class Proposal(Struct, frozen=True):

@@ -53,7 +53,7 @@ class Patch(Struct, frozen=True):
 
 def form(rubric: Rubric) -> Form[Patch]:
     """It offers only changes that stand a chance, and none where a detector does the scoring."""
-    loose = [card for card in rubric.cards if not (_is_fixed(card) or card.detector)]
+    loose = [card for card in rubric.cards if not (card.is_fixed or card.detector)]
     detected = {card.dimension for card in rubric.cards if card.detector and card.key}
     judged = [name for name in rubric.dimensions if name not in detected]
     spare = [c for c in loose if sum(c.dimension == d.dimension for d in rubric.cards) > 1]
@@ -85,17 +85,13 @@ def _read(names: Collection[str], reply: Reply) -> list[Patch] | Unreadable:
 def damage(rubric: Rubric, cards: Sequence[Card]) -> Iterator[str]:
     """What is wrong with a patch's cards that takes no replay to see."""
     for card in rubric.cards:
-        if _is_fixed(card) and card not in cards:
+        if card.is_fixed and card not in cards:
             yield f"it touches the key card {card.name}"
     filled = {card.dimension for card in cards}
     for dimension in filled.difference(rubric.dimensions):
         yield f"it adds the dimension {dimension}"
     for dimension in {card.dimension for card in rubric.cards} - filled:
         yield f"it empties the dimension {dimension}"
-
-
-def _is_fixed(card: Card) -> bool:
-    return card.key or card.veto
 
 
 class Replay:

@@ -31,7 +31,7 @@ class Selector:
         votes = {name: merits.centred(-met[name], anchor) for name in priors}
         kept: list[Card] = []
         for card in sorted(
-            rubric.cards, key=lambda c: (not _is_fixed(c), -worth[c.name] - priors[c.name] / 20)
+            rubric.cards, key=lambda c: (not c.is_fixed, -worth[c.name] - priors[c.name] / 20)
         ):
             twins = [
                 other.name
@@ -47,7 +47,7 @@ class Selector:
             flaw = next((flaw for flaw, applies in flaws.items() if applies), None)
             # Labels that never exercise a person's card are no reason to drop it.
             is_untested = card.source == "person" and not (met[card.name] < 0.5).any()
-            if flaw and not _is_fixed(card) and not is_untested:
+            if flaw and not card.is_fixed and not is_untested:
                 self._history.append(f"dropped {card.name}: {flaw}")
             else:
                 kept.append(card)
@@ -60,21 +60,8 @@ class Selector:
             _DOUBT * np.eye(len(kept)),
         ).weights
         shares = np.maximum(weights / max(weights.max(), 1e-9), _LEAST_SHARE).round(2).tolist()
-        cards = [
-            replace(
-                card,
-                weight=share,
-                calibration=self.calibrated(card, method, rubric.model, worth[card.name]),
-            )
-            for card, share in zip(kept, shares, strict=True)
-        ]
-        return scaled(rubric.with_cards(cards), self._exam)
-
-    def calibrated(
-        self, card: Card, method: str, judge: str, worth: float
-    ) -> tuple[Calibration, ...]:
-        entry = Calibration(method, judge, len(self._exam), round(worth, 2))
-        return tuple(dict.fromkeys((*card.calibration, entry)))
+        cards = [replace(card, weight=share) for card, share in zip(kept, shares, strict=True)]
+        return calibrated(rubric.with_cards(cards), self._exam, method)
 
     def _prior(self, rubric: Rubric, card: Card) -> float:
         by_source = {"person": _BY_A_PERSON, rubric.model: _BY_THE_JUDGE}
@@ -100,5 +87,12 @@ class Selector:
         return share
 
 
-def _is_fixed(card: Card) -> bool:
-    return card.veto or card.key
+def calibrated(rubric: Rubric, exam: Exam, method: str) -> Rubric:
+    """With its bar or scale fitted, and each card's showing added to its history."""
+    met = merits.of_cards(rubric, exam.anchor)
+
+    def entry(card: Card) -> Calibration:
+        worth = merits.discrimination(met[card.name], exam.anchor)
+        return Calibration(method, rubric.model, len(exam), round(worth, 2))
+
+    return scaled(rubric.with_cards([card.calibrated(entry(card)) for card in rubric.cards]), exam)

@@ -11,11 +11,11 @@ from gaugeblock.core.cases import Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.intervals import Interval
-from gaugeblock.engine import naming, rubrics_items, rubrics_rows
-from gaugeblock.engine.library_survey import rubrics_in
+from gaugeblock.engine import naming
+from gaugeblock.engine.library.survey import rubrics_in
 from gaugeblock.engine.prompts import Setting
-from gaugeblock.engine.rubrics_items import Items
-from gaugeblock.engine.standins import with_standins
+from gaugeblock.engine.rubrics import choosing, contents
+from gaugeblock.engine.rubrics.contents import Items
 from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Batch, Standard
@@ -83,19 +83,19 @@ def rubrics(
             f"{'are' if space.judges else 'is'} named.",
             "Pass --model once, such as openai/NAME, anthropic/NAME or ollama/NAME.",
         )
-    judge, column, ask = space.judges[0], column_name(given), with_standins(space.models)
+    judge, column, ask = space.judges[0], column_name(given), space.ask
     if column in {"label", *space.history.label_columns}:
         raise InputError(f"{given} holds labels, which no judge may see.", "Name another --given.")
     setting = Setting(table.rows, table.kind, space.history.mappings | table.mapped)
     named = naming.resolve(space, reference, setting) if reference else naming.current(space)
     standard = named.criterion if named else Standard()
-    evolved = rubrics_items.of_rule(named.criterion.rule) if named else ()
-    chosen = rubrics_rows.choose(space, table, column, standard, bool(evolved))
+    evolved = contents.of_rule(named.criterion.rule) if named else ()
+    chosen = choosing.choose(space, table, column, standard, bool(evolved))
     exam = _exam(space, table, chosen, standard, column, ask)
     cases = exam.batch.cases
     offered: dict[str, Sequence[Items | None]] = {
         "none": [()] * len(cases),
-        "own": rubrics_items.write(cases, judge, ask),
+        "own": contents.write(cases, judge, ask),
         "given": chosen.given,
         "evolved": [evolved] * len(cases) if evolved else [],
     }
@@ -118,7 +118,7 @@ def rubrics(
     unavailable = {name: why for name, why in lacking.items() if name not in conditions}
     notes = [f"There is no {name} rubric: {why}." for name, why in unavailable.items()]
     if chosen.left_out:
-        notes.append(f"Rows left out: {rubrics_rows.described(chosen.left_out)}.")
+        notes.append(f"Rows left out: {choosing.described(chosen.left_out)}.")
     if unwritten := offered["own"].count(None):
         notes.append(f"The judge wrote no readable rubric for {plural(unwritten, 'row')}.")
     is_flattered = bool(evolved and chosen.development)
@@ -147,7 +147,7 @@ def rubrics(
 def _exam(
     space: Workspace,
     table: Table,
-    chosen: rubrics_rows.Chosen,
+    chosen: choosing.Chosen,
     standard: Standard,
     column: str,
     ask: Ask,
@@ -172,7 +172,7 @@ def _verdicts(exam: Exam, judge: str, offered: Sequence[Items | None]) -> list[V
     plain = prompt_of(exam.data, Brief(cast=Roles((judge,), judge, judge)))
     prompt, batch = replace(plain, text=plain.text + _USE_OF_A_RUBRIC), exam.batch
     cases = {
-        at: replace(case, columns=case.columns | {"rubric": rubrics_items.numbered(items)})
+        at: replace(case, columns=case.columns | {"rubric": contents.numbered(items)})
         if items
         else case
         for at, (case, items) in enumerate(zip(batch.cases, offered, strict=True))
@@ -194,7 +194,7 @@ def _likeness(
         )
         if items
     }
-    found = rubrics_items.overlaps([*questions.values()], judge, batch.ask)
+    found = contents.overlaps([*questions.values()], judge, batch.ask)
     read = [(task, one) for (task, *_), one in zip(questions, found, strict=True) if one]
     measures = zip(*((one.recall, one.hallucination, one.f1) for _, one in read), strict=True)
     tasks = [task for task, _ in read]

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from gaugeblock.core.cases import Verdict
-from gaugeblock.engine.library_survey import Marking, Survey
+from gaugeblock.engine.library.survey import Marking, Survey
 from gaugeblock.judges.opinion import worth
 from gaugeblock.rules.cards import Mark
 from gaugeblock.rules.floors import matches

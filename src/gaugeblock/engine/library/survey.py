@@ -10,7 +10,6 @@ from gaugeblock.core.cases import Row
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine import naming
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.standins import with_standins
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Batch, Panel, Rubric, Rule
 from gaugeblock.rules.cards import Mark
@@ -79,7 +78,7 @@ def survey_of(space: Workspace, named: naming.Named) -> Survey | None:
         return None
     named = naming.with_judges(space, named)
     naming.check_fit(space, named, rows, "the project")
-    rule, ask = named.criterion.rule, with_standins(space.models)
+    rule, ask = named.criterion.rule, space.ask
     whole = criterion.frame([r.case for r in rows], [r.task for r in rows], space.run, ask).batch
     labelled = [at for at, row in enumerate(rows) if row.label is not None]
     chosen = labelled or range(len(rows))

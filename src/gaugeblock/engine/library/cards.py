@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 from msgspec import Struct
 
-from gaugeblock.engine.library_survey import Marking, Survey
+from gaugeblock.engine.library.survey import Marking, Survey
 from gaugeblock.rules import Card, Rubric
 from gaugeblock.rules.graph import clash
 from gaugeblock.search import merits

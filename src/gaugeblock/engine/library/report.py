@@ -9,10 +9,10 @@ from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import CriterionError, ModelError
 from gaugeblock.engine import naming
-from gaugeblock.engine.library_cards import CardReport, Duplicates, Measures, duplicates, reports
-from gaugeblock.engine.library_causes import BLAMES, Disagreement, disagreements
-from gaugeblock.engine.library_coverage import Coverage, coverage_of
-from gaugeblock.engine.library_survey import Survey, rubrics_in, survey_of
+from gaugeblock.engine.library.cards import CardReport, Duplicates, Measures, duplicates, reports
+from gaugeblock.engine.library.causes import BLAMES, Disagreement, disagreements
+from gaugeblock.engine.library.coverage import Coverage, coverage_of
+from gaugeblock.engine.library.survey import Survey, rubrics_in, survey_of
 from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
@@ -38,7 +38,7 @@ class Library(Struct, frozen=True, kw_only=True):
     next: list[Step]
 
 
-def library(space: Workspace, reference: naming.Reference, is_dry_run: bool) -> Library:
+def library(space: Workspace, reference: naming.Reference) -> Library:
     named = naming.in_project(space, reference)
     if not (rubrics := rubrics_in(named.criterion.rule)):
         raise CriterionError(
@@ -51,7 +51,7 @@ def library(space: Workspace, reference: naming.Reference, is_dry_run: bool) -> 
     try:
         survey, obstacle = survey_of(space, named), "the project has no open case within its scope"
     except ModelError:
-        if space.judges or is_dry_run:
+        if space.judges or space.is_dry_run:
             raise
         survey, obstacle = None, "that takes a model, and none is called unless it is named"
         model = shlex.quote(rubrics[0][0].model or "MODEL")

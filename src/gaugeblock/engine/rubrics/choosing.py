@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import InputError
-from gaugeblock.engine import rubrics_items
+from gaugeblock.engine.rubrics import contents
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.judges.opinion import texts
 from gaugeblock.rules import Standard
@@ -24,7 +24,7 @@ REASONS = {
 
 class Chosen(NamedTuple):
     rows: list[Row]
-    given: list[rubrics_items.Items]
+    given: list[contents.Items]
     """Each row's rubric; empty if no row has one."""
     left_out: dict[str, int]
     development: int
@@ -41,8 +41,8 @@ def choose(
     tier_of = {row.task: row.split for row in rows if row.split in ("gate", "final")} | tiers
     left_out: dict[str, int] = {}
 
-    def rubric(row: Row) -> rubrics_items.Items:
-        return rubrics_items.of_cell(texts(row.case).get(column, ""))
+    def rubric(row: Row) -> contents.Items:
+        return contents.of_cell(texts(row.case).get(column, ""))
 
     def is_development(row: Row) -> bool:
         return tier_of.get(row.task) == "dev"

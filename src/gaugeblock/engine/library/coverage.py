@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from gaugeblock.checks import Trust
-from gaugeblock.engine.library_survey import Survey
+from gaugeblock.engine.library.survey import Survey
 from gaugeblock.judges.opinion import texts
 from gaugeblock.search.catalogue import Catalogue
 from gaugeblock.search.development import Brief

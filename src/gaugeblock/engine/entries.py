@@ -1,0 +1,49 @@
+"""Contests that a person starts by naming a criterion."""
+
+from dataclasses import replace
+from typing import Literal
+
+from msgspec import structs
+
+from gaugeblock.core.decisions import Decision
+from gaugeblock.engine import challenge as steps
+from gaugeblock.engine import naming
+from gaugeblock.engine.candidates import freeze
+from gaugeblock.engine.contest import Contest
+from gaugeblock.engine.estimate import Estimate, estimate
+from gaugeblock.engine.record import Authority
+from gaugeblock.engine.rehearsal import rehearse_contest
+from gaugeblock.engine.sample import Sample
+from gaugeblock.engine.workspace import Workspace
+
+
+def challenge(
+    space: Workspace, reference: naming.Reference, revision: bool, margin: float
+) -> Decision | Estimate:
+    contest = _enter(space, reference, may_swap=True)
+    if space.is_dry_run:
+        rehearse_contest(space, contest.sides, opens_gate=bool(contest.incumbent))
+        return estimate(space.models)
+    marked = replace(contest, revision=revision or contest.revision, margin=margin)
+    return structs.replace(steps.challenge(space, marked), cost=space.spent)
+
+
+def approve(
+    space: Workspace,
+    reference: naming.Reference,
+    authority: Authority,
+    action: Literal["approve", "rollback"],
+) -> Decision | Estimate:
+    # What a person approves is the criterion as they read it, with its own model.
+    contest = _enter(space, reference, may_swap=False)
+    if space.is_dry_run:
+        rehearse_contest(space, contest.sides, opens_gate=False)
+        return estimate(space.models)
+    return structs.replace(steps.approve(space, contest, authority, action), cost=space.spent)
+
+
+def _enter(space: Workspace, reference: naming.Reference, may_swap: bool) -> Contest:
+    named = naming.with_judges(space, naming.in_project(space, reference), may_swap)
+    sides = filter(None, [named, naming.current(space)])
+    is_costly = any(side.criterion.rule.needs.models for side in sides)
+    return freeze(space, named, Sample.unsealed(space, is_costly))

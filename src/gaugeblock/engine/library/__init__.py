@@ -1,0 +1,1 @@
+"""`gaugeblock library`. Start at `report.py`."""

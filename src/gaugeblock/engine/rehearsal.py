@@ -1,0 +1,55 @@
+"""Making, in a dry run, the requests that a challenge or a search would make."""
+
+from collections.abc import Iterable
+from itertools import product
+
+from msgspec.structs import replace
+
+from gaugeblock.core.asking import Request
+from gaugeblock.engine.sample import Sample
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.rules import Batch, Criterion, Standard
+from gaugeblock.search import author
+from gaugeblock.search.development import Brief, Development, Effort
+from gaugeblock.search.exam import Exam
+from gaugeblock.search.starts import prompt_of
+
+_USUAL_CRITERIA = 600
+_CASES_SHOWN = 8
+
+
+def rehearse_contest(space: Workspace, sides: Iterable[Criterion], opens_gate: bool = True) -> None:
+    """Both sides meet the open cases and the sealed ones, whose labels stay unread."""
+    for criterion in sides:
+        for sample in _samples(space)[: 1 + opens_gate]:
+            sample.judgments(criterion)
+
+
+def rehearse_search(
+    space: Workspace, data: Development, brief: Brief, standard: Standard, effort: Effort
+) -> None:
+    """What a search will ask depends on the replies, so stand-ins of the same size are priced."""
+    exam = Exam(data)
+    shown = sum(len(case.input) + sum(map(len, case.outputs)) for case in exam.batch.cases)
+    filler = "word " * (min(author.ROOM, _CASES_SHOWN * shown // len(exam)) // 5 + 200)
+    requests = [
+        Request(brief.roles.proposer, filler, author.MOST_TOKENS, sample=number)
+        for number in range(effort.proposals)
+    ]
+    space.models(requests, "Proposing")
+    if not brief.roles.judges:
+        return
+    start = prompt_of(data, brief)
+
+    def judge(batch: Batch, models: Iterable[str], passes: range) -> None:
+        for model, number in product(models, passes):
+            criteria = (f"{number} " + "word " * (_USUAL_CRITERIA // 5),)
+            replace(start, model=model, criteria=criteria, both_orders=True).judge(batch)
+
+    judge(exam.batch, {*brief.roles.judges, brief.roles.verifier}, range(-effort.passes, 0))
+    for sample in _samples(space):
+        judge(sample.frame(standard).batch, brief.roles.judges, range(effort.width))
+
+
+def _samples(space: Workspace) -> tuple[Sample, Sample]:
+    return Sample.unsealed(space, is_costly=True), Sample(space, space.vault.gate_outputs())

@@ -1,0 +1,1 @@
+"""`gaugeblock rubrics`. Start at `report.py`."""
