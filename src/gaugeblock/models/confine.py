@@ -1,0 +1,79 @@
+"""Keep a shell command away from the user's labels, with Landlock."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from gaugeblock import sandbox
+from gaugeblock.models import confine_paths
+from gaugeblock.models.shell_command import Command
+
+# A process with threads cannot safely run code between fork and exec, so this does it afterwards.
+# The worker's package is imported under its own name, so the rest of gaugeblock is never loaded.
+_LAUNCHER = """
+import os, signal, sys
+package, command, *grants = sys.argv[1:]
+sys.path.append(package)
+from worker import landlock, libc
+rights = {"r": landlock.READ_AND_RUN, "w": landlock.FULL_USE}
+paths = {grant[1:]: rights[grant[0]] for grant in grants}
+libc.prctl(38, 1)  # PR_SET_NO_NEW_PRIVS
+# An earlier call may have removed a path, or put a link in its place.
+landlock.restrict_to(
+    {p: r for p, r in paths.items() if os.path.exists(p) and os.path.realpath(p) == p}
+)
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which exec would pass on.
+os.execv("/bin/sh", ["sh", "-c", command])
+"""
+
+
+def unavailable_reason() -> str | None:
+    if sys.platform != "linux":
+        return "only Linux has Landlock"
+    from gaugeblock.sandbox.worker.landlock import known_rights
+
+    try:
+        known_rights()
+    except OSError as error:
+        return str(error)
+    return None
+
+
+class Confinement:
+    def __init__(self, command: Command, private: Sequence[Path]) -> None:
+        self._command = command
+        self._private = {_real(path) for path in private}
+        # These are closed as wholes, but a virtual environment or a login inside them is not.
+        self._closed = {*self._private, _real(command.folder), _real(Path.home())}
+        named = {_real(command.folder / file): file for file in command.files}
+        self.private_files = [file for path, file in named.items() if self._is_private(path)]
+        """Those that the command names, and can therefore read."""
+        readable = self._narrowed(map(_real, confine_paths.readable(command)))
+        writable = self._narrowed(map(_real, confine_paths.writable(command)))
+        self._grants = [f"r{path}" for path in {*readable, *named}]
+        self._grants += [f"w{path}" for path in {*writable}]
+
+    def arguments(self, scratch: Path) -> list[str]:
+        """What to execute to run the command with the full use of `scratch`."""
+        python = [sys.executable, "-I", "-S", "-c", _LAUNCHER, str(Path(sandbox.__file__).parent)]
+        return [*python, self._command.text, *self._grants, f"w{scratch}"]
+
+    def _is_private(self, path: Path) -> bool:
+        return not self._private.isdisjoint((path, *path.parents))
+
+    def _narrowed(self, paths: Iterable[Path]) -> Iterator[Path]:
+        """Landlock can only allow, so a folder above a closed path gives way to its children."""
+        for path in paths:
+            if path in self._closed or self._is_private(path):
+                continue
+            if any(path in closed.parents for closed in self._closed):
+                children = confine_paths.children(path)
+                yield from self._narrowed(child for child in children if _real(child) == child)
+            else:
+                yield path
+
+
+def _real(path: Path) -> Path:
+    # Unlike `Path.resolve`, this accepts a loop of links.
+    return Path(os.path.realpath(path))
