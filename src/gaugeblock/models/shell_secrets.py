@@ -16,5 +16,5 @@ def without_secrets(text: str) -> str:
         if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name)
     ]
     for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "[secret]")
+        text = text.replace(secret, "[hidden]")
     return text
