@@ -1,0 +1,123 @@
+"""Reading a judge's reply: its own verdict, or the reason why there is none. Never a guess."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gaugeblock.core.asking import Reply
+from gaugeblock.core.cases import Verdict
+from gaugeblock.judges.answers import Answers
+from gaugeblock.judges.echoes import own_statements
+from gaugeblock.judges.objects import contradicts_itself, objects_in, reason_in, statements_of
+from gaugeblock.judges.probabilities import shares_of
+from gaugeblock.judges.statements import Standing, Statement, statements_in
+from gaugeblock.judges.vocabulary import Stray, Vocabulary, vocabulary_of
+
+
+class Said(NamedTuple):
+    verdict: Verdict
+    """A value of the format's `words`, or a grade. A word that means a number gives a float."""
+    shares: dict[Verdict, float]
+    """The probability of each verdict."""
+    reason: str
+    fields: dict[str, object]
+    """The JSON object that held the verdict, if one did."""
+
+
+class Unreadable(NamedTuple):
+    why: str
+    """One of a few fixed phrases, so that they can be counted."""
+    excerpt: str
+
+
+_UNFINISHED = {
+    "truncated": "the reply was cut off at max_tokens",
+    "refused": "the model refused",
+    "too_long": "the case is too long for the model",
+    "unasked": "not asked",
+}
+_NO_VERDICT = "the reply holds no verdict"
+_CONFLICT = "the reply gives conflicting verdicts"
+_ECHO = "the verdict only repeats the judged text"
+_THOUGHT = re.compile(r"<(think|thinking|thought)>.*?(?:</\1>|\Z)", re.DOTALL)
+_LONGEST_REASON = 300
+
+
+def read(reply: Reply, answers: Answers, judged: Sequence[str]) -> Said | Unreadable:
+    """The verdict that a reply gives. `judged` holds the texts that were put into the prompt."""
+    if reply.ending != "complete":
+        return Unreadable(_UNFINISHED[reply.ending], _shortened(reply.text))
+    vocabulary = vocabulary_of(answers)
+    text = _without_thoughts(reply.text, judged)
+    found = _plainest(text, judged, vocabulary)
+    if isinstance(found, str):
+        return Unreadable(found, _shortened(text) or _shortened(reply.text))
+    if isinstance(found.meaning, Stray):
+        outside = found.meaning is Stray.OUTSIDE and answers.scale
+        why = f"the grade lies outside {outside[0]:g} to {outside[1]:g}" if outside else _NO_VERDICT
+        return Unreadable(why, _shortened(text))
+    shares = shares_of(found.meaning, found.written, reply, vocabulary)
+    return Said(found.meaning, shares, _shortened(_reason(text, found)), found.fields or {})
+
+
+def _plainest(text: str, judged: Sequence[str], vocabulary: Vocabulary) -> Statement | str:
+    """The statement that decides, or why none does."""
+    word = text.strip()
+    if "{" not in word and (meaning := vocabulary.whole(word)) is not None:
+        # One word is too short to be a quotation.
+        start = text.find(word)
+        return Statement(meaning, Standing.ALONE, 0, len(text), (start, start + len(word)))
+    statements = _statements(text, vocabulary)
+    if not statements:
+        return _NO_VERDICT
+    own = own_statements(statements, text, judged, vocabulary)
+    if not own:
+        return _ECHO
+    top = max(statement.standing for statement in own)
+    *others, last = (statement for statement in own if statement.standing == top)
+    if any(other.meaning != last.meaning for other in others):
+        return _CONFLICT
+    if last.fields and contradicts_itself(last.fields, last.meaning, vocabulary):
+        return _CONFLICT
+    # Once a verdict is written, the tokens of its repetitions are foregone.
+    return others[0] if others and not last.fields else last
+
+
+def _statements(text: str, vocabulary: Vocabulary) -> list[Statement]:
+    statements: list[Statement] = []
+    prose: list[str] = []
+    position = 0
+    for found in objects_in(text):
+        statements += statements_of(found, text, vocabulary)
+        prose += text[position : found.start], " " * (found.end - found.start)
+        position = found.end
+    rest = "".join((*prose, text[position:]))
+    if rest.strip() not in ("", "```json"):
+        statements += statements_in(rest, vocabulary)
+    return statements
+
+
+def _without_thoughts(text: str, judged: Sequence[str]) -> str:
+    """The reply with its thinking blanked, so that tokens keep their places."""
+    if "<" not in text:
+        return text
+    text = _THOUGHT.sub(lambda thought: " " * len(thought[0]), text)
+    # Some chat templates open the block themselves.
+    thought, closer, rest = text.partition("</think>")
+    if closer and not any(closer in source for source in judged):
+        return " " * len(thought + closer) + rest
+    return text
+
+
+def _reason(text: str, statement: Statement) -> str:
+    if statement.fields and (reason := reason_in(statement.fields)):
+        return reason
+    if statement.standing <= Standing.PROSE:
+        return text
+    before, after = text[: statement.start], text[statement.end :]
+    return f"{before.rstrip(' *#`[')} {after.lstrip(' *`].,:')}".strip()
+
+
+def _shortened(text: str) -> str:
+    text = " ".join(text.strip()[: 2 * _LONGEST_REASON].split())
+    return text if len(text) <= _LONGEST_REASON else text[: _LONGEST_REASON - 1] + "…"

@@ -1,0 +1,117 @@
+"""The scale on which a prompt asks for a grade."""
+
+import re
+from typing import NamedTuple
+
+from gaugeblock.judges.choices import abstentions_in, sentence_around
+
+
+class Scale(NamedTuple):
+    lowest: float
+    highest: float
+    place: int
+    abstentions: dict[str, str]
+
+
+_GRADING = re.compile(
+    r"\b(?:scale|scor(?:e|es|ing)|rat(?:e|ing)|grade|number|integer|float|stars?|points?|likert"
+    r"|(?:answer|reply|respond|return|output) (?:only )?(?:with|from|\d)"
+    r"|skala|bewert\w+|punkt\w*|zahl|not(?:e|ez|er)|échelle|escala|punt[uú]\w+|calific\w+)"
+    r"|分|评|評価|点|段階|スコア",
+    re.IGNORECASE,
+)
+_NUMBER = r"\d{1,3}(?:\.\d+)?"
+_RANGE = re.compile(
+    rf"""
+    (?<![a-z\d.,$/-]) (?P<lowest>-?{_NUMBER}) [分点]?
+    (?:[ ]?[(（][^()\n]{{1,40}}[)）])? [ ]?
+    (?: -to- | [-–—~〜～] | \.\.\.? | to | through | and | bis | und | à | et | al? | y | 到 | 至 | から
+      | (?<=\[\d),(?=[ ]?\d+\]) )
+    [ ]? \+? (?P<highest>{_NUMBER}) (?![\d/]|[.,-]\d)
+    | (?:out[ ]of|\b[xn]/|[>\]_][ ]?/|sur|sobre|满分) [ ]? (?P<top>5|10|20|100) (?!\d)
+    | \b(?P<points>\d|10) (?:-point[ ](?:likert[ ])?scale|段階)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_COUNTED_AFTER = re.compile(
+    r"\)?[ -]?(?:(?:short|brief|concise|key|kurzen?) )?"
+    r"(?:(?:sentence|word|paragraph|line|bullet|item|example|reason|step|character|token|year|day"
+    r"|hour|minute|time|error|mistake|issue|suggestion|phrase|mot|ligne|frase|palabra)s?\b"
+    r"|s[aä]tz|wört|oraci|[句个個字文行])",
+    re.IGNORECASE,
+)
+_COUNTED_BEFORE = re.compile(
+    r"(?:(?:steps?|criteria|items|questions|rules|ages?|aged|grades|\d)[ ]"
+    r"|(?:confidence|certainty)\b[^.\n]{0,30})\Z",
+    re.IGNORECASE,
+)
+_ANCHOR = re.compile(
+    r"(?:^[ \t*\-•]*|[,;:，] ?)(?P<named>(?:score|rating|grade) (?:of )?)?(?P<grade>\d{1,2})"
+    r"(?: points?|分|点)?\**[ ]?(?:[:=：]|[-–—] |\()(?P<meaning>[^\n\d]*?)(?=$|[,;，] ?\d|\d)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_POOR = re.compile(
+    r"\b(?:poor|bad|terrible|worst|wrong|useless|incorrect|not at all|schlecht|mauvais|malo)\b|差",
+    re.IGNORECASE,
+)
+_CHECKLIST = re.compile(r"criteria|steps|aspects|questions|dimensions|rules", re.IGNORECASE)
+_LISTED = re.compile(r"(?<![\d.])[01](?:(?:, ?| ?[/|] ?|,? or )\d{1,2}(?:\.\d)?){2,}")
+_OVERALL = re.compile(r"\b(?:final|overall|total)\b", re.IGNORECASE)
+
+
+def scale_in(text: str) -> Scale | None:
+    """Of several ranges, that of the overall grade, or else the widest: the rest are its bands."""
+    found = [*_ranges(text), *_listed(text)] or _anchors(text)
+    if not found:
+        return None
+    lowest, highest, place = max(
+        found,
+        key=lambda ends: (
+            bool(_OVERALL.search(sentence_around(text, ends[2]))),
+            ends[1],
+            -ends[2],
+        ),
+    )
+    return Scale(lowest, highest, place, abstentions_in(text))
+
+
+def _ranges(text: str) -> list[tuple[float, float, int]]:
+    spans, tops = [], []
+    for found in _RANGE.finditer(text):
+        place = found.start()
+        if _COUNTED_AFTER.match(text, found.end()) or _COUNTED_BEFORE.search(text[:place][-50:]):
+            continue
+        if not _GRADING.search(sentence_around(text, place)):
+            continue
+        if found["lowest"]:
+            lowest, highest = sorted((float(found["lowest"]), float(found["highest"])))
+            if lowest <= 1 and lowest < highest:
+                spans.append((lowest, highest, place))
+        else:
+            tops.append((float(not found["top"]), float(found["top"] or found["points"]), place))
+    return spans or [ends for ends in tops if ends[0] < ends[1]]
+
+
+def _listed(text: str) -> list[tuple[float, float, int]]:
+    """Grades spelt out, as in `1, 2, 3, 4 or 5`."""
+    return [
+        (float(found[0][0]), highest, found.start())
+        for found in _LISTED.finditer(text)
+        if _GRADING.search(sentence_around(text, found.start()))
+        and not _COUNTED_BEFORE.search(text[: found.start()][-50:])
+        and (highest := max(map(float, re.findall(_NUMBER, found[0])))) > float(found[0][0])
+    ]
+
+
+def _anchors(text: str) -> list[tuple[float, float, int]]:
+    """Grades described one by one, which a numbered list of criteria resembles."""
+    anchors = list(_ANCHOR.finditer(text))
+    grades = [float(anchor["grade"]) for anchor in anchors]
+    if not grades or min(grades) > 1 or max(grades) < 2:
+        return []
+    lead_in = text[: anchors[0].start() + 1].rstrip().rpartition("\n")[2]
+    announced = _GRADING.search(lead_in) and not _CHECKLIST.search(lead_in)
+    lowest = anchors[grades.index(min(grades))]
+    if announced or lowest["named"] or (_POOR.search(lowest["meaning"]) and _GRADING.search(text)):
+        return [(min(grades), max(grades), anchors[0].start("grade"))]
+    return []
