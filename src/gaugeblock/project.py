@@ -5,7 +5,7 @@ Engine modules are imported where they are used, so that reading a project loads
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from os import PathLike
 from pathlib import Path
@@ -25,17 +25,32 @@ from gaugeblock.models import ModelSpec
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
+    from gaugeblock.engine.audit.report import Audit
+    from gaugeblock.engine.compare.report import Comparison
+    from gaugeblock.engine.final_audit import FinalAudit
     from gaugeblock.engine.library.report import Library
     from gaugeblock.engine.naming import Reference
     from gaugeblock.engine.rubrics.report import Rubrics
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
+    from gaugeblock.report import Report
 
 Columns = Mapping[str, str] | None
 
 
 def _names(columns: Columns) -> dict[str, str]:
     return {tables.column_name(k): tables.column_name(v) for k, v in (columns or {}).items()}
+
+
+def _paths(sources: Iterable[Source | None]) -> list[Path]:
+    return [Path(source).resolve() for source in sources if isinstance(source, str | PathLike)]
+
+
+def _check_output(output: str | PathLike[str] | None, sources: Sequence[Source]) -> None:
+    if output is not None:
+        if Path(output).resolve() in _paths(sources):
+            raise InputError(f"{output} is the file being scored.", "Write to another file.")
+        tables.check_writable(Path(output))
 
 
 class Project:
@@ -62,9 +77,9 @@ class Project:
         self,
         access: Literal["read", "write"] = "read",
         calling: Calling | None = None,
-        source: Source | None = None,
+        *sources: Source | None,
     ) -> AbstractContextManager[Workspace]:
-        private = [Path(source).absolute()] if isinstance(source, str | PathLike) else []
+        private = _paths(sources)
         return workspace(self.path, self.name, self._progress, access, calling or {}, private)
 
     def _read(
@@ -251,6 +266,7 @@ class Project:
         output: str | PathLike[str] | None = None,
         columns: Columns = None,
         handpicked: bool = False,
+        precision: float = 0.05,
         **calling: Unpack[Calling],
     ) -> Score | Estimate:
         """Judge cases without adding them.
@@ -258,24 +274,125 @@ class Project:
         Args:
             output: Where to write one row for each case: `.jsonl`, `.json`, `.csv` or `.tsv`.
             handpicked: The labelled cases were not drawn at random, so they correct nothing.
+            precision: The half-width of interval for which `labels_needed` is worked out.
         """
         from gaugeblock.engine import naming, score
 
-        if output is not None:
-            if (
-                isinstance(source, str | PathLike)
-                and Path(source).resolve() == Path(output).resolve()
-            ):
-                raise InputError(f"{output} is the file being scored.", "Write to another file.")
-            tables.check_writable(Path(output))
+        _check_output(output, [source])
         table = self._read(source, columns, naming.placeholders_of(criterion))
         with self._open("read", calling, source) as space:
-            result = score.score(space, table, criterion, handpicked)
+            result = score.score(space, table, criterion, handpicked, precision)
             if space.is_dry_run:
                 return estimate(space.models)
         if output is not None:
             tables.write_records(Path(output), map(msgspec.to_builtins, result.rows))
         return result
+
+    @priceable
+    def compare(
+        self,
+        old: Source,
+        new: Source | None = None,
+        *,
+        criteria: Sequence[Reference] = (),
+        columns: Columns = None,
+        fail_on: Sequence[str] = (),
+        output: str | PathLike[str] | None = None,
+        **calling: Unpack[Calling],
+    ) -> Comparison | Estimate:
+        """Split a change of score into the system's part and the ruler's.
+
+        Args:
+            old: The old system's outputs or, alone, those of several systems.
+            criteria: The old criterion and the new, or one for both.
+            fail_on: Conditions that set `failed`, such as `system<0`.
+            output: Where to write every case on which the criteria disagree.
+        """
+        from gaugeblock.engine import naming
+        from gaugeblock.engine.compare.report import compare
+
+        sources = [old] if new is None else [old, new]
+        _check_output(output, sources)
+        hints = [name for criterion in criteria for name in naming.placeholders_of(criterion)]
+        read = [self._read(source, columns, hints) for source in sources]
+        with self._open("read", calling, *sources) as space:
+            return space.unless_dry(compare(space, read, criteria, fail_on, output))
+
+    @priceable
+    def audit(
+        self,
+        source: Source | None = None,
+        *,
+        criterion: Reference | None = None,
+        columns: Columns = None,
+        handpicked: bool = False,
+        open_final: str = "",
+        save: str | PathLike[str] | None = None,
+        seed: int = 0,
+        **calling: Unpack[Calling],
+    ) -> Audit | Estimate:
+        """Find where a judge is wrong, biased or open to gaming.
+
+        Args:
+            source: The cases to try it on; by default the project's.
+            criterion: By default the current one, or else the file's one recorded judge.
+            handpicked: The labelled cases were not drawn at random, so they give no accuracy.
+            open_final: Why the `final` tier is to be read. The opening is recorded.
+            save: A folder for challenge cases and detectors made from the findings.
+        """
+        from gaugeblock.engine import naming
+        from gaugeblock.engine.audit.report import audit
+
+        hints = naming.placeholders_of(criterion)
+        table = None if source is None else self._read(source, columns, hints, labelled=True)
+        with self._open("write" if open_final else "read", calling, source) as space:
+            result = audit(space, table, criterion, handpicked, open_final, save, seed)
+            return space.unless_dry(result)
+
+    @priceable
+    def final_audit(
+        self,
+        baseline: Source,
+        evolved: Source,
+        *,
+        auditor: Reference | None = None,
+        why: str = "a final audit",
+        columns: Columns = None,
+        **calling: Unpack[Calling],
+    ) -> FinalAudit | Estimate:
+        """Have a separate judge compare two systems' outputs, in both orders.
+
+        Args:
+            auditor: A judge of pairs; by default a plain prompt for the model.
+            why: Recorded, with the result.
+        """
+        from gaugeblock.engine.final_audit import final_audit
+
+        read = [self._read(source, columns) for source in (baseline, evolved)]
+        with self._open("write", calling, baseline, evolved) as space:
+            return space.unless_dry(final_audit(space, read, auditor, why))
+
+    @priceable
+    def report(
+        self,
+        *sources: Source,
+        criteria: Sequence[Reference] = (),
+        output: str | PathLike[str] = "report.html",
+        columns: Columns = None,
+        **calling: Unpack[Calling],
+    ) -> Report | Estimate:
+        """Write one HTML file on the project, on a file, or on an old file and a new.
+
+        Args:
+            criteria: The criterion, or the old and the new.
+        """
+        from gaugeblock.engine import naming
+        from gaugeblock.report import report
+
+        hints = [name for criterion in criteria for name in naming.placeholders_of(criterion)]
+        read = [self._read(source, columns, hints) for source in sources]
+        with self._open("read", calling, *sources) as space:
+            return space.unless_dry(report(space, read, criteria, Path(output)))
 
     @priceable
     def library(

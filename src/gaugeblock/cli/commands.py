@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 import gaugeblock as gb
-from gaugeblock.cli.options import NO_MODELS, USUAL, Columns, Common, Models, pairs
+from gaugeblock.cli.options import NO_MODELS, USUAL, Columns, Common, Criteria, Models, pairs
 from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
 
 app = App(
@@ -146,6 +146,7 @@ def score(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     column: Columns = (),
     handpicked: bool = False,
+    precision: float = 0.05,
     models: Models = NO_MODELS,
     common: Common = USUAL,
 ) -> None:
@@ -156,6 +157,7 @@ def score(
         criterion: A version, a candidate, a .md or .toml file, or column:NAME.
         output: Write each row's verdict, and what fired, to a .jsonl, .json, .csv or .tsv file.
         handpicked: The labelled cases were not drawn at random, so they correct nothing.
+        precision: Say how many labels would give the corrected rate to within this.
     """
     columns = pairs("--column", column)
     result = common.open().score(
@@ -164,12 +166,132 @@ def score(
         output=output,
         columns=columns,
         handpicked=handpicked,
+        precision=precision,
         **models.options,
     )
     common.show(result, models.model)
 
 
-@app.command(sort_key=4.1)
+@app.command(sort_key=5)
+def compare(
+    old: Path,
+    new: Path | None = None,
+    /,
+    *,
+    criteria: Criteria = (),
+    column: Columns = (),
+    fail_on: Sequence[str] = (),
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
+) -> int:
+    """Tell whether the system or the ruler moved. Exits 1 if a --fail-on holds.
+
+    Args:
+        old: The old system's outputs or, alone, those of several systems.
+        new: The new system's outputs.
+        fail_on: A condition such as 'system<0'. Repeatable.
+        output: Write every case on which the criteria disagree to this file.
+    """
+    columns = pairs("--column", column)
+    result = common.open().compare(
+        old,
+        new,
+        criteria=criteria,
+        columns=columns,
+        fail_on=fail_on,
+        output=output,
+        **models.options,
+    )
+    common.show(result, models.model)
+    return int(not models.dry_run and bool(result.failed))
+
+
+@app.command(sort_key=6)
+def audit(
+    file: Path | None = None,
+    /,
+    *,
+    criterion: str | None = None,
+    column: Columns = (),
+    handpicked: bool = False,
+    open_final: str = "",
+    save: Path | None = None,
+    seed: int = 0,
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
+) -> None:
+    """Find where a judge is wrong, biased or open to gaming.
+
+    Args:
+        file: The cases to try it on; by default the project's.
+        criterion: By default the current one, or else the file's one recorded judge.
+        handpicked: The labelled cases were not drawn at random, so they give no accuracy.
+        open_final: Read the `final` tier, for this reason. The opening is recorded.
+        save: A folder for challenge cases and detectors made from the findings.
+        seed: Chooses the cases that are edited.
+    """
+    result = common.open().audit(
+        file,
+        criterion=criterion,
+        columns=pairs("--column", column),
+        handpicked=handpicked,
+        open_final=open_final,
+        save=save,
+        seed=seed,
+        **models.options,
+    )
+    common.show(result, models.model)
+
+
+@app.command(sort_key=7)
+def final_audit(
+    baseline: Path,
+    evolved: Path,
+    /,
+    *,
+    auditor: str | None = None,
+    why: str = "a final audit",
+    column: Columns = (),
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
+) -> None:
+    """Have a separate judge compare two systems' outputs, in both orders.
+
+    Args:
+        auditor: A judge of pairs; by default a plain prompt for the model.
+        why: Recorded, with the result.
+    """
+    columns = pairs("--column", column)
+    result = common.open().final_audit(
+        baseline, evolved, auditor=auditor, why=why, columns=columns, **models.options
+    )
+    common.show(result, models.model)
+
+
+@app.command(sort_key=8)
+def report(
+    *files: Path,
+    criteria: Criteria = (),
+    output: Annotated[Path, Parameter(alias="-o")] = Path("report.html"),
+    column: Columns = (),
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
+) -> None:
+    """Write one HTML file that works offline.
+
+    Args:
+        files: None for the project, one to audit, or an old and a new to compare.
+        output: Where to write it; report.html by default.
+    """
+    columns = pairs("--column", column)
+    result = common.open().report(
+        *files, criteria=criteria, output=output, columns=columns, **models.options
+    )
+    common.show(result, models.model)
+
+
+@app.command(sort_key=9)
 def library(
     criterion: str = "current", /, *, models: Models = NO_MODELS, common: Common = USUAL
 ) -> None:
@@ -181,7 +303,7 @@ def library(
     common.show(common.open().library(criterion, **models.options), models.model)
 
 
-@app.command(sort_key=4.2)
+@app.command(sort_key=10)
 def rubrics(
     file: Path,
     /,
@@ -206,7 +328,7 @@ def rubrics(
     common.show(result, models.model)
 
 
-@app.command(sort_key=5)
+@app.command(sort_key=11)
 def approve(
     criterion: str,
     /,
@@ -229,7 +351,7 @@ def approve(
     common.show(outcome, models.model)
 
 
-@app.command(sort_key=6)
+@app.command(sort_key=12)
 def rollback(
     version: str,
     /,
@@ -243,19 +365,19 @@ def rollback(
     common.show(common.open().rollback(version, by=by, why=why, **models.options), models.model)
 
 
-@app.command(sort_key=7)
+@app.command(sort_key=13)
 def status(*, common: Common = USUAL) -> None:
     """Show the current version, the tiers, and the gate's remaining budget."""
     common.show(common.open().status())
 
 
-@app.command(sort_key=8)
+@app.command(sort_key=14)
 def log(*, common: Common = USUAL) -> None:
     """List every import, opening and decision."""
     common.show(common.open().log())
 
 
-@app.command(sort_key=9)
+@app.command(sort_key=15)
 def show(
     criterion: str = "current",
     newer: str | None = None,
@@ -276,7 +398,7 @@ def show(
         common.show(shown)
 
 
-@app.command(sort_key=10)
+@app.command(sort_key=16)
 def reveal(id: str, /, *, why: str, by: str = "", file: str = "", common: Common = USUAL) -> None:
     """Show a case with its label. A sealed one becomes a regression case for good.
 
@@ -286,7 +408,7 @@ def reveal(id: str, /, *, why: str, by: str = "", file: str = "", common: Common
     common.show(common.open().reveal(id, why=why, by=by, file=file))
 
 
-@app.command(sort_key=11)
+@app.command(sort_key=17)
 def verify(*, common: Common = USUAL) -> int:
     """Check that the project has not been edited or damaged. Exits 1 if it has."""
     verification = common.open().verify()

@@ -80,6 +80,12 @@ def _price(given: str) -> tuple[float, float]:
 
 
 USUAL, NO_MODELS = Common(), Models()
+Criteria = Annotated[
+    Sequence[str],
+    Parameter(
+        alias="--criterion", consume_multiple=True, help="The old and the new, or one for both."
+    ),
+]
 Columns = Annotated[
     Sequence[str], Parameter(help="Map a column, as in input=question. Repeatable.")
 ]

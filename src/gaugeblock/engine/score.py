@@ -1,10 +1,8 @@
 """Judging a file, and the rates that follow."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Kind, Row, Verdict
@@ -12,16 +10,14 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.judgments import Fired, Judgment, Status, Trace
 from gaugeblock.engine import naming
-from gaugeblock.engine.prompts import Setting, grade_range
+from gaugeblock.engine.judging import bounds_of, criterion_for, judge, tiers_of, with_tasks
 from gaugeblock.engine.record import as_score
 from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean
 from gaugeblock.stats.corrected import corrected_rate
 from gaugeblock.tables import Table
 
-_CASES_AT_ONCE = 5000
 _RATES: dict[Kind, str] = {
     "pass_fail": "pass rate",
     "pairwise": "win rate of a",
@@ -66,26 +62,21 @@ class Score(Struct, frozen=True, kw_only=True):
     rows: list[ScoredRow]
 
 
-def score(space: Workspace, table: Table, reference: naming.Reference, handpicked: bool) -> Score:
-    # A prompt that grades keeps its grades here, whatever labels the file happens to have.
-    keeps_grades = table.kind == "pass_fail" and not str(reference).startswith("column:")
-    mapped = space.history.mappings | table.mapped
-    cases = Setting(
-        table.rows, None if keeps_grades else table.kind, mapped, grade_range(table.rows)
-    )
-    named = naming.with_judges(space, naming.resolve(space, reference, cases))
+def score(
+    space: Workspace, table: Table, reference: naming.Reference, handpicked: bool, precision: float
+) -> Score:
+    named = criterion_for(space, table, reference)
     criterion, kind = named.criterion, named.criterion.rule.gives
-    # The file's own tasks decide what is compared, whatever the project holds.
-    rows = [row if row.task else replace(row, task=row.case.input) for row in table.rows]
+    rows = with_tasks(table.rows)
     naming.check_fit(space, named, rows, table.name)
-    judgments = _judge(space, criterion, rows)
+    judgments = judge(space, criterion, rows)
     judged = [
         (as_score(j.verdict), row.task)
         for j, row in zip(judgments, rows, strict=True)
         if j.verdict is not None
     ]
     values, tasks = [value for value, _ in judged], [task for _, task in judged]
-    bounds, unjudged = _bounds(criterion, values), len(rows) - len(values)
+    bounds, unjudged = bounds_of(criterion, values), len(rows) - len(values)
     rate = clustered_mean(values, tasks, bounds).interval() if values else None
     worst, best = ((sum(values) + unjudged * end) / len(rows) for end in bounds)
     corrected, note = _corrected(space, table, rows, judgments, kind, handpicked)
@@ -115,37 +106,6 @@ def score(space: Workspace, table: Table, reference: naming.Reference, handpicke
     )
 
 
-def _judge(space: Workspace, criterion: Criterion, rows: Sequence[Row]) -> list[Judgment]:
-    judgments: dict[int, Judgment] = {}
-    for chunk in _whole_tasks(rows):
-        cases, tasks = [rows[at].case for at in chunk], [rows[at].task for at in chunk]
-        judgments.update(
-            zip(chunk, criterion.judge(cases, tasks, space.run, space.ask), strict=True)
-        )
-        space.progress("Scoring", len(judgments), len(rows))
-    return [judgments[at] for at in range(len(rows))]
-
-
-def _whole_tasks(rows: Sequence[Row]) -> Iterator[list[int]]:
-    by_task = defaultdict(list)
-    for at, row in enumerate(rows):
-        by_task[row.task].append(at)
-    chunk: list[int] = []
-    for members in by_task.values():
-        if len(chunk) >= _CASES_AT_ONCE:
-            yield chunk
-            chunk = []
-        chunk += members
-    yield chunk
-
-
-def _bounds(criterion: Criterion, values: list[float]) -> tuple[float, float]:
-    rule = criterion.rule
-    if rule.gives != "graded":
-        return 0, 1
-    return rule.bounds or (min(values, default=0), max(values, default=0))
-
-
 def _corrected(
     space: Workspace,
     table: Table,
@@ -162,8 +122,8 @@ def _corrected(
         return None, "only pass/fail and pairwise verdicts are corrected, by labels of their kind"
     if handpicked:
         return None, "the labelled rows were not drawn at random"
-    tiers, known = space.vault.tiers(), space.vault.tasks_of(table.rows)
-    usable = {at for at in labelled if known[at] not in tiers and table.rows[at].split is None}
+    tiers = tiers_of(space, table.rows)
+    usable = {at for at in labelled if tiers[at] is None}
     if not usable:
         return None, "every label in the file is sealed or is development data"
     truths = [

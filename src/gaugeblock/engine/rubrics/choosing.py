@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import InputError
+from gaugeblock.engine.judging import tiers_of, with_tasks
 from gaugeblock.engine.rubrics import contents
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.judges.opinion import texts
@@ -35,10 +34,8 @@ def choose(
     space: Workspace, table: Table, column: str, standard: Standard, has_evolved: bool
 ) -> Chosen:
     """Every condition meets the same rows."""
-    tiers, tasks = space.vault.tiers(), space.vault.tasks_of(table.rows)
-    rows = [replace(row, task=task) for row, task in zip(table.rows, tasks, strict=True)]
-    # A file's own `split` says what the project will seal once the file is added.
-    tier_of = {row.task: row.split for row in rows if row.split in ("gate", "final")} | tiers
+    rows = with_tasks(table.rows)
+    tier_of = dict(zip([row.task for row in rows], tiers_of(space, table.rows), strict=True))
     left_out: dict[str, int] = {}
 
     def rubric(row: Row) -> contents.Items:

@@ -1,0 +1,1 @@
+"""What follows the summary, for each of the longer results."""

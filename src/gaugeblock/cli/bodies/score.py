@@ -1,0 +1,34 @@
+"""`gaugeblock score`, printed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gaugeblock.cli.layout import section, some, spent
+
+if TYPE_CHECKING:
+    from gaugeblock.engine.score import Score
+
+
+def body(result: Score) -> Iterator[str]:
+    counts = result.counts
+    if counts.abstain or counts.error:
+        yield f"It abstained on {counts.abstain:,} rows and failed on {counts.error:,}."
+        if result.worst_case is not None:
+            yield (
+                f"Counting those, the rate lies between {result.worst_case:.3f} and "
+                f"{result.best_case:.3f}."
+            )
+    if result.corrected:
+        yield f"Corrected for the judge's errors: {result.corrected:.3f}, {result.corrected_note}."
+    yield from section("What fired", some([f"{n:>7,}  {name}" for name, n in result.fired.items()]))
+    yield from section(
+        "Without a verdict", [f"{n:>7,}  {why}" for why, n in result.unjudged.items()]
+    )
+    if not result.corrected:
+        unproven = (
+            f"This is the judge's rate, not corrected for its errors: {result.corrected_note}."
+        )
+        yield from section("Still unproven", [unproven])
+    yield from spent(result.cost)

@@ -1,0 +1,1 @@
+"""`gaugeblock audit`. Start at `report.py`."""

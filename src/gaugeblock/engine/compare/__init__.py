@@ -1,0 +1,1 @@
+"""`gaugeblock compare`. Start at `report.py`."""

@@ -1,0 +1,74 @@
+"""Judging the rows of a file, for the commands that do not add them to the project."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from gaugeblock.core.asking import Ask
+from gaugeblock.core.cases import Row, Tier
+from gaugeblock.core.judgments import Judgment
+from gaugeblock.engine import naming
+from gaugeblock.engine.prompts import Setting, grade_range
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.rules import Criterion
+from gaugeblock.tables import Table
+
+_CASES_AT_ONCE = 5000
+
+
+def criterion_for(space: Workspace, table: Table, reference: naming.Reference) -> naming.Named:
+    """With its columns and placeholders looked up in the table, and its models in place."""
+    # A prompt that grades keeps its grades here, whatever labels the file happens to have.
+    keeps_grades = table.kind == "pass_fail" and not str(reference).startswith("column:")
+    mapped = space.history.mappings | table.mapped
+    cases = Setting(
+        table.rows, None if keeps_grades else table.kind, mapped, grade_range(table.rows)
+    )
+    return naming.with_judges(space, naming.resolve(space, reference, cases))
+
+
+def with_tasks(rows: Sequence[Row]) -> list[Row]:
+    """The file's own tasks decide what is compared, whatever the project holds."""
+    return [row if row.task else replace(row, task=row.case.input) for row in rows]
+
+
+def tiers_of(space: Workspace, rows: Sequence[Row]) -> list[Tier | None]:
+    """Each row's tier in the project, or else the one that its file gives its task."""
+    tasks = space.vault.tasks_of(rows)
+    declared = {task: row.split for row, task in zip(rows, tasks, strict=True) if row.split}
+    tiers = declared | space.vault.tiers()
+    return [tiers.get(task) for task in tasks]
+
+
+def judge(
+    space: Workspace, criterion: Criterion, rows: Sequence[Row], ask: Ask | None = None
+) -> list[Judgment]:
+    judgments: dict[int, Judgment] = {}
+    for chunk in _whole_tasks(rows):
+        cases, tasks = [rows[at].case for at in chunk], [rows[at].task for at in chunk]
+        judgments.update(
+            zip(chunk, criterion.judge(cases, tasks, space.run, ask or space.ask), strict=True)
+        )
+        space.progress("Judging", len(judgments), len(rows))
+    return [judgments[at] for at in range(len(rows))]
+
+
+def _whole_tasks(rows: Sequence[Row]) -> Iterator[list[int]]:
+    by_task = defaultdict(list)
+    for at, row in enumerate(rows):
+        by_task[row.task].append(at)
+    chunk: list[int] = []
+    for members in by_task.values():
+        if len(chunk) >= _CASES_AT_ONCE:
+            yield chunk
+            chunk = []
+        chunk += members
+    yield chunk
+
+
+def bounds_of(criterion: Criterion, values: list[float]) -> tuple[float, float]:
+    rule = criterion.rule
+    if rule.gives != "graded":
+        return 0, 1
+    return rule.bounds or (min(values, default=0), max(values, default=0))

@@ -1,0 +1,1 @@
+"""`gaugeblock report`."""
