@@ -102,4 +102,33 @@ class Decided(BaseEvent, frozen=True, tag="decided"):
         )
 
 
-Event: TypeAlias = Added | Revealed | Proposed | Opened | Decided
+class FinalOpened(BaseEvent, frozen=True, tag="final_opened"):
+    """Written before an audit reads the final tier. What it finds there is never stored."""
+
+    why: str
+    criterion: str
+    hash: str
+    tasks: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"opened {len(self.tasks)} final tasks to audit {self.criterion}: {self.why}"
+
+
+class FinalAudited(BaseEvent, frozen=True, tag="final_audited"):
+    """A separate judge compared evolved outputs with the baseline's."""
+
+    why: str
+    auditor: str
+    wins: int
+    losses: int
+    ties: int
+    errors: int
+
+    def describe(self) -> str:
+        return (
+            f"final audit by {self.auditor}: {self.wins} wins, {self.losses} losses, "
+            f"{self.ties} ties, {self.errors} errors: {self.why}"
+        )
+
+
+Event: TypeAlias = Added | Revealed | Proposed | Opened | Decided | FinalOpened | FinalAudited
