@@ -3,11 +3,13 @@
 from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.names import column_name
 from gaugeblock.tables.reading import Table, read_table
+from gaugeblock.tables.sheet import Recorded
 from gaugeblock.tables.sources import Source
 from gaugeblock.tables.writing import check_writable, write_records
 
 __all__ = [
     "Hints",
+    "Recorded",
     "Source",
     "Table",
     "check_writable",

@@ -14,7 +14,7 @@ from gaugeblock.tables.fields import Fields
 from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.layout import lay_out
 from gaugeblock.tables.names import FIELDS, column_name
-from gaugeblock.tables.sheet import Sheet, quoted
+from gaugeblock.tables.sheet import Recorded, Sheet, quoted
 from gaugeblock.tables.sources import Source, open_source
 
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "合计"}
@@ -30,6 +30,8 @@ class Table(Struct):
     """The user's name for each of ours that differs."""
     inferred: dict[str, str] = {}
     """Those of them that the hints suggested."""
+    judges: dict[str, Recorded] = {}
+    """What gave the verdicts in each column, where the file is a log that says so."""
 
 
 def read_table(
@@ -92,7 +94,8 @@ def _read(
         for row in map(Row, cases, ids, tasks, systems, fields.splits(), labels)
     ]
     _refuse_totals(sheet, rows[-1].case)
-    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred)
+    judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
+    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred, judges)
 
 
 def _refuse_totals(sheet: Sheet, last: Case) -> None:

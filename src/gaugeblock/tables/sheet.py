@@ -16,6 +16,15 @@ def _by_position(index: int) -> str:
     return f"row {index + 1}"
 
 
+class Recorded(Struct, frozen=True):
+    """The judge behind a column of verdicts, as far as a tool's log describes it."""
+
+    model: str
+    prompt: str
+    digest: str
+    """Of all that defines the judge, and of nothing that it judged."""
+
+
 class Sheet(Struct):
     """Records under the user's own headings."""
 
@@ -24,6 +33,8 @@ class Sheet(Struct):
     records: Sequence[Record]
     place: Callable[[int], str] = _by_position
     """Where the user will find the record with this index."""
+    judges: dict[str, Recorded] = {}
+    """By heading."""
 
     def cells(self, heading: object) -> list[object]:
         return [record.get(heading) for record in self.records]
