@@ -1,9 +1,13 @@
 """What an audit has against a judge."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
+
+LEVEL = 0.05
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -12,8 +16,21 @@ class Finding(Struct, frozen=True, kw_only=True):
     summary: str
     effect: Interval | None = None
     p_value: float | None = None
+    """Hand in a finding for every test that was run, whatever its p-value: `surviving` must know
+    how many there were."""
     slice: str | None = None
     """Where the fault sits, if not everywhere."""
     cases: list[str] = []
     """The ids of some rows that show it."""
     remedy: Step | None = None
+
+
+def surviving(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that Holm's correction leaves, strongest first, then those that rest on no test."""
+    tested = sorted((f for f in findings if f.p_value is not None), key=lambda f: f.p_value or 0)
+    kept: list[Finding] = []
+    for finding in tested:
+        if (finding.p_value or 0) * (len(tested) - len(kept)) > LEVEL:
+            break
+        kept.append(finding)
+    return [*kept, *(f for f in findings if f.p_value is None)]
