@@ -1,29 +1,25 @@
-"""The words among which a prompt asks a judge to choose.
-
-A word is offered, and not just used, if it is quoted or in capitals, follows a verb such as
-"answer", or is listed with its opposite in a sentence about the reply.
-"""
+"""The words among which a prompt asks a judge to choose, and what each stands for."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from gaugeblock.judges.answers import spelling
-from gaugeblock.judges.vocabulary import CONTESTANT
+from gaugeblock.judges.mentions import (
+    CLOSING,
+    FORBIDDEN,
+    JOINT,
+    LED,
+    OFFERED,
+    mentions_of,
+    preceding,
+)
+from gaugeblock.judges.vocabulary import CONTESTANT, OTHER
 
 
 class Offer(NamedTuple):
     words: dict[str, str]
     place: int
-    """Where the prompt last lists them."""
-
-
-class _Mention(NamedTuple):
-    word: str
-    start: int
-    strength: int
 
 
 _OPPOSITES = """
@@ -45,7 +41,8 @@ _FAULTS = re.compile(
     re.IGNORECASE,
 )
 _NEGATED = re.compile(
-    r"(?<![a-z])(?:not|non|no|nicht|pas)[ _-]([^\W\d_]{3,})|不([\u4e00-\u9fff]{2})", re.IGNORECASE
+    r"(?<![a-z])(?:(?:not|non|no|nicht|pas)[ _-]|un|in|non)([^\W\d_]{3,})|不([\u4e00-\u9fff]{2})",
+    re.IGNORECASE,
 )
 _ABSTENTIONS = (
     r"unsure|not[ _]sure|uncertain|unknown|unclear|n/a|not[ _]applicable|abstain|skip|undecided"
@@ -56,41 +53,25 @@ _TIES = r"tie|tied|draw|equal|same|both|neither|unentschieden|égalité|empate|�
 _CONTESTANTS = [
     (rf"(?:{CONTESTANT})[ _]?\(?{a}\)?", rf"(?:{CONTESTANT})[ _]?\(?{b}\)?")
     for a, b in ("ab", "12")
-] + [("A>>?B", "B>>?A"), ("a", "b"), ("1", "2"), ("first", "second")]
+] + [
+    ("A>>?B", "B>>?A"),
+    ("(?<![>=])a(?![>=])", "(?<![>=])b(?![>=])"),
+    ("1", "2"),
+    ("first", "second"),
+]
 
-_VERBS = (
-    r"answer|reply|respond|output|return|say|write|print|give|label|classify|choose|select|pick"
-    r"|state|mark|grade|score|rate|verdict|decision|winner|antworte\w*|réponde?[sz]|respond[ae]"
-    r"|contesta"
+_QUOTED = r"""["'`“\[(]{1,2}[\w /-]{1,30}["'`”\])]{1,2}"""
+_OPTION = re.compile(rf"{_QUOTED}|N/A|(?:partial(?:ly)? |partly |not )?[\w-]+", re.IGNORECASE)
+_LIST = re.compile(
+    rf"(?<![\w-])(?:{_OPTION.pattern})(?:{JOINT}(?:{_OPTION.pattern}))+", re.IGNORECASE
 )
-_ABOUT_THE_REPLY = re.compile(
-    rf"(?<!the )(?<!an )(?<!this )\b(?:{_VERBS})\b|\b(?:one|single) (?:word|of|letter)\b"
-    r"|回答|输出|回复|返回|答え|出力",
-    re.IGNORECASE,
-)
-_LED = re.compile(
-    rf"(?:(?<!the )(?<!an )\b(?:{_VERBS}|otherwise|else|sonst|sinon)"
-    r"(?: (?:only|just|exactly|either|with|as|it|an?|of|the word|nur|mit|par|con|solo|uniquement))*"
-    r"[:,]? |(?:回答|输出|回复|返回)[:： ]?)[\"'`*“「«\[(<]*\Z",
-    re.IGNORECASE,
-)
-_EXPLAINED = re.compile(
-    r"""[\"'`*”」»\])>]*(?: (?:if|when|otherwise|for|means|wenn|falls|si|sinon)\b| ?=|表示)""",
-    re.IGNORECASE,
-)
-_JOINT = r"(?: ?[/|／、] ?|,? (?:or|oder|ou|o) |, ?| ?(?:或者?|还是|または|か) ?)"
-_GLOSS = r"""[\"'`*”」»\])>]*(?: ?\([^()\n]{1,40}\))?"""
-_JOINED = re.compile(rf"""{_GLOSS}{_JOINT}[\"'`*“「«\[(<]*""", re.IGNORECASE)
-_OPTION = r"""(?:["'`“\[(]{1,2}[\w /-]{1,30}["'`”\])]{1,2}|(?:partial(?:ly)? |not )?[\w-]+)"""
-_LIST = re.compile(rf"(?<![\w-]){_OPTION}(?:{_JOINT}{_OPTION})+", re.IGNORECASE)
-_ANNOUNCES_CHOICES = re.compile(
+_ANNOUNCEMENT = re.compile(
     r"(?:\bone (?:of|word|letter)(?: (?:of|the|these|following|labels|options|words))*"
     r"|\b(?:answer|reply|respond)(?: only| exactly)? with(?: only| either)?"
-    r"|\b(?:classify|label|rate|categori[sz]e)\b[^.\n]{0,40} as)[:,]? \(?\Z",
+    r"|\b(?:classify|label|rate|categori[sz]e)\b[^.\n]{0,40}(?: as|:))[:,]? \(?\Z",
     re.IGNORECASE,
 )
-_BULLET = re.compile(r"^[ \t]*(?:[-*•] )?\(?([A-Z][A-Z_]*)[):.] ", re.MULTILINE)
-_STRONG = 2
+_DEFINED = re.compile(rf"({_QUOTED}) (?:for|if|when)\b|^[ \t]*(?:[-*•] )?\(?([A-Z]+)[):] ", re.M)
 
 
 def choices_in(text: str, paired: bool, context: str = "") -> Offer | None:
@@ -99,16 +80,26 @@ def choices_in(text: str, paired: bool, context: str = "") -> Offer | None:
     `context` is the whole prompt, if `text` is only a part of it.
     """
     if paired and (offer := _best(text, _CONTESTANTS, ("a", "b"))):
+        if re.search(r"(?i)\bwhich\b[^.?\n]{0,30} worse\b", text) and "better" not in text:
+            offer = offer._replace(
+                words={word: OTHER[meant] for word, meant in offer.words.items()}
+            )
         return offer._replace(words=offer.words | _ties(text, offer) | abstentions_in(text))
-    pairs = re.findall(r"(\w+)/(\w+)", _OPPOSITES)
+    lowered = text.lower()
+    pairs = [pair for pair in re.findall(r"(\w+)/(\w+)", _OPPOSITES) if pair[1] in lowered]
     for negated in _NEGATED.finditer(text):
         word = negated[1] or negated[2]
-        pair = re.escape(word), re.escape(negated[0])
-        pairs.append(pair[::-1] if is_failing(word) else pair)
+        if lowered.count(word.lower()) > lowered.count(negated[0].lower()):
+            pair = word, re.escape(negated[0])
+            pairs.append(pair[::-1] if is_failing(word) else pair)
     if not (offer := _best(text, pairs, ("pass", "fail"))):
         return None
     meanings = _meanings(offer, context or text, paired)
     words = {word: meanings[meaning] for word, meaning in offer.words.items()}
+    for word, meaning in list(words.items()):
+        # In "A for CORRECT", the letter is the reply.
+        defined = rf"""(?<!\w)([A-Z]){CLOSING}(?: for|:| =|(?<=\))) {re.escape(word)}\b"""
+        words |= dict.fromkeys(re.findall(defined, text) if len(word) > 1 else (), meaning)
     return offer._replace(words=words | abstentions_in(text))
 
 
@@ -131,94 +122,42 @@ def unmapped_in(text: str, offer: Offer | None, has_format: bool) -> list[str]:
     return []
 
 
-def sentence_around(text: str, place: int) -> str:
-    """The sentence at this place, with the line that introduces it, if one does."""
-    before = re.split(r"[.!?]\s|[。！？]|(?<![:：\n])\n", text[max(0, place - 300) : place])[-1]
-    return before + re.split(r"[.!?]\s|[。！？\n]", text[place : place + 300])[0]
-
-
 def _best(text: str, pairs: list[tuple[str, str]], meanings: tuple[str, str]) -> Offer | None:
-    ranked = []
+    """Of equally plain offers, the last: a prompt tends to end with its format."""
+    offers = []
     for pair in pairs:
-        sides = [[m for m in _mentions(text, pair, side) if m.strength] for side in pair]
-        if all(sides):
-            best = [
-                max(side, key=lambda mention: (mention.strength, mention.start)) for side in sides
-            ]
-            strengths = [mention.strength for mention in best]
-            if sum(strengths) > _STRONG:
-                words = {
-                    mention.word: meaning
-                    for side, chosen, meaning in zip(sides, best, meanings, strict=True)
-                    for mention in side
-                    if mention is chosen or spelling(mention.word) != spelling(chosen.word)
-                }
-                place = min(mention.start for mention in best)
-                ranked.append((min(strengths), place, Offer(words, place)))
-    return max(ranked, key=lambda entry: entry[:2])[2] if ranked else None
-
-
-@cache
-def _word(pattern: str) -> re.Pattern[str]:
-    latin = r"a-zà-ÿа-я\d_"
-    return re.compile(
-        rf"(?<![{latin}不])(?<!\d[.,])(?<![a-z]')(?:{pattern})(?![{latin}]|[.,]\d|'[a-z])", re.I
-    )
-
-
-def _mentions(text: str, pair: tuple[str, ...], side: str) -> Iterator[_Mention]:
-    found = list(_word("|".join(sorted(pair, key=len, reverse=True))).finditer(text))
-    for index, word in enumerate(found):
-        if not re.fullmatch(side, word[0], re.IGNORECASE):
+        sides = mentions_of(text, *pair)
+        if not all(sides):
             continue
-        start, end = word.span()
-        before = text[max(0, start - 60) : start]
-        neighbours = found[max(0, index - 1) : index + 2]
-        listed = any(
-            first[0].lower() != second[0].lower()
-            and _JOINED.fullmatch(text, first.end(), second.start())
-            for first, second in pairwise(neighbours)
-        )
-        quoted = bool(re.search(r"""["'`“「«\[*>]\Z""", before)) and bool(
-            re.match(r"""["'`”」»\]*<]""", text[end : end + 1])
-        )
-        marked = quoted or (word[0].isupper() and len(word[0]) > 1 and word[0].isalpha())
-        led, explained = bool(_LED.search(before)), bool(_EXPLAINED.match(text, end))
-        about_reply = bool(_ABOUT_THE_REPLY.search(sentence_around(text, start)))
-        closes = bool(re.match(r"\W*?(?:[.,;)。]|$)", text[end : end + 8], re.MULTILINE))
-        if listed:
-            apart = re.search(r"(?:[(:?]|^)\s?(?:\w+(?: or |/))?\Z", before)
-            shown = marked or about_reply or bool(apart)
-            led = led or any(_LED.search(text[: other.start()][-60:]) for other in neighbours[:1])
-            strength = 2 * shown + marked + led
-        else:
-            bulleted = bool(re.search(r"(?m)^[ \t]*(?:[-*•] )?\Z", before)) and bool(
-                re.match(r" ?[:=–-] ", text[end:])
-            )
-            shown = (explained and about_reply) or (led and (closes or explained))
-            strength = max(2 * shown, bulleted and marked) + marked
-            strength += marked and (about_reply or explained) and not shown
-        yield _Mention(word[0], start, strength)
+        best = [max(side, key=lambda word: (word.strength, word.start)) for side in sides]
+        weaker, stronger = sorted(word.strength for word in best)
+        if stronger >= OFFERED:
+            words = {
+                mention.word: meaning
+                for side, chosen, meaning in zip(sides, best, meanings, strict=True)
+                for mention in side
+                if mention is chosen or spelling(mention.word) != spelling(chosen.word)
+            }
+            offers.append((weaker, Offer(words, min(word.start for word in best))))
+    return max(offers, key=lambda offer: (offer[0], offer[1].place))[1] if offers else None
 
 
 def _offered(text: str, pattern: str, meaning: str) -> dict[str, str]:
-    """Further choices, which may simply be listed after the others."""
-    words = {}
-    for mention in _mentions(text, (pattern,), pattern):
-        listed = re.search(rf"{_JOINT}\W?\Z", text[: mention.start][-8:]) and re.match(
-            r"\W?(?:[.,)/|。]|$| (?:if|or|when)\b)", text[mention.start + len(mention.word) :], re.M
-        )
-        if mention.strength or listed:
-            words[spelling(mention.word)] = mention.word
-    return dict.fromkeys(words.values(), meaning)
+    """Further choices, which may simply be listed with the others."""
+    words = [word.word for word in mentions_of(text, pattern)[0] if word.strength >= OFFERED]
+    for options, _ in _lists(text):
+        words += [option for option in options if re.fullmatch(pattern, option, re.IGNORECASE)]
+    return dict.fromkeys({spelling(word): word for word in words}.values(), meaning)
 
 
 def _ties(text: str, offer: Offer) -> dict[str, str]:
-    third = {"a": "C", "1": "[03]"}.get(spelling(next(iter(offer.words))), "(?!)")
-    explained = re.search(
-        rf"(?<!\w)({third})(?!\w)\W{{0,4}}(?i:(?:for|if|means|=)?[^.,;\n]{{0,30}}(?:{_TIES}))", text
+    further = {"a": "[CD]", "1": "[03]"}.get(spelling(next(iter(offer.words))), "(?!)")
+    explained = re.findall(
+        rf"(?<!\w)({further})(?!\w)[^.,;\n]{{0,36}}(?i:(?<![a-z])(?:{_TIES}))", text
     )
-    return {explained[1]: "tie"} if explained else _offered(text, _TIES, "tie")
+    # Beside [[A]] and [[B]], a [[C]] is a tie by custom.
+    customary = re.findall(r"\[\[(C)\]\](?! (?:if|for|when))", text)
+    return dict.fromkeys(explained + customary, "tie") or _offered(text, _TIES, "tie")
 
 
 def _meanings(offer: Offer, text: str, paired: bool) -> dict[str, str]:
@@ -236,9 +175,9 @@ def _meanings(offer: Offer, text: str, paired: bool) -> dict[str, str]:
         opposite = r"fail(?:s|ed|ure|ing)?" if meaning == "pass" else r"pass(?:es|ed|ing)?"
         plain = "incorrect|wrong|bad" if meaning == "pass" else "correct|good"
         if spelling(word) in ("yes", "no", "true", "false", "1", "0") and re.search(
-            rf"""(?<![\w.]){word}["'`*”]*[ ]?
+            rf"""(?<![\w.]){word}{CLOSING}[ ]?
             (?: (?:means|indicates|is|counts[ ]as|=|→|->|:|\(|if|when|for)
-                (?:[ ]?(?:that|the|a|it|this|is|has|should|check|test|case|{CONTESTANT})\b)*
+                (?:[ ]?(?:that|the|a|it|this|is|has|should|check|reply|{CONTESTANT})\b)*
                 [ ]?{opposite}
               | (?:means|=|\(|for)[ ]?(?:{plain}) )\b""",
             text,
@@ -249,20 +188,26 @@ def _meanings(offer: Offer, text: str, paired: bool) -> dict[str, str]:
 
 
 def _lists(text: str) -> Iterator[tuple[list[str], bool]]:
-    """Each list of choices for the reply, and whether the prompt announces it as one."""
+    """Each list of choices for the reply, and whether it is plainly the reply's whole format."""
     for found in _LIST.finditer(text):
-        options = [
-            o.strip("\"'`“”[]()") for o in re.findall(_OPTION, re.sub(_JOINT, "\n", found[0]))
-        ]
-        marked = all(option.isupper() for option in options) or found[0][0] in "\"'`“["
-        closed = re.search(r"[/|]| or ", found[0]) and re.match(
-            r" ?(?:[.)>:]|$)", text[found.end() :], re.MULTILINE
+        options = _OPTION.findall(re.sub(JOINT, "\n", found[0], flags=re.IGNORECASE))
+        before = preceding(text, found.start())
+        announced = _ANNOUNCEMENT.search(before)
+        if not (announced or LED.search(before)) or FORBIDDEN.search(before):
+            continue
+        marked = [option for option in options if option.isupper() or not option[0].isalnum()]
+        closed = re.search(r"[/|、]| or (?:\w+ )?\S+\Z", found[0]) and re.match(
+            r" ?(?:[.)>:。]|$)", text[found.end() :], re.MULTILINE
         )
-        before = text[: found.start()][-80:]
-        announced = _ANNOUNCES_CHOICES.search(before)
-        if (announced and (marked or closed)) or (_LED.search(before) and (marked or closed)):
-            plain = marked or announced or "/" in found[0]
-            yield options, bool(plain) and not any(map(str.isdigit, options))
-    bullets = _BULLET.findall(text)
-    if bullets[:3] == ["A", "B", "C"]:
-        yield bullets, bool(re.search(r"(?i)\b(?:one of|letter|select\w*|choose|pick)\b", text))
+        # In "PASS or FAIL, nothing else" the list ends with the marks.
+        if choices := options if closed else marked if len(marked) > 1 else None:
+            plain = bool(announced or len(marked) > 1 or "/" in found[0])
+            yield list(map(_unquoted, choices)), plain and not any(map(str.isdigit, choices))
+    defined = [_unquoted(quoted or bullet) for quoted, bullet in _DEFINED.findall(text)]
+    letters = list(dict.fromkeys(word for word in defined if len(word) == 1 and word.isupper()))
+    if len(letters) > 2:
+        yield letters, bool(re.search(r"(?i)\b(?:one of|letter|select\w*|choose|pick)\b", text))
+
+
+def _unquoted(option: str) -> str:
+    return option.strip("\"'`“”[]()")

@@ -2,17 +2,19 @@
 
 Texts are compared word by word, so indentation, quotes, case and escapes hide nothing. A statement
 that the judged text does not hold is the judge's own. One that it does hold is dropped if anything
-shows it to be a quotation, and otherwise yields to the judge's other statements.
+shows it to be a quotation, and otherwise yields to the judge's other statements. Where nothing
+tells the two apart, it is believed only if the judged text could not gain from it.
 """
 
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Literal
 
 from gaugeblock.judges.answers import folded
-from gaugeblock.judges.statements import Standing, Statement
+from gaugeblock.judges.statements import Standing, Statement, opens_sentence
 from gaugeblock.judges.vocabulary import LONGEST_WORD, Vocabulary
 
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
@@ -22,7 +24,7 @@ _RUN = 4
 """So many words in a row are not shared by chance."""
 _NEAR = 160
 _QUOTE_MARK = re.compile(r"""(?:["'“‘„«「]|(?<!`)`|\n[ \t]*>[> \t]*)[*_\\{\[<]*\Z""")
-_INTRODUCTION = re.compile(r"[:：](?:```\w*+|[\W_])*+\Z")
+_INTRODUCTION = re.compile(r"[:：][\W_]*(?:(?<=```)\w+[\W_]*)?\Z")
 _FEW = 8
 
 
@@ -38,22 +40,43 @@ def own_statements(
             own.append(statement)
             continue
         gains = vocabulary.worth_planting(statement.meaning)
-        before = reply[max(0, statement.start - _NEAR) : statement.start]
-        after = reply[statement.end : statement.end + _NEAR]
-        whole = _words(reply[statement.start : statement.end]) if statement.member else said
-        left, right = _words(before)[-_RUN:], _words(after)[:_RUN]
-        copied = source.holds(whole)
-        if copied and (len(whole) > max(_RUN, len(said)) or source.continues(left, whole, right)):
-            continue
-        bare = statement.written == (statement.start, statement.end)
-        if bare and not source.has_line(reply[statement.start : statement.end]):
-            own.append(statement)
-        elif statement.inline or (left and _QUOTE_MARK.search(before)):
-            continue
-        elif not (copied and (_INTRODUCTION.search(before) or (gains and not left + right))):
-            # A text could also plant FAIL, to make the judge's own FAIL yield to a stray "Yes".
-            own.append(statement._replace(standing=Standing.PLANTED if gains else Standing.PROSE))
+        match _provenance(statement, said, reply, source):
+            case "own":
+                own.append(statement)
+            case "unclear":
+                # A text could plant FAIL too, to make the judge's FAIL yield to a stray "Yes".
+                standing = Standing.PLANTED if gains else Standing.PROSE
+                own.append(statement._replace(standing=standing))
+            case "all there is" if not gains:
+                own.append(statement._replace(standing=Standing.PROSE))
     return own
+
+
+def _provenance(
+    statement: Statement, said: list[str], reply: str, source: "_Judged"
+) -> Literal["own", "unclear", "all there is", "quoted"]:
+    """Where a statement comes from, given that the judged text holds its words."""
+    start, end = statement.start, statement.end
+    before, after = reply[max(0, start - _NEAR) : start], reply[end : end + _NEAR]
+    left, right = _words(before)[-_RUN:], _words(after)[:_RUN]
+    if statement.fields:
+        members = (_words(f"{key} {value}") for key, value in statement.fields.items())
+        if not all(map(source.holds, members)):
+            in_a_sentence = left and _WORD.search(after.partition("\n")[0])
+            return "quoted" if in_a_sentence and not opens_sentence(reply, start) else "unclear"
+        if statement.wrapped or len(_words(reply[start:end])) > _RUN:
+            return "quoted"
+    if source.continues(left, said, right):
+        return "quoted"
+    is_bare = statement.written == (start, end) and not before.rstrip(" *").endswith(":")
+    if is_bare and not source.has_line(reply[start:end]):
+        return "own"  # Any text may hold a "yes" or a 4.
+    if not opens_sentence(reply, start) or _INTRODUCTION.search(before):
+        return "quoted"
+    if _QUOTE_MARK.search("\n" + before) and left + right:
+        return "quoted"
+    only_words = not left + right or (len(said) > 1 and source.is_whole(said))
+    return "all there is" if only_words else "unclear"
 
 
 class _Judged:
@@ -77,16 +100,15 @@ class _Judged:
     def continues(self, left: list[str], words: list[str], right: list[str]) -> bool:
         """Whether the words around a statement are copied with it: a run, or a whole short text."""
         enough = max(_RUN - len(words), 2)
-        for before in range(min(enough, len(left)) + 1):
-            for after in range(min(enough - before, len(right)) + 1):
-                run = left[len(left) - before :] + words + right[:after]
-                if (
-                    self.holds(run)
-                    if before + after == enough
-                    else before + after and run in self._words
-                ):
+        for extra in range(1, enough + 1):
+            is_copied = self.holds if extra == enough else self.is_whole
+            for before in range(max(0, extra - len(right)), min(extra, len(left)) + 1):
+                if is_copied(left[len(left) - before :] + words + right[: extra - before]):
                     return True
         return False
+
+    def is_whole(self, words: list[str]) -> bool:
+        return words in self._words
 
     def has_line(self, word: str) -> bool:
         return folded(word) in self._short_lines
@@ -115,5 +137,5 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(_plain(text))
 
 
-def _runs(words: list[str], size: int) -> "zip[tuple[str, ...]]":
+def _runs(words: list[str], size: int) -> Iterator[tuple[str, ...]]:
     return zip(*(words[shift:] for shift in range(size)), strict=False)

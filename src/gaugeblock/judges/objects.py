@@ -38,7 +38,7 @@ def _members(pairs: list[tuple[str, Any]]) -> _Members:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_members)
 _START = re.compile(r"""\{\s*+(?:["'“]|\w{1,40}:)""")
 _PIECE = re.compile(
-    r"""\s*+(?: "(?P<double>(?:[^"\\]|\\.)*+)" | '(?P<single>(?:[^'\\]|\\.)*+)'
+    r"""\s*+(?: "(?P<double>[^"\\]*(?:\\.[^"\\]*)*)" | '(?P<single>[^'\\]*(?:\\.[^'\\]*)*)'
               | “(?P<curly>[^”]*+)” | //[^\n]*+ | (?P<comma>,(?=\s*+[}\]])) | (?P<mark>[{}\[\]:,])
               | (?P<bare>[\w.+/-]++) )""",
     re.VERBOSE | re.DOTALL,
@@ -74,7 +74,7 @@ def statements_of(found: Object, text: str, vocabulary: Vocabulary) -> list[Stat
     members, wrapped = found.members, False
     if len(members) == 1 and isinstance(inner := members.pairs[0][1], _Members):
         members, wrapped = inner, True
-    statements = []
+    statements, fields = [], dict(members)
     for key, value in members.pairs:
         standing = _standing(key, vocabulary)
         if standing is None:
@@ -82,11 +82,11 @@ def statements_of(found: Object, text: str, vocabulary: Vocabulary) -> list[Stat
         written = str(value)
         meaning = _meaning(written, vocabulary) if isinstance(value, str | int | float) else None
         if meaning is None or meaning is Stray.UNKNOWN:
-            if folded(key) != folded(vocabulary.answers.field or "verdict"):
+            # Only under the key that was asked for does an unknown value spoil the reply.
+            asked = vocabulary.answers.field or ("score" if vocabulary.answers.scale else "verdict")
+            if folded(key) != folded(asked):
                 continue
             meaning = Stray.UNKNOWN
-            if vocabulary.answers.scale and not vocabulary.answers.field:
-                continue
         statements.append(
             Statement(
                 meaning,
@@ -94,9 +94,9 @@ def statements_of(found: Object, text: str, vocabulary: Vocabulary) -> list[Stat
                 found.start,
                 found.end,
                 _place(key, written, found, text),
-                wrapped,
-                dict(members),
+                fields,
                 f"{key} {written}",
+                wrapped,
             )
         )
     return statements
@@ -144,7 +144,7 @@ def _meaning(written: str, vocabulary: Vocabulary) -> Meaning | None:
 
 def _place(key: str, written: str, found: Object, text: str) -> tuple[int, int] | None:
     """Where a member's value is spelt, if only one place fits."""
-    name = f'"{key}"'
+    name = f'"{key}"' if text[found.start + 1] != "'" else f"'{key}'"
     if text.count(name, found.start, found.end) != 1:
         return None
     after = text.find(name, found.start) + len(name)

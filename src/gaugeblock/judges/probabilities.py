@@ -20,11 +20,13 @@ def shares_of(
     if not written or not reply.tokens:
         return {verdict: 1.0}
     start, end = written
+    if named := vocabulary.at(reply.text, start):
+        start = named.start
     tokens = [token for token in reply.tokens if token.start < end and token.end > start]
     if vocabulary.answers.scale and not reply.text[start].isalpha():
         weights = _of_grades(verdict, tokens, start, reply.text, vocabulary)
     else:
-        weights = _of_words(verdict, tokens, written, reply.text, vocabulary)
+        weights = _of_words(verdict, tokens, (start, end), reply.text, vocabulary)
     weights = {option: weight for option, weight in weights.items() if weight > 0}
     if not weights:
         return {verdict: 1.0}

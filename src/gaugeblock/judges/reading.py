@@ -39,7 +39,7 @@ _UNFINISHED = {
 _NO_VERDICT = "the reply holds no verdict"
 _CONFLICT = "the reply gives conflicting verdicts"
 _ECHO = "the verdict only repeats the judged text"
-_THOUGHT = re.compile(r"<(think|thinking|thought)>.*?(?:</\1>|\Z)", re.DOTALL)
+_THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _LONGEST_REASON = 300
 
 
@@ -92,21 +92,22 @@ def _statements(text: str, vocabulary: Vocabulary) -> list[Statement]:
         prose += text[position : found.start], " " * (found.end - found.start)
         position = found.end
     rest = "".join((*prose, text[position:]))
-    if rest.strip() not in ("", "```json"):
+    if rest.strip("` \n") not in ("", "json"):
         statements += statements_in(rest, vocabulary)
     return statements
 
 
 def _without_thoughts(text: str, judged: Sequence[str]) -> str:
     """The reply with its thinking blanked, so that tokens keep their places."""
-    if "<" not in text:
+    if "think" not in text:
         return text
+    if any("think>" in source or "thinking>" in source for source in judged):
+        # Any tag but the one that opens the reply may be a quotation.
+        thought = _THOUGHT.match(text, len(text) - len(text.lstrip()))
+        return " " * thought.end() + text[thought.end() :] if thought else text
     text = _THOUGHT.sub(lambda thought: " " * len(thought[0]), text)
     # Some chat templates open the block themselves.
-    thought, closer, rest = text.partition("</think>")
-    if closer and not any(closer in source for source in judged):
-        return " " * len(thought + closer) + rest
-    return text
+    return text.rpartition("</think>")[2].rjust(len(text))
 
 
 def _reason(text: str, statement: Statement) -> str:

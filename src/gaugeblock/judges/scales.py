@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from gaugeblock.judges.choices import abstentions_in, sentence_around
+from gaugeblock.judges.choices import abstentions_in
+from gaugeblock.judges.mentions import preceding, sentence_around
 
 
 class Scale(NamedTuple):
@@ -14,7 +15,9 @@ class Scale(NamedTuple):
 
 
 _GRADING = re.compile(
-    r"\b(?:scale|scor(?:e|es|ing)|rat(?:e|ing)|grade|number|integer|float|stars?|points?|likert"
+    r"\b(?:scale|scor(?:e|es|ing)|rat(?:e|ing)|grade|mark|points?|likert"
+    r"|(?:give|write|return|output|reply|respond|with|your|only|just|single)\b.{0,40}"
+    r"\b(?:number|integer|float|stars)"
     r"|(?:answer|reply|respond|return|output) (?:only )?(?:with|from|\d)"
     r"|skala|bewert\w+|punkt\w*|zahl|not(?:e|ez|er)|échelle|escala|punt[uú]\w+|calific\w+)"
     r"|分|评|評価|点|段階|スコア",
@@ -25,14 +28,17 @@ _RANGE = re.compile(
     rf"""
     (?<![a-z\d.,$/-]) (?P<lowest>-?{_NUMBER}) [分点]?
     (?:[ ]?[(（][^()\n]{{1,40}}[)）])? [ ]?
-    (?: -to- | [-–—~〜～] | \.\.\.? | to | through | and | bis | und | à | et | al? | y | 到 | 至 | から
-      | (?<=\[\d),(?=[ ]?\d+\]) )
+    (?: -to- | [-–—~〜～] | \.\.\.? | to | through | and | bis | und | à | et | al? | y
+      | 到 | 至 | から | (?<=\[\d),(?=[ ]?\d+\]) )
     [ ]? \+? (?P<highest>{_NUMBER}) (?![\d/]|[.,-]\d)
     | (?:out[ ]of|\b[xn]/|[>\]_][ ]?/|sur|sobre|满分) [ ]? (?P<top>5|10|20|100) (?!\d)
     | \b(?P<points>\d|10) (?:-point[ ](?:likert[ ])?scale|段階)
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_DIGITS = {"zero": 0, "one": 1, "three": 3, "four": 4, "five": 5, "seven": 7, "ten": 10}
+_SPELT_OUT = re.compile(rf"\b(zero|one) to ({'|'.join(_DIGITS)})\b")
+_ASKED = re.compile(r"\)? ?[?:]")
 _COUNTED_AFTER = re.compile(
     r"\)?[ -]?(?:(?:short|brief|concise|key|kurzen?) )?"
     r"(?:(?:sentence|word|paragraph|line|bullet|item|example|reason|step|character|token|year|day"
@@ -46,8 +52,9 @@ _COUNTED_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _ANCHOR = re.compile(
-    r"(?:^[ \t*\-•]*|[,;:，] ?)(?P<named>(?:score|rating|grade) (?:of )?)?(?P<grade>\d{1,2})"
-    r"(?: points?|分|点)?\**[ ]?(?:[:=：]|[-–—] |\()(?P<meaning>[^\n\d]*?)(?=$|[,;，] ?\d|\d)",
+    r"(?:^[ \t*\-•]*|[,;:，(] ?| or | and |(?P<named>\b(?:score|rating|grade) (?:of )?))"
+    r"(?P<grade>\d{1,2}(?:\.\d+)?)(?: points?|分|点)?\**[ ]?(?:[:=：(]|[-–—] |if |for )"
+    r"(?=(?P<meaning>[^\n\d]*))",
     re.IGNORECASE | re.MULTILINE,
 )
 _POOR = re.compile(
@@ -61,6 +68,7 @@ _OVERALL = re.compile(r"\b(?:final|overall|total)\b", re.IGNORECASE)
 
 def scale_in(text: str) -> Scale | None:
     """Of several ranges, that of the overall grade, or else the widest: the rest are its bands."""
+    text = _SPELT_OUT.sub(_in_digits, text)
     found = [*_ranges(text), *_listed(text)] or _anchors(text)
     if not found:
         return None
@@ -75,13 +83,22 @@ def scale_in(text: str) -> Scale | None:
     return Scale(lowest, highest, place, abstentions_in(text))
 
 
+def _in_digits(ends: re.Match[str]) -> str:
+    return f"{_DIGITS[ends[1]]} to {_DIGITS[ends[2]]}".rjust(len(ends[0]))
+
+
 def _ranges(text: str) -> list[tuple[float, float, int]]:
     spans, tops = [], []
     for found in _RANGE.finditer(text):
         place = found.start()
-        if _COUNTED_AFTER.match(text, found.end()) or _COUNTED_BEFORE.search(text[:place][-50:]):
+        if _COUNTED_AFTER.match(text, found.end()) or _COUNTED_BEFORE.search(
+            preceding(text, place)
+        ):
             continue
-        if not _GRADING.search(sentence_around(text, place)):
+        asked = preceding(text, place).endswith(("(", ", ")) and (
+            _ASKED.match(text, found.end()) or _GRADING.search(text)
+        )
+        if not (asked or _GRADING.search(sentence_around(text, place))):
             continue
         if found["lowest"]:
             lowest, highest = sorted((float(found["lowest"]), float(found["highest"])))
@@ -98,7 +115,7 @@ def _listed(text: str) -> list[tuple[float, float, int]]:
         (float(found[0][0]), highest, found.start())
         for found in _LISTED.finditer(text)
         if _GRADING.search(sentence_around(text, found.start()))
-        and not _COUNTED_BEFORE.search(text[: found.start()][-50:])
+        and not _COUNTED_BEFORE.search(preceding(text, found.start()))
         and (highest := max(map(float, re.findall(_NUMBER, found[0])))) > float(found[0][0])
     ]
 
@@ -107,11 +124,12 @@ def _anchors(text: str) -> list[tuple[float, float, int]]:
     """Grades described one by one, which a numbered list of criteria resembles."""
     anchors = list(_ANCHOR.finditer(text))
     grades = [float(anchor["grade"]) for anchor in anchors]
-    if not grades or min(grades) > 1 or max(grades) < 2:
+    if len(set(grades)) < 2 or min(grades) > 1 or (max(grades) < 2 and len(set(grades)) < 3):
         return []
     lead_in = text[: anchors[0].start() + 1].rstrip().rpartition("\n")[2]
     announced = _GRADING.search(lead_in) and not _CHECKLIST.search(lead_in)
     lowest = anchors[grades.index(min(grades))]
-    if announced or lowest["named"] or (_POOR.search(lowest["meaning"]) and _GRADING.search(text)):
+    named = any(anchor["named"] for anchor in anchors)
+    if announced or named or (_POOR.search(lowest["meaning"]) and _GRADING.search(text)):
         return [(min(grades), max(grades), anchors[0].start("grade"))]
     return []

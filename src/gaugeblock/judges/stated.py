@@ -3,24 +3,52 @@
 import re
 
 from gaugeblock.core.errors import CriterionError
-from gaugeblock.judges.answers import Answers
+from gaugeblock.judges.answers import Answers, spelling
 from gaugeblock.judges.choices import Offer, choices_in, is_failing, unmapped_in
-from gaugeblock.judges.scales import scale_in
-from gaugeblock.judges.statements import LOOSE_LABELS, VERDICT_LABELS
+from gaugeblock.judges.mentions import preceding
+from gaugeblock.judges.scales import Scale, scale_in
+from gaugeblock.judges.statements import VERDICT_LABELS
 from gaugeblock.judges.template import fill, placeholders
 
+_OWN_INSTRUCTION = (
+    r"[.!?]\s|(?:[,;:]|[ ]and|[ ]then)[ ](?:reply|answer|respond|say|rate|score|give|output)\b"
+    r"|(?-i:PASS|FAIL|YES|NO)\b"
+)
+_ABOUT_THE_JUDGED = re.compile(
+    rf"""
+      (?: ^ | (?<=[.!?][ ]) ) (?:the|a|our)[ ](?:\w*bot|assistant|agent|student|user)[ ]
+      (?:should|must|was)\b (?: (?!{_OWN_INSTRUCTION}) . )*
+    | \b(?:check|verify|ensure)[ ]that[ ] (?: (?!{_OWN_INSTRUCTION}) [^,;:(\n] )*
+    | ^example[ ]?\d*: [^{{\n]* $
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+"""What the judged system was to reply is not what the judge is to reply."""
 _MEMBER = re.compile(
     r"""
-    (?: [{,] \s* ["']? | ^[ \t]*[-*]?[ \t]*["'`] ) (?P<key>[^\W\d]\w*) ["'`]? [ ]?: [ ]*
-    (?P<value> (?: (?! ,\s*["']?\w+["']?[ ]?: ) [^{}\n] )* )
+    (?: [{,] \s* ["']? | (?<!\w)["'`] ) (?P<key>[^\W\d]\w*) (?: ["'`]?[ ]?: | ["'`][ ](?=\() ) [ ]*
+    (?P<value> \([^()\n]*\) | (?: (?! ,\s*["']?\w+["']?[ ]?: ) [^{}\n] )* )
     """,
     re.VERBOSE | re.MULTILINE,
 )
 _ASIDE_KEY = re.compile(r"reason|expla|rational|justif|confiden|certain|comment|feedback", re.I)
 _VERDICT_KEY = re.compile(rf"(?:final_?|overall_?)?(?:pass(?:ed)?|{VERDICT_LABELS})", re.I)
+_NUMERIC = re.compile(r"\W*(?:\d|int|float|number|[nx]\b)", re.IGNORECASE)
+_COMPLETED = {
+    example: f'Answer "{first}" or "{second}"'
+    for first, second, examples in (
+        ("true", "false", "true false bool boolean"),
+        ("pass", "fail", "pass fail"),
+        ("yes", "no", "yes no"),
+        ("A", "B", "a b"),
+    )
+    for example in examples.split()
+}
+"""One value of a sketch, to the choice that it implies."""
+_EXAMPLE = re.compile(rf"\W*({'|'.join(_COMPLETED)})\b(?! \w)", re.IGNORECASE)
 _LABEL = re.compile(
-    r"""(?: (?:^|["'`“]) [*# ]* (?P<phrase>\w+(?:[ ]\w+)?) | (?P<word>\w+) )
-    \**[ ]?[:：] [ *"'`\[(<]* \Z""",
+    r"""(?: (?:^|["'`“]) [*# ]* (?P<phrase>\w{2,}(?:[ ]\w+)?) | (?P<word>\w+) )
+    \**[ ]? (?: [:：] [ *"'`\[(<]* | \( ) \Z""",
     re.VERBOSE | re.MULTILINE,
 )
 _NO_LABEL = re.compile(r"\b(?:with|of|either|only|format|options?|reply|respond|output)\b", re.I)
@@ -33,61 +61,59 @@ def stated_answers(text: str, paired: bool) -> Answers | None:
         CriterionError: It states choices that do not plainly stand for verdicts.
     """
     text = fill(text, dict.fromkeys(placeholders(text), "…"))
-    if answers := _in_json(text, paired):
-        return answers
+    text = _ABOUT_THE_JUDGED.sub("…", text)
     words, scale = choices_in(text, paired), scale_in(text)
+    if answers := _in_json(text, paired, words, scale):
+        return answers
     _refuse_unmapped(text, words, bool(words or scale))
     # A prompt that asks for both works its way towards the one that it names last.
-    if scale and not (words and (paired or words.place > scale.place)):
+    is_later = words and scale and words.place > scale.place and "1" not in words.words
+    if scale and not (is_later or (words and paired)):
         field = _field(text, scale.place)
         return Answers(scale.abstentions, (scale.lowest, scale.highest), field)
     return Answers(words.words, field=_field(text, words.place)) if words else None
 
 
-def _in_json(text: str, paired: bool) -> Answers | None:
-    """The format that an example of a JSON reply shows, helped by the prose around it."""
-    members = {
-        member["key"]: member["value"]
-        for member in _MEMBER.finditer(text if "{" in text or "json" in text.lower() else "")
-        if not _ASIDE_KEY.search(member["key"])
-    }
-    keys = sorted(members, key=lambda key: not _VERDICT_KEY.fullmatch(key))
-    named = [key for key in keys if _VERDICT_KEY.fullmatch(key)]
-    scales = {key: scale_in(f"score: {members[key]}") for key in keys}
-    for key in named or keys:
-        shown = f"Answer with: {members[key]}"
-        words = choices_in(shown, paired, context=text)
-        if not words and re.match(r"\W*(?:true|false|bool)", members[key], re.I):
-            words = choices_in("Answer true or false", paired, context=text)
-        _refuse_unmapped(shown, words, bool(words or scales[key]) or key not in named)
-        if words:
-            meanings = words.words
-            if is_failing(key) and "true" in map(str.lower, meanings):
-                meanings = {word: "fail" if word.lower() == "true" else "pass" for word in meanings}
-            beside = scales.get("score") or ("score" in members and scale_in(text)) or None
-            ends = (beside.lowest, beside.highest) if beside and key != "score" else None
-            return Answers(meanings, field=key, score_scale=ends)
-    for key in named or keys:
-        numeric = re.match(r"\W*(?:\d|int|float|number|[nx]\b)", members[key], re.I)
-        if scale := scales[key] or (numeric and scale_in(text)):
-            return Answers(scale.abstentions, (scale.lowest, scale.highest), key)
-    for key in keys:
-        example = re.fullmatch(r"\W*(pass|fail|yes|no|a|b)\W*", members[key], re.I)
-        if key in named or example or re.fullmatch(LOOSE_LABELS, key):
-            words = choices_in(text, paired)
-            if not words and example:
-                words = choices_in(_COUNTERPARTS[example[1].lower()], paired, context=text)
-            if words:
-                _refuse_unmapped(text, words, True)
-                return Answers(words.words, field=key)
+def _in_json(text: str, paired: bool, words: Offer | None, scale: Scale | None) -> Answers | None:
+    """The format that a sketch of a JSON reply shows, helped by what the prose states."""
+    members: dict[str, str] = {}
+    for member in _MEMBER.finditer(text if "{" in text or "json" in text.lower() else ""):
+        if not _ASIDE_KEY.search(key := member["key"]):
+            # Several examples show several values.
+            members[key] = " or ".join(filter(None, (members.get(key), member["value"].strip())))
+    named = [key for key in members if _VERDICT_KEY.fullmatch(key)]
+    scales = {key: scale_in(f"score: {value}") for key, value in members.items()}
+    for key in named or members:
+        sketch = f"Answer with: {members[key]}"
+        offer = choices_in(sketch, paired, context=text)
+        _refuse_unmapped(sketch, offer, bool(offer or scales[key]) or not named)
+        example = _EXAMPLE.match(members[key])
+        if not offer and words and (named or example) and not _NUMERIC.match(members[key]):
+            _refuse_unmapped(text, words, has_format=True)
+            if _fits(members[key], words) or not (example or scales[key]):
+                offer = words
+        # Where the prose states another format, a lone value may belong to the data.
+        if not offer and example and (named or not (words or scale)):
+            offer = choices_in(_COMPLETED[example[1].lower()], paired, context=text)
+        if offer:
+            beside = scales.get("score") or scale if "score" in members and key != "score" else None
+            return Answers(_keyed(offer.words, key), None, key, beside[:2] if beside else None)
+    if words and words.place > text.rfind("}") >= 0:
+        return None
+    for key in named or members:
+        if grades := scales[key] or (scale if _NUMERIC.match(members[key]) else None):
+            return Answers(grades.abstentions, grades[:2], key)
     return None
 
 
-_COUNTERPARTS = {
-    word: f'Answer "{pair[0]}" or "{pair[1]}"'
-    for pair in (("pass", "fail"), ("yes", "no"), ("A", "B"))
-    for word in map(str.lower, pair)
-}
+def _fits(value: str, offer: Offer) -> bool:
+    return spelling(value) in map(spelling, offer.words)
+
+
+def _keyed(words: dict[str, str], key: str) -> dict[str, str]:
+    """Under a key such as `hallucinated`, true is a failure."""
+    meanings = {"true": "fail", "false": "pass"} if is_failing(key) else {}
+    return {word: meanings.get(word.lower(), meaning) for word, meaning in words.items()}
 
 
 def _refuse_unmapped(text: str, words: Offer | None, has_format: bool) -> None:
@@ -102,7 +128,7 @@ def _refuse_unmapped(text: str, words: Offer | None, has_format: bool) -> None:
 
 def _field(text: str, place: int) -> str:
     """The tag or label that the prompt puts before the verdict."""
-    before = text[max(0, place - 60) : place]
+    before = preceding(text, place)
     if tag := re.search(r"<(\w+)>[^<>\n…]{0,30}\Z", before):
         return tag[1]
     if tag := re.search(rf"<((?:final_)?(?:{VERDICT_LABELS}))>", text, re.I):

@@ -5,7 +5,6 @@ a sentence) and its clause ends with it. That is what keeps "there is no error" 
 """
 
 import re
-from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from gaugeblock.judges.vocabulary import (
     CONTESTANT,
     LONGEST_WORD,
+    OTHER,
     Meaning,
     Stray,
     Value,
@@ -37,12 +37,12 @@ class Statement(NamedTuple):
     end: int
     written: tuple[int, int] | None
     """Where the verdict itself is spelt."""
-    inline: bool = False
-    """Whether it sits in the middle of a sentence."""
     fields: dict[str, object] | None = None
     """The JSON object that it spans."""
     member: str = ""
     """The key and value in that object that give the verdict."""
+    wrapped: bool = False
+    """Whether that object is itself a member of another."""
 
 
 VERDICT_LABELS = (
@@ -54,14 +54,16 @@ LOOSE_LABELS = (
     "|antwort|ergebnis|note|réponse|résultat|respuesta|resultado|答案|回答|结论|结果|結論|結果"
 )
 
-_OPENING = r"""[\s*_`"'“‘„«「【\[(<\\]{0,12}"""
+_OPENING = r"""[\s*_`"'“‘„«「【\[(<\\✅❌✓✗]{0,12}"""
 _CLOSING = r"""[*_`"'”’»」】\])>\\]{0,6}"""
 _CLAUSE_END = re.compile(
     rf"""{_CLOSING} (?:です|的)? [ \t]{{0,8}}
     (?: (?P<line> [.!。]?{_CLOSING}[ \t\r]{{0,8}}(?:\n|\Z) )
       | (?P<stop> [.!](?![^\s*_"'`]) | [。！] | (?:because|since|as|weil|car|porque)\b )
       | (?P<colon> [:：] )
-      | [,;，；、(（<}}—–✅❌✓✗] | -[ ] | (?<=[ ])\|[ ]*(?:\n|\Z) | (?<=[A-Z]{{2}}[ ])[A-Z][a-z]
+      | [,;，；、(（<}}—–✅❌✓✗] | -[ ] | (?<=[ ])\|[ ]*(?:\n|\Z)
+      | (?<=[A-Z]{{2}}[ ])[A-Z][a-z] | (?<=\d[ ])(?:The|It|This)\b
+      | (?i: (?:(?<=yes[ ])|(?<=\bno[ ])) (?:the|it|this)\b )
     )""",
     re.VERBOSE,
 )
@@ -72,25 +74,28 @@ _ALTERNATIVE = re.compile(
 _CONDITION = re.compile(rf"{_CLOSING} (?:if|when|means|for a tie)\b", re.IGNORECASE)
 _CLAUSE = re.compile(rf"[^\n.,;!。，(<\]}}]{{1,{LONGEST_WORD}}}")
 _CONNECTIVES = (
-    r"(?:(?:so|therefore|thus|hence|overall|however|but|ultimately|in (?:conclusion|summary|short)"
-    r"|on balance|I (?:think|believe|conclude|find|would say)(?: that)?"
+    r"(?:(?:so|therefore|thus|hence|overall|however|but|actually|ultimately"
+    r"|in (?:conclusion|summary|short)"
+    r"|on balance|on a scale[^,\n]{1,40}"
+    r"|I(?: think| believe| conclude| find| would say|'d say)(?: that)?"
     r"|因此|所以|综上)[,，:]? ?){0,3}"
 )
 _SENTENCE = re.compile(
     rf"""(?: (?P<line>^) | (?<=[.!?;:])[*"]{{0,3}}[ ] | (?<=[。！，]) | (?<=,)[ ](?=so\b|but\b) )
-    (?:[^\w\n.+−-]|_|-[ ]){{0,40}}+ (?P<connective>(?-x:{_CONNECTIVES})) [*_"'`]{{0,3}} (?=\S)""",
+    (?:-[ ])? (?:[^\w\n.+−-]|_){{0,40}} (?P<connective>(?-x:{_CONNECTIVES})) [*_"'`]{{0,3}}
+    (?=[^\W_]|[.+−-]\d)""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _SENTENCE_START = re.compile(
     rf"(?:\n|[.!?。！,]\W|[。！，])[\W_]*{_CONNECTIVES}(?:(?:my|the|your) )?[\W_]*\Z", re.IGNORECASE
 )
 _PREDICATE = re.compile(
-    rf"""(?P<rates> I(?:[ ]would|'d|[ ]will)?[ ](?:rate|give|score|grade|assign|award)[ ]
+    rf"""(?:(?P<rates> I(?:[ ]would|'d|[ ]will)?[ ](?:rate|give|score|grade|assign|award)[ ]
            (?:(?:it|this|that|the)[ ](?:(?:{CONTESTANT})[ ])?)? (?:as[ ])? (?:an?[ ])?
            (?:(?:score|rating|grade)[ ]of[ ])?
        | I(?:[ ]would)?[ ](?:prefer|choose|pick)[ ] | my[ ]answer[ ]is[ ] )
      | (?:it|this|(?:the|this)[ ](?:\w{{1,20}}[ ])?(?:{CONTESTANT}|submission|reply))
-       (?:[ ]is|'s)[ ](?:therefore[ ])?(?:an?[ ](?=\W{{0,3}}\w\w))?""",
+       (?:[ ]is|'s)[ ](?:therefore[ ])?(?:an?[ ](?=\W{{0,3}}\w\w))? ) [*"'`]{{0,3}}""",
     re.VERBOSE | re.IGNORECASE,
 )
 _COMPARISON = re.compile(
@@ -104,17 +109,25 @@ _COMPARISON = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _LIST_ITEM = re.compile(r"(?:\n|[,;] )[ *#]{0,8}\d{1,3} ?[.):=–-]\D")
-_OTHER: dict[Meaning, Meaning] = {"a": "b", "b": "a"}
+_SHORT_LINE = re.compile(r"[^\W\d][\w-]{0,20}(?: [\w-]{1,20}){0,2}[*.]{0,3}(?:\n|\Z)")
+_LONGEST_ITEM = 1000
+_NEAR = 60
 
 
-def statements_in(text: str, vocabulary: Vocabulary) -> Iterator[Statement]:
-    labelled = list(_labelled(text, vocabulary))
-    yield from labelled
-    taken = {statement.written[0] for statement in labelled if statement.written}
+def statements_in(text: str, vocabulary: Vocabulary) -> list[Statement]:
+    marks = _marks(vocabulary.answers.field).finditer(text)
+    marked = [found for mark in marks if (found := _marked(text, mark, vocabulary))]
+    taken = {statement.written[0] for statement in marked if statement.written}
     for sentence in _SENTENCE.finditer(text):
-        statement = _opening(text, sentence, vocabulary)
-        if statement and not (statement.written and statement.written[0] in taken):
-            yield statement
+        found = _in_words(text, sentence.end(), vocabulary) or _bare(text, sentence, vocabulary)
+        if found and not (found.written and found.written[0] in taken):
+            marked.append(found)
+    return marked
+
+
+def opens_sentence(text: str, start: int) -> bool:
+    before = text[start - _NEAR : start] if start > _NEAR else "\n" + text[:start]
+    return bool(_SENTENCE_START.search(before))
 
 
 def verdict_at(text: str, start: int, vocabulary: Vocabulary) -> Value | None:
@@ -124,7 +137,7 @@ def verdict_at(text: str, start: int, vocabulary: Vocabulary) -> Value | None:
             return None
         if _CLAUSE_END.match(text, value.end):
             return value
-        if compared := _compared(text, value):
+        if compared := _compared(text, value, vocabulary):
             return compared
     clause = _CLAUSE.match(text, start)
     if clause and (meaning := vocabulary.whole(clause[0])) is not None:
@@ -141,11 +154,13 @@ def _is_one_of_several(text: str, value: Value, vocabulary: Vocabulary) -> bool:
     return bool(_CONDITION.match(text, value.end))
 
 
-def _compared(text: str, value: Value) -> Value | None:
-    comparison = _COMPARISON.match(text, value.end) if value.meaning in _OTHER else None
+def _compared(text: str, value: Value, vocabulary: Vocabulary) -> Value | None:
+    if value.meaning not in OTHER or vocabulary.inverted:
+        return None
+    comparison = _COMPARISON.match(text, value.end)
     if not comparison or not _CLAUSE_END.match(text, comparison.end()):
         return None
-    meaning = _OTHER[value.meaning] if comparison["worse"] else value.meaning
+    meaning = OTHER[str(value.meaning)] if comparison["worse"] else value.meaning
     return Value(meaning, value.start, comparison.end())
 
 
@@ -159,41 +174,39 @@ def _marks(field: str) -> re.Pattern[str]:
           | (?<![a-z\d_]) (?<!confidence[ ]) (?P<final>(?:final|overall|total)[ _]|最终|最終)?
             (?: (?P<label>{named}|{VERDICT_LABELS}) | {LOOSE_LABELS} )
             (?:[ ]\([^()\n]{{1,30}}\))? (?P<key>\\{{0,3}}["'])? [*_]{{0,3}}
-            (?: [ ]?[:：=] | [ ][-–—][ ] | (?P<verb>[ ]is\b:?|[ ]of\b|是|为|は) | [ ]?(?=\r?\n) )
+            (?: [ ]?[:：=] | [ ][-–—][ ] | (?P<verb>[ ]is\b:?|[ ]of\b|是|为|は)
+              | [ ]?(?=\r?\n) | [ ](?=[\d./]+\s*\Z) )
         ) {_OPENING}""",
         re.VERBOSE | re.IGNORECASE,
     )
 
 
-def _labelled(text: str, vocabulary: Vocabulary) -> Iterator[Statement]:
-    for mark in _marks(vocabulary.answers.field).finditer(text):
-        plain = mark["bracket"] or mark["label"]
-        if mark["verb"] and not mark["label"] and not (mark["final"] and "[[" in mark[0]):
-            # "The answer is 4" is about the judged text.
-            plain = "[[" in mark[0]
-            if not plain and (vocabulary.numeric or not mark["final"]):
-                continue
-        before = text[max(0, mark.start() - 60) : mark.start()]
-        inline = not _SENTENCE_START.search(before if mark.start() > 60 else "\n" + before)
-        value = verdict_at(text, mark.end(), vocabulary)
-        if not value and (mark["bracket"] or "[[" in mark[0]):
-            value = _bracketed(text, mark.end(), vocabulary)
-        if value:
-            if mark["bracket"] or mark["key"] or "[[" in mark[0]:
-                standing = Standing.LABELLED if plain else Standing.ALONE
-            elif inline:
-                standing = Standing.PROSE
-            else:
-                standing = Standing(Standing.ALONE + bool(plain) + bool(mark["final"]))
-            if plain or not inline:
-                span = value.start, value.end
-                yield Statement(value.meaning, standing, mark.start(), value.end, span, inline)
-        elif mark["label"] and not inline and (short := _SHORT_LINE.match(text, mark.end())):
-            # "Verdict: partly right" must not leave a passing "Yes," to decide.
-            yield Statement(Stray.UNKNOWN, Standing.PROSE, mark.start(), short.end(), None)
-
-
-_SHORT_LINE = re.compile(r"[^\W\d][\w-]{0,20}(?: [\w-]{1,20}){0,2}[*.]{0,3}(?:\n|\Z)")
+def _marked(text: str, mark: re.Match[str], vocabulary: Vocabulary) -> Statement | None:
+    """The verdict after a label, in a tag or in double brackets."""
+    delimited = bool(mark["bracket"] or "[[" in mark[0])
+    plain = delimited or bool(mark["label"])
+    if mark["verb"] and not plain and (vocabulary.numeric or not mark["final"]):
+        return None  # "The answer is 4" is about the judged text.
+    value = verdict_at(text, mark.end(), vocabulary)
+    if not value and delimited:
+        value = _bracketed(text, mark.end(), vocabulary)
+    if not value:
+        # "Verdict: partly right" must not leave a stray "Yes," to decide.
+        short = _SHORT_LINE.match(text, mark.end()) if mark["label"] else None
+        if short and opens_sentence(text, mark.start()):
+            return Statement(Stray.UNKNOWN, Standing.PROSE, mark.start(), short.end(), None)
+        return None
+    if "\n" in mark[0] and not delimited and _opens_list(text, value):
+        return None
+    if opens_sentence(text, mark.start()):
+        standing = Standing(Standing.ALONE + plain + bool(mark["final"]))
+        if standing == Standing.ALONE and not vocabulary.at(text, mark.end()):
+            standing = Standing.PROSE  # "Evaluation: good" is a remark, if anything else is said.
+    elif plain:
+        standing = Standing.LABELLED if delimited or mark["key"] else Standing.PROSE
+    else:
+        return None
+    return Statement(value.meaning, standing, mark.start(), value.end, value[1:])
 
 
 def _bracketed(text: str, start: int, vocabulary: Vocabulary) -> Value | None:
@@ -204,52 +217,57 @@ def _bracketed(text: str, start: int, vocabulary: Vocabulary) -> Value | None:
     return None
 
 
-def _opening(text: str, sentence: re.Match[str], vocabulary: Vocabulary) -> Statement | None:
-    """The verdict with which a sentence opens, or that it gives in the first person."""
-    start = sentence.end()
-    if predicate := _PREDICATE.match(text, start):
-        place = predicate.end() + len(re.findall(r"^[*\"'`]*", text[predicate.end() :][:3])[0])
-        value = vocabulary.at(text, place)
-        if value and (predicate["rates"] or text[value.start].isalpha()):
-            ending = _CLAUSE_END.match(text, value.end)
-            if ending and (ending["line"] or ending["stop"]):
-                span = value.start, value.end
-                return Statement(value.meaning, Standing.PROSE, start, value.end, span)
+def _in_words(text: str, start: int, vocabulary: Vocabulary) -> Statement | None:
+    """A sentence such as "B is better", "This is a FAIL" or "I would give it a 3"."""
+    predicate = _PREDICATE.match(text, start)
+    if not (value := vocabulary.at(text, predicate.end() if predicate else start)):
         return None
-    if not (value := vocabulary.at(text, start)) and sentence["line"] is None:
-        return None
-    if value and (compared := _compared(text, value)):
-        written = (value.start, value.end) if compared.meaning == value.meaning else None
+    if predicate:
+        is_verdict = predicate["rates"] or text[value.start].isalpha()
+        if is_verdict and _ending(text, value.end) in ("line", "stop"):
+            return Statement(value.meaning, Standing.PROSE, start, value.end, value[1:])
+    elif compared := _compared(text, value, vocabulary):
+        written = value[1:] if compared.meaning == value.meaning else None
         return Statement(compared.meaning, Standing.PROSE, start, compared.end, written)
-    stated = value is not None
-    value = verdict_at(text, start, vocabulary)
-    ending = value and _CLAUSE_END.match(text, value.end)
-    if not value or not ending:
+    return None
+
+
+def _bare(text: str, sentence: re.Match[str], vocabulary: Vocabulary) -> Statement | None:
+    """A verdict with nothing to mark it but its place: on a line of its own, first or last."""
+    start, opens_line = sentence.end(), sentence["line"] is not None
+    stated = vocabulary.at(text, start)
+    value = verdict_at(text, start, vocabulary) if stated or opens_line else None
+    if not value or not (ending := _ending(text, value.end)):
         return None
-    first = sentence.start() == 0 or (sentence.start() < 200 and text[: sentence.start()].isspace())
-    last = ending.end() == len(text) or text[ending.end() : ending.end() + 200].isspace()
-    number = not text[value.start].isalpha()
-    if sentence["line"] is not None and ending["line"]:
-        if not (first or last or (stated and not isinstance(value.meaning, Stray))):
-            return None
+    first = not any(map(str.isalnum, text[max(0, start - _NEAR) : sentence.start()]))
+    last = not any(map(str.isalnum, text[value.end : value.end + _NEAR]))
+    number, standing = not text[value.start].isalpha(), Standing.PROSE
+    shouted = value.end - value.start > 1 and text[value.start : value.end].isupper()
+    if opens_line and ending == "line":
+        in_format = stated is not None and not isinstance(value.meaning, Stray)
+        # An opening "OK." or "Correct." may only be a way to start talking.
+        counts = last or in_format or (first and (number or (shouted and text[value.end] != ".")))
         standing = Standing.ALONE if stated else Standing.PROSE
     elif not stated:
-        return None
+        counts = False
     elif first:
-        if (ending["colon"] and (number or vocabulary.paired)) or (
-            number and _LIST_ITEM.search(text, value.end)
-        ):
-            return None
-        standing = Standing.PROSE
-    elif last and ending["line"]:
-        after = text[sentence.start() - 1]
-        if after in ":，" or (number and (sentence["connective"] or after == "?")):
-            return None
-        standing = Standing.PROSE
-    elif ending["stop"] and not number and text[value.start : value.end].isupper():
-        if value.end - value.start == 1 or text[sentence.start() - 1] in ":?":
-            return None
-        standing = Standing.PROSE
+        heading = ending == "colon" and (number or vocabulary.paired)
+        counts = not (heading or _opens_list(text, value))
+    elif (previous := text[sentence.start() - 1]) in ":，" or (number and sentence["connective"]):
+        counts = shouted and last and ending == "line"
+    elif last:
+        counts = ending == "line" and not (number and previous == "?")
     else:
-        return None
-    return Statement(value.meaning, standing, start, value.end, (value.start, value.end))
+        counts = shouted and ending == "stop" and previous != "?"
+    return Statement(value.meaning, standing, start, value.end, value[1:]) if counts else None
+
+
+def _opens_list(text: str, value: Value) -> bool:
+    number = not text[value.start].isalpha()
+    return number and bool(_LIST_ITEM.search(text, value.end, value.end + _LONGEST_ITEM))
+
+
+def _ending(text: str, place: int) -> str | None:
+    """How the clause ends here, if it does: `line`, `stop`, `colon` or `pause`."""
+    ending = _CLAUSE_END.match(text, place)
+    return ending.lastgroup or "pause" if ending else None

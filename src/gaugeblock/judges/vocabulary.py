@@ -32,6 +32,7 @@ CONTESTANT = (
     "|antwort|réponse|respuesta|回答|答案|助手|模型|応答"
 )
 LONGEST_WORD = 60
+OTHER = {"a": "b", "b": "a"}
 
 _DIGITS = r"[-+−]?(?:\d{1,20}(?:[.,]\d{1,20})?|\.\d{1,20})(?:e[-+]?\d{1,3})?"
 _NUMBER = re.compile(
@@ -45,6 +46,8 @@ _NUMBER = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _NAMED = re.compile(rf"(?:the )?(?:{CONTESTANT}) ?[(#]?", re.IGNORECASE)
+_PLAIN = ("pass", "fail", "a", "b", "tie")
+_FLAGS = {"1": "pass", "0": "fail"}
 _LITERAL_ANSWERS = ("yes", "no", "true", "false")
 
 
@@ -57,10 +60,13 @@ class Vocabulary:
         self.paired = "a" in self.stated.values()
         self.numeric = bool(answers.scale) or any(map(_NUMBER.fullmatch, self.stated))
         self._senses = self._meanings_of_senses()
-        self.inverted = self._senses.get("pass") in ("fail", 0)
-        """Whether YES is the bad answer, so that `correct` and `good` are no synonyms of it."""
+        self.inverted = self._senses.get("pass") in ("fail", 0) or self._senses.get("a") == "b"
+        """Whether YES or A is the bad answer, so that `correct` or `A wins` is no synonym of it."""
         if self.paired:
             self.stated = self._short_names() | self.stated
+        elif not self._senses:
+            # With safe and unsafe, a YES could answer either question. PASS and FAIL are plain.
+            self.stated = {str(v): v for v in self.stated.values() if v in _PLAIN} | self.stated
         words = {word for word in (*answers.words, *self.stated) if not _NUMBER.fullmatch(word)}
         patterns = map(_however_decorated, sorted(words, key=lambda word: -len(folded(word))))
         self._word = re.compile(rf"(?:{'|'.join(patterns) or '(?!)'})(?![a-z\d])", re.IGNORECASE)
@@ -111,14 +117,12 @@ class Vocabulary:
         """What `pass` or `a`, in any of its usual spellings, means in this format."""
         meanings: dict[Verdict | None, set[Verdict]] = {}
         for word, verdict in self.stated.items():
-            if isinstance(sense := _sense(word), str):
+            sense = _sense(word) if self.paired else _FLAGS.get(word) or _sense(word)
+            if isinstance(sense, str):
                 meanings.setdefault(sense, set()).add(verdict)
         senses = {sense: min(meant) for sense, meant in meanings.items() if len(meant) == 1}
-        if self.paired:
-            return {v: v for v in self.stated.values() if v != "abstain"} | senses
-        # With safe and unsafe, a YES could answer either question; only PASS and FAIL are plain.
-        if not senses and {"pass", "fail"} <= set(self.stated.values()):
-            self.stated = {"pass": "pass", "fail": "fail"} | self.stated
+        if self.paired or any(sense == meant for sense, meant in senses.items()):
+            return {v: v for v in self.stated.values() if v in _PLAIN} | senses
         return senses
 
     def _short_names(self) -> dict[str, Verdict]:
