@@ -32,20 +32,6 @@ def test_rates_leave_out_rows_without_a_verdict_and_bound_them(project, cli, tmp
     assert not project.path.exists()
 
 
-def test_only_labels_that_the_project_never_held_correct_a_rate(project):
-    lenient = [
-        {**row, "judge.x": "pass" if n % 4 else "fail"} for n, row in enumerate(judged_rows(400))
-    ]
-    project.add(lenient[:100])
-    project.challenge("column:x")
-    assert project.score(lenient[:100]).corrected is None
-    scored = project.score(lenient)
-    assert scored.rate.estimate == 0.75
-    assert scored.corrected.low < 0.5 < scored.corrected.high < 0.6
-    assert "from 300 labels" in scored.corrected_note
-    assert project.score(lenient, handpicked=True).corrected is None
-
-
 @pytest.mark.parametrize(
     ("detector", "remedy"),
     [

@@ -145,7 +145,7 @@ def test_declaring_a_sealed_case_a_bridge_unseals_it_on_the_record(project):
 def test_a_retouched_copy_stays_in_its_tier(project, retouch):
     before = project.add(tiered()).tiers
     copy = [{**row, "split": None, **retouch(row)} for row in tiered()]
-    assert project.score(copy, criterion="column:good").corrected is None
+    assert project.score(copy, criterion="column:good").labels_used == before["dev"]
     assert project.add(copy).tiers == before
 
 

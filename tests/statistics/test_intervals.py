@@ -6,7 +6,6 @@ import pytest
 
 from gaugeblock.gates.objective import Labels
 from gaugeblock.stats.clustered import clustered_mean
-from gaugeblock.stats.corrected import corrected_rate
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(6, 0), (12, 3), (30, 18), (60, 5)])
@@ -58,22 +57,3 @@ def test_a_gain_in_balanced_accuracy_is_covered(rate):
         return interval.low <= 0.15 <= interval.high
 
     assert fmean(is_covered() for _ in range(200)) >= 0.94
-
-
-@pytest.mark.parametrize("rate", [0.5, 0.9])
-@pytest.mark.parametrize(("labelled", "rows"), [(30, 1), (100, 1), (30, 4)])
-def test_a_corrected_rate_is_covered(rate, labelled, rows):
-    chance = np.random.default_rng(0)
-
-    def corrected():
-        truth, tasks = clustered_draws(chance, rate, 500, rows)
-        verdicts = truth == clustered_draws(chance, 0.85, 500, rows)[0]
-        known = [
-            said if task < labelled else None
-            for said, task in zip(truth.tolist(), tasks, strict=True)
-        ]
-        return corrected_rate(verdicts.tolist(), known, tasks)
-
-    found = [corrected() for _ in range(600)]
-    assert fmean(interval.low <= rate <= interval.high for interval in found) >= 0.94
-    assert all(0 <= interval.low <= interval.estimate <= interval.high <= 1 for interval in found)

@@ -1,21 +1,23 @@
 """Judging a file, and the rates that follow."""
 
 from collections import Counter
+from math import inf
 
 from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
-from gaugeblock.core.cases import Kind, Row, Verdict
+from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.decisions import Step
+from gaugeblock.core.errors import InputError
 from gaugeblock.core.intervals import Interval
-from gaugeblock.core.judgments import Fired, Judgment, Status, Trace
+from gaugeblock.core.judgments import Fired, Status, Trace
 from gaugeblock.engine import naming
-from gaugeblock.engine.judging import bounds_of, criterion_for, judge, tiers_of, with_tasks
+from gaugeblock.engine.correction import Corrected, correct
+from gaugeblock.engine.judging import bounds_of, criterion_for, judge, with_tasks
 from gaugeblock.engine.record import as_score
 from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.stats.clustered import clustered_mean
-from gaugeblock.stats.corrected import corrected_rate
 from gaugeblock.tables import Table
 
 _RATES: dict[Kind, str] = {
@@ -53,10 +55,21 @@ class Score(Struct, frozen=True, kw_only=True):
     corrected: Interval | None
     """The rate that the labels imply, once the judge's errors are allowed for."""
     corrected_note: str
+    """Which labels it rests on, or why it is null."""
+    labels_only: Interval | None
+    """The same labels, without the judge."""
+    labels_used: int
+    precision: float
+    labels_needed: int | None
+    """Random labels in all, for `corrected` to be within `precision` either way."""
+    labels_needed_alone: int | None
+    labels_needed_note: str
+    """Both in a sentence, or why one is null."""
     fired: dict[str, int]
     """On how many rows each detector fired."""
     unjudged: dict[str, int]
     """The commonest reasons for having no verdict."""
+    unproven: list[str]
     cost: Cost | None
     next: list[Step]
     rows: list[ScoredRow]
@@ -67,6 +80,7 @@ def score(
 ) -> Score:
     named = criterion_for(space, table, reference)
     criterion, kind = named.criterion, named.criterion.rule.gives
+    _check_precision(precision, kind)
     rows = with_tasks(table.rows)
     naming.check_fit(space, named, rows, table.name)
     judgments = judge(space, criterion, rows)
@@ -79,24 +93,35 @@ def score(
     bounds, unjudged = bounds_of(criterion, values), len(rows) - len(values)
     rate = clustered_mean(values, tasks, bounds).interval() if values else None
     worst, best = ((sum(values) + unjudged * end) / len(rows) for end in bounds)
-    corrected, note = _corrected(space, table, rows, judgments, kind, handpicked)
+    verdicts = [judgment.verdict for judgment in judgments]
+    corrected = correct(space, criterion, table.rows, verdicts, table.kind, handpicked, precision)
     read = [judgment for judgment in judgments if judgment.status != "error"]
     statuses = Counter(judgment.status for judgment in judgments)
     headline = f"a {_RATES[kind]} of {rate:.3f}" if rate else "no verdict"
+    summary = f"{named.name} gives {headline} on {plural(len(values) or len(rows), 'row')}"
+    if corrected.rate:
+        summary += f"; corrected for its errors, {corrected.rate:.3f}"
     return Score(
-        summary=f"{named.name} gives {headline} on {plural(len(values) or len(rows), 'row')}.",
+        summary=f"{summary}.",
         criterion=named.name,
         hash=criterion.hash,
         counts=Counts(statuses["ok"], statuses["abstain"], statuses["error"]),
         rate=rate,
         worst_case=worst if values or kind != "graded" else None,
         best_case=best if values or kind != "graded" else None,
-        corrected=corrected,
-        corrected_note=note,
+        corrected=corrected.rate,
+        corrected_note=corrected.note,
+        labels_only=corrected.labels_only,
+        labels_used=corrected.used,
+        precision=precision,
+        labels_needed=corrected.needed,
+        labels_needed_alone=corrected.needed_alone,
+        labels_needed_note=corrected.plan,
         fired=dict(
             Counter(d for j in read for d in {f.detector: None for f in j.fired}).most_common()
         ),
         unjudged=dict(Counter(j.note for j in judgments if j.status != "ok").most_common(5)),
+        unproven=[_doubt(corrected)],
         cost=space.spent,
         next=[],
         rows=[
@@ -106,31 +131,20 @@ def score(
     )
 
 
-def _corrected(
-    space: Workspace,
-    table: Table,
-    rows: list[Row],
-    judgments: list[Judgment],
-    kind: Kind,
-    handpicked: bool,
-) -> tuple[Interval | None, str]:
-    """Only labels that are neither sealed nor seen by a search may correct a rate."""
-    labelled = [at for at, row in enumerate(rows) if row.label is not None]
-    if not labelled:
-        return None, "the file has no labels"
-    if kind == "graded" or table.kind != kind:
-        return None, "only pass/fail and pairwise verdicts are corrected, by labels of their kind"
-    if handpicked:
-        return None, "the labelled rows were not drawn at random"
-    tiers = tiers_of(space, table.rows)
-    usable = {at for at in labelled if tiers[at] is None}
-    if not usable:
-        return None, "every label in the file is sealed or is development data"
-    truths = [
-        bool(as_score(row.label or "")) if at in usable else None for at, row in enumerate(rows)
-    ]
-    rate = corrected_rate([j.verdict for j in judgments], truths, [row.task for row in rows])
+def _check_precision(precision: object, kind: Kind) -> None:
+    most = inf if kind == "graded" else 0.5
+    if not (isinstance(precision, int | float) and 1e-6 <= precision < most):
+        raise InputError(
+            f"The precision cannot be {precision!r}.",
+            "Give half the width of the interval that you want, such as 0.05 for ±5 points: "
+            "at least 0.000001 and, for a rate, below 0.5.",
+        )
+
+
+def _doubt(corrected: Corrected) -> str:
+    if not corrected.rate:
+        return f"This is the judge's figure, not corrected for its errors: {corrected.note}."
     return (
-        rate,
-        f"from {plural(len(usable), 'label')} outside the project, taken to be a random sample",
+        "The correction holds if the labelled rows were drawn at random from this file, and nobody "
+        "tuned the judge on them. If not, pass --handpicked."
     )

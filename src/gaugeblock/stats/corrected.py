@@ -1,40 +1,162 @@
-"""A rate corrected for the judge's errors."""
+"""A mean corrected for the judge's errors, and how many labels would narrow it.
 
-from collections import Counter
+The labels say what each of the judge's verdicts is really worth, and all the rows say how often it
+is given. The variance and the skew are summed over tasks. Each end of the interval is worked out
+beside imagined labels that lean its way, so that no errors seen is not taken for no errors.
+"""
+
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
+from functools import cached_property
+from math import ceil, sqrt
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from gaugeblock.core.cases import Verdict
 from gaugeblock.core.intervals import Interval
+from gaugeblock.stats.clustered import Array
 
-_DRAWS = 10_000
+_Z = 1.96
+# Imagined tasks for each verdict, at the end of the scale that is being bounded and at the other.
+# With 0.4 and 0.2, coverage on 30 labels falls below 94%.
+_NEAR, _FAR = 0.5, 0.25
 
 
-def corrected_rate(
-    verdicts: Sequence[Hashable], truths: Sequence[bool | None], tasks: Sequence[Hashable]
-) -> Interval:
-    """The true rate, from the judge's verdicts on all rows and the truth on a random few.
+class _Fit(NamedTuple):
+    mean: float
+    variance: float
+    skew: float
+    residuals: Array
+    noise: float
+    """The variance of one label about the worth of its verdict."""
+    shrinkable: float
+    """The part of `variance` that comes from the labels."""
 
-    Each verdict gets a Beta posterior for how often it is really positive, and a Dirichlet one for
-    how often it is given. A task's rows may move together, so they count as one observation.
-    """
-    chance = np.random.default_rng(0)
-    known = [at for at, truth in enumerate(truths) if truth is not None]
-    per_row = len(set(tasks)) / len(tasks)
-    per_label = len({tasks[at] for at in known}) / len(known)
-    given = Counter(verdicts)
-    found = Counter((verdicts[at], truths[at]) for at in known)
-    counts = np.array(list(given.values()), float)
-    yes, no = (np.array([found[verdict, truth] for verdict in given]) for truth in (True, False))
-    shares = chance.dirichlet(per_row * counts + 0.5, _DRAWS)
 
-    def quantile(level: float, prior: float) -> float:
-        counted = per_label * yes + prior, per_label * no + 1 - prior
-        rates = chance.beta(*counted, (_DRAWS, len(given)))
-        return float(np.quantile((shares * rates).sum(axis=1), level))
+class Correction:
+    """From the judge's verdicts on all rows, and the truth about a random few."""
 
-    # Each end leans its prior a little outwards: an even one covers only 93% on 30 labels.
-    low, high = quantile(0.025, prior=0.35), quantile(0.975, prior=0.65)
-    observed = np.where(yes + no, yes / np.maximum(yes + no, 1), 0.5)
-    estimate = float(counts @ observed / counts.sum())
-    return Interval(estimate, min(low, estimate), max(high, estimate))
+    def __init__(
+        self,
+        verdicts: Sequence[Verdict | None],
+        truths: Sequence[float | None],
+        tasks: Sequence[Hashable],
+        bounds: tuple[float, float] = (0, 1),
+    ) -> None:
+        """Having no verdict is one more verdict. All grades are one, with a line through them."""
+        self._low, self._span = bounds[0], bounds[1] - bounds[0]
+        scaled = (np.array(truths, float) - self._low) / self._span
+        self._known = np.flatnonzero(~np.isnan(scaled))
+        self._tasks = _codes(tasks)
+        self._groups = _codes([float if isinstance(v, float) else v for v in verdicts])
+        self._shares = np.bincount(self._groups) / len(verdicts)
+        self._counts = self._by_group(np.ones(len(self._known)))
+        grades = np.array([v if isinstance(v, float) else None for v in verdicts], float)
+        self._trend, self._leverage = _line(grades, scaled)
+        self._levels = (scaled - self._trend)[self._known]
+        per_task = self._by_task(np.ones(len(self._known)))
+        self._heft = float(per_task @ per_task) / len(self._known)
+
+    def interval(self) -> Interval:
+        means = self._by_group(self._levels) / np.maximum(self._counts, 1)
+        estimate = self._shares @ np.where(self._counts, means, self._levels.mean())
+        ends = min(self._end(-1), estimate), max(self._end(1), estimate)
+        return Interval(*(self._low + self._span * np.clip([estimate, *ends], 0, 1)).tolist())
+
+    def labels_needed(self, precision: float, most: int) -> int | None:
+        """In all, for a half-width of `precision`; None if `most` are too few."""
+        held, now = len(self._known), self.interval()
+        if (now.high - now.low) / 2 <= precision:
+            return held
+        more = range(held + 1, most + 1)
+        at = bisect_left(more, True, key=lambda labels: self.half_width(labels) <= precision)
+        return more[at] if at < len(more) else None
+
+    def half_width(self, labels: int) -> float:
+        """To be expected with this many labels, drawn as the present ones were."""
+        held, rows = len(self._known), len(self._tasks)
+        now, at_best = self._variances
+        # Whether rows or whole tasks are drawn, the variance is linear in one over their number.
+        left = (1 / labels - 1 / rows) / (1 / held - 1 / rows) if held < rows else 1
+        lean = (_NEAR - _FAR) * self._heft / labels
+        return self._span * (_Z * sqrt(max(0, at_best + left * (now - at_best))) + lean)
+
+    @cached_property
+    def _variances(self) -> tuple[float, float]:
+        """With the present labels, and with every row labelled."""
+        fit, rows = self._fit(_FAR, _FAR), len(self._tasks)
+        sizes, sums = np.bincount(self._tasks), self._by_task(fit.residuals)
+        pairs = (self._heft - 1) * len(self._known)
+        # How far the judge errs alike within a task: a half, until pairs of labels show otherwise.
+        products = (sums @ sums - fit.residuals @ fit.residuals) / fit.noise
+        alike = float(np.clip((products + 5) / (pairs + 10), 0, 1))
+        remaining = fit.noise * (1 + alike * float(sizes @ (sizes - 1)) / rows) / rows
+        return fit.variance, fit.variance - max(0, fit.shrinkable - remaining)
+
+    def _end(self, side: int) -> float:
+        fit = self._fit(*(_FAR, _NEAR)[::side])
+        return fit.mean + sqrt(fit.variance) * (side * _Z + fit.skew * (_Z**2 - 1) / 6)
+
+    def _fit(self, bottom: float, top: float) -> _Fit:
+        """With so many imagined tasks, of a usual size, at either end of the scale."""
+        shares, heft, groups = self._shares, self._heft, self._groups[self._known]
+        # A judge with one verdict gets as many as a judge with two.
+        imagined = np.array([[bottom], [top]]) * max(1, 2 / len(shares))
+        totals = self._counts + heft * imagined.sum()
+        means = (self._by_group(self._levels) + heft * imagined[1]) / totals
+        mean, residuals = float(shares @ means), self._levels - means[groups]
+        misses = np.array([-means, 1 - means])
+        spread = np.bincount(self._tasks, means[self._groups] + self._trend - mean) / len(
+            self._tasks
+        )
+
+        def moment(power: int, of_verdicts: Array | float) -> float:
+            # On single rows of 0 and 1, these weights give the moments of a Beta posterior.
+            weights = shares / np.prod([totals + heft * k for k in range(power)], 0) ** (1 / power)
+            pulls = of_verdicts + self._by_task((weights[groups] + self._leverage) * residuals)
+            return float(
+                (pulls**power).sum() + (imagined * (heft * weights * misses) ** power).sum()
+            )
+
+        variance = moment(2, spread)
+        squares = self._by_group(residuals**2) + heft * (imagined * misses**2).sum(axis=0)
+        noise, skew = float(shares @ (squares / totals)), 2 * moment(3, spread) / variance**1.5
+        return _Fit(mean, variance, skew, residuals, noise, moment(2, 0))
+
+    def _by_group(self, of_labels: Array) -> Array:
+        return np.bincount(self._groups[self._known], of_labels, len(self._shares)).astype(float)
+
+    def _by_task(self, of_labels: Array) -> Array:
+        return np.bincount(self._tasks[self._known], of_labels, self._tasks.max() + 1).astype(float)
+
+
+def labels_alone(variance: float, span: float, precision: float) -> int:
+    """How many labels an exact interval needs with no judge, given the variance of one."""
+    return ceil(variance * (_Z / precision) ** 2 + span / precision)
+
+
+def label_variance(values: Sequence[float], tasks: Sequence[Hashable], span: float) -> float:
+    """Of one label, raised where those of a task go together. Never zero, however few there are."""
+    sums = np.bincount(_codes(tasks), np.array(values) - np.mean(values))
+    return float(sums @ sums + span**2 / 4) / len(values)
+
+
+def _line(grades: Array, truths: Array) -> tuple[Array, Array]:
+    """What each row's grade adds to its expected truth, and each label's pull on that slope."""
+    is_graded, is_known = ~np.isnan(grades), ~np.isnan(truths)
+    both = is_graded & is_known
+    # A line through a handful of points would hide their scatter.
+    if both.sum() < 8 or not np.ptp(grades[both]):
+        return np.zeros(len(grades)), np.zeros(is_known.sum())
+    centred = np.where(is_graded, grades - grades[is_graded].mean(), 0)
+    offset = centred[both].mean()
+    pulls = np.where(both, centred - offset, 0)
+    pulls /= pulls @ pulls
+    return centred * (pulls[both] @ truths[both]), -offset * is_graded.mean() * pulls[is_known]
+
+
+def _codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:
+    seen: dict[Hashable, int] = {}
+    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.intp)

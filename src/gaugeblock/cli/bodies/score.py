@@ -21,14 +21,17 @@ def body(result: Score) -> Iterator[str]:
                 f"{result.best_case:.3f}."
             )
     if result.corrected:
-        yield f"Corrected for the judge's errors: {result.corrected:.3f}, {result.corrected_note}."
+        rates = {
+            "The judge alone": result.rate,
+            "The labels alone": result.labels_only,
+            "Corrected": result.corrected,
+        }
+        listed = [f"{name:<18}{rate:.3f}" for name, rate in rates.items() if rate]
+        yield from section(f"Evidence, {result.corrected_note}", listed)
+    yield from section("Precision", [result.labels_needed_note])
     yield from section("What fired", some([f"{n:>7,}  {name}" for name, n in result.fired.items()]))
     yield from section(
         "Without a verdict", [f"{n:>7,}  {why}" for why, n in result.unjudged.items()]
     )
-    if not result.corrected:
-        unproven = (
-            f"This is the judge's rate, not corrected for its errors: {result.corrected_note}."
-        )
-        yield from section("Still unproven", [unproven])
+    yield from section("Still unproven", result.unproven)
     yield from spent(result.cost)

@@ -1,0 +1,133 @@
+"""What a file's labels say about its true rate, and how many more would pin it down."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+from gaugeblock.core.cases import Kind, Row, Verdict
+from gaugeblock.core.intervals import Interval
+from gaugeblock.engine.fair_labels import Bar, bars
+from gaugeblock.engine.judging import bounds_of
+from gaugeblock.engine.record import as_score
+from gaugeblock.engine.wording import KINDS, plural
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.rules import Criterion
+from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.corrected import Correction, label_variance, labels_alone
+
+_BARS: dict[Bar | None, str] = {
+    "sealed": "sealed",
+    "handpicked": "handpicked",
+    "searched": "seen by a search that the criterion may come from",
+}
+
+
+class Corrected(NamedTuple):
+    note: str
+    plan: str
+    """What the wanted precision takes, in a sentence."""
+    rate: Interval | None = None
+    labels_only: Interval | None = None
+    used: int = 0
+    needed: int | None = None
+    needed_alone: int | None = None
+
+
+def correct(
+    space: Workspace,
+    criterion: Criterion,
+    rows: Sequence[Row],
+    verdicts: Sequence[Verdict | None],
+    labels: Kind | None,
+    handpicked: bool,
+    precision: float,
+) -> Corrected:
+    """`rows` are as the file has them, and `labels` is the kind of their labels."""
+    kind, barred = criterion.rule.gives, bars(space, criterion, rows)
+    # A rule that was fitted to some rows errs less there, so their verdicts are left out too.
+    kept = [at for at, bar in enumerate(barred) if bar != "searched"]
+    tasks = [rows[at].task or rows[at].case.input for at in kept]
+    said = [verdicts[at] for at in kept]
+    offered = [None if barred[at] else rows[at].label for at in kept]
+    truths = [None if label is None else as_score(label) for label in offered]
+    values = [truth for truth in truths if truth is not None]
+    bounds = _scale(criterion, said, values) if kind == "graded" and values else (0, 1)
+    free, span = barred.count(None), bounds[1] - bounds[0]
+    held_back = {bar for bar, row in zip(barred, rows, strict=True) if row.label is not None}
+    left_out = " or ".join(words for bar, words in _BARS.items() if bar in held_back)
+    obstacles = {
+        "the file has no labels": not held_back,
+        f"every label in the file is {left_out}": not values,
+        "the labelled rows were not drawn at random": handpicked,
+        f"the file's labels are not {KINDS[kind]}": labels != kind,
+        "every label has the same grade, which shows no scale": not span,
+    }
+    if why := next((why for why, applies in obstacles.items() if applies), None):
+        return _unlabelled(why, kind, said, tasks, free, precision)
+    correction = Correction(said, truths, tasks, bounds)
+    labelled = [task for task, truth in zip(tasks, truths, strict=True) if truth is not None]
+    needed = correction.labels_needed(precision, free)
+    alone = labels_alone(label_variance(values, labelled, span), span, precision)
+    if needed is None:
+        plan = _too_small(precision, free, correction.half_width(free))
+    elif needed == len(values):
+        plan = f"These labels already give ±{precision:g}"
+    else:
+        more = needed - len(values)
+        plan = f"±{precision:g} takes about {plural(needed, 'random label')}, {more:,} more"
+    return Corrected(
+        f"from {plural(len(values), 'label')}" + (f", without those {left_out}" * bool(left_out)),
+        f"{plan}. Labels alone would take about {alone:,}.",
+        correction.interval(),
+        clustered_mean(values, labelled, bounds).interval(),
+        len(values),
+        needed,
+        alone,
+    )
+
+
+def _unlabelled(
+    why: str,
+    kind: Kind,
+    said: Sequence[Verdict | None],
+    tasks: Sequence[str],
+    free: int,
+    precision: float,
+) -> Corrected:
+    """With nothing known of the judge, the plan is for one that is no help."""
+    if kind == "graded":
+        return Corrected(why, "Label 30 random rows to learn how many a precise mean would take.")
+    alone = labels_alone(0.25, 1, precision)
+    # With every row labelled, the truth would vary between tasks about as the verdicts do.
+    scores = [0.5 if verdict is None else as_score(verdict) for verdict in said]
+    best = clustered_mean(scores, tasks, (0, 1)).interval() if free else Interval(0.5, 0, 1)
+    if (reach := (best.high - best.low) / 2) > precision:
+        plan = f"{_too_small(precision, free, reach)}. Labels alone would take up to {alone:,}."
+        return Corrected(why, plan, needed_alone=alone)
+    needed = min(alone, free)
+    plan = (
+        f"±{precision:g} takes up to {plural(needed, 'random label')}; "
+        "the first 30 will show how many the judge saves."
+    )
+    return Corrected(why, plan, needed=needed, needed_alone=alone)
+
+
+def _too_small(precision: float, free: int, reach: float) -> str:
+    best = (
+        f"labelling all {plural(free, 'usable row')} would give about ±{reach:.3f}"
+        if free
+        else "no row is left whose label could be used"
+    )
+    return f"The file is too small for ±{precision:g}: {best}. Judge more tasks"
+
+
+def _scale(
+    criterion: Criterion, said: Sequence[Verdict | None], labels: Sequence[float]
+) -> tuple[float, float]:
+    """The labels' range, widened to the judge's if the two seem to use one scale."""
+    grades = [verdict for verdict in said if isinstance(verdict, float)]
+    low, high = min(labels), max(labels)
+    if grades and low <= median(grades) <= high:
+        least, most = bounds_of(criterion, grades)
+        return min(low, least), max(high, most)
+    return low, high
