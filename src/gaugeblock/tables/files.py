@@ -10,7 +10,7 @@ from pathlib import Path
 import webencodings  # type: ignore[import-untyped]
 
 from gaugeblock.core.errors import InputError
-from gaugeblock.tables import limits
+from gaugeblock.tables import limits, logs
 from gaugeblock.tables.delimited import read_delimited
 from gaugeblock.tables.json_text import read_json
 from gaugeblock.tables.sheet import Sheet
@@ -35,6 +35,8 @@ def read_file(path: Path, expected: Set[str]) -> Sheet:
 
         with _reporting_damage(name, "Parquet"):
             return read_parquet(name, data)
+    if log := logs.from_archive(name, data):
+        return log
     if data.startswith(_WORKBOOKS):
         from gaugeblock.tables.workbook import read_workbook
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from gaugeblock.core.errors import InputError
-from gaugeblock.tables import limits
+from gaugeblock.tables import limits, logs
 from gaugeblock.tables.chat import is_chat
 from gaugeblock.tables.names import column_name
 from gaugeblock.tables.sheet import Sheet, from_records, quoted
@@ -19,6 +19,8 @@ _WHITESPACE = re.compile(r"[\s\ufeff]*")
 
 def read_json(name: str, text: str, expected: Set[str]) -> Sheet:
     documents = _documents(name, text)
+    if log := logs.from_json(name, documents):
+        return log
     if len(documents) == 1:
         try:
             return from_records(name, _unwrapped(name, documents[0], expected))

@@ -32,6 +32,8 @@ class Table(Struct):
     """Those of them that the hints suggested."""
     judges: dict[str, Recorded] = {}
     """What gave the verdicts in each column, where the file is a log that says so."""
+    notes: list[str] = []
+    """What the user should be told about it."""
 
 
 def read_table(
@@ -73,7 +75,8 @@ def _read(
             f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
         )
     limits.check_cells(sheet.name, len(sheet.records), len(sheet.headings))
-    layout = lay_out(sheet, columns, usual, hints)
+    # A log's columns are known, and a judge's scores in it must not be guessed to be labels.
+    layout = lay_out(sheet, columns, usual, None if sheet.judges else hints)
     fields = Fields(sheet, layout)
     cases = map(
         Case,
@@ -95,7 +98,7 @@ def _read(
     ]
     _refuse_totals(sheet, rows[-1].case)
     judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
-    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred, judges)
+    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred, judges, sheet.notes)
 
 
 def _refuse_totals(sheet: Sheet, last: Case) -> None:

@@ -35,6 +35,7 @@ class Sheet(Struct):
     """Where the user will find the record with this index."""
     judges: dict[str, Recorded] = {}
     """By heading."""
+    notes: list[str] = []
 
     def cells(self, heading: object) -> list[object]:
         return [record.get(heading) for record in self.records]
