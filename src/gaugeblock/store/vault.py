@@ -1,4 +1,4 @@
-"""Cases and their labels. A gate label is handed out only against a recorded opening."""
+"""Cases and their labels. A sealed label is handed out only against a recorded opening."""
 
 import sqlite3
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import Row, Tier, Verdict
 from gaugeblock.core.hashing import digest
-from gaugeblock.store.events import Opened
+from gaugeblock.store.events import FinalOpened, Opened
 from gaugeblock.store.identity import likeness, match_tasks
 from gaugeblock.store.ledger import Ledger
 
@@ -106,6 +106,21 @@ class Vault:
         [event] = [entry.event for entry in self._ledger.of(Opened) if entry.seq == opening]
         sets = self.gate_sets()
         return self._cases([task for one in event.gate_sets for task in sets.get(one, ())], opening)
+
+    def final_cases(self, opening: int) -> list[Stored]:
+        """The cases that a recorded opening of the final tier covers."""
+        [event] = [entry.event for entry in self._ledger.of(FinalOpened) if entry.seq == opening]
+        return self._cases(event.tasks, opening)
+
+    def tasks_labelled_before(self, seq: int) -> set[str]:
+        query = """SELECT task FROM cases
+            WHERE key IN (SELECT key FROM labels WHERE verdict != 'null' AND event < ?)"""
+        return {task for (task,) in self._db.execute(query, (seq,))}
+
+    def handpicked_keys(self) -> set[str]:
+        """The cases that a person chose to label or to unseal."""
+        labels = self.all_labels(self._ledger.next_seq).items()
+        return {k for k, one in labels if one.drawn != "random" or one.layer == "regression"}
 
     def _cases(self, tasks: Iterable[str], before: int) -> list[Stored]:
         labels = self.all_labels(before)

@@ -1,0 +1,194 @@
+"""The cases of an audit, and what each one's label may be used for."""
+
+import random
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row, Tier, Verdict
+from gaugeblock.core.errors import CriterionError, InputError, ProjectError
+from gaugeblock.engine import naming
+from gaugeblock.engine.audit import labellers
+from gaugeblock.engine.audit.searched import searched_tasks
+from gaugeblock.engine.judging import criterion_for, tiers_of, with_tasks
+from gaugeblock.engine.naming import Named
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.store.identity import case_keys
+from gaugeblock.tables import Table
+
+Standing: TypeAlias = Literal["fresh", "searched", "handpicked"]
+"""Only a fresh label, drawn at random and unseen by the criterion's search, gives an accuracy."""
+
+_MOST_UNLABELLED = 10_000
+_MOST_UNLABELLED_FOR_MODELS = 200
+
+
+class Entry(NamedTuple):
+    row: Row
+    votes: dict[str, Verdict]
+    standing: Standing
+
+
+@dataclass(frozen=True)
+class Cases:
+    named: Named
+    reference: str
+    table: Table | None
+    kind: Kind | None
+    """Of the labels."""
+    entries: list[Entry]
+    """Unsealed and in scope."""
+    final: list[Entry]
+    """The file's rows in the final tier, which only `final.py` may look at."""
+    sealed: int
+    out_of_scope: int
+    unsampled: int
+
+    def command(self, verb: str, criterion: str | None = None, file: str = "") -> str:
+        """On these cases, with the audited criterion unless another, or none, is given."""
+        criterion = self.reference if criterion is None else criterion
+        if self.table and not file:
+            file = "FILE" if self.table.name == "the rows" else self.table.name
+        words = ["gaugeblock", verb, *filter(None, [file])]
+        if self.table:
+            words += [w for pair in self.table.mapped.items() for w in ("--column", "=".join(pair))]
+        return shlex.join([*words, *(("--criterion", criterion) if criterion else ())])
+
+
+def gather(
+    space: Workspace,
+    table: Table | None,
+    criterion: naming.Reference | None,
+    handpicked: bool,
+    seed: int,
+) -> Cases:
+    source = table or _project(space)
+    rows, kind = with_tasks(source.rows), source.kind or labellers.kind_of(source.rows)
+    tiers: Sequence[Tier | None] = tiers_of(space, source.rows) if table else [None] * len(rows)
+    voted = labellers.merged(rows, kind)
+    unsealed = [one for one in voted if tiers[one.at] in (None, "dev")]
+    reference = _default(space, source) if criterion is None else criterion
+    # Sealed labels may not so much as set the scale of a prompt.
+    blind = [one.row if tiers[one.at] in (None, "dev") else _blind(one.row) for one in voted]
+    named = _resolve(space, replace(source, rows=blind, kind=kind), reference)
+    naming.check_fit(space, named, rows, source.name)
+    standings = _standings(space, table, source, named, handpicked)
+    inside = [one for one in voted if not named.criterion.exclusion(one.row.case)]
+    entries, final = (
+        [Entry(row, votes, standings[at]) for at, row, votes in inside if tiers[at] in wanted]
+        for wanted in ((None, "dev"), ("final",))
+    )
+    sampled = _affordable(entries, seed) if named.criterion.rule.needs.models else entries
+    sizes, placed = space.vault.task_sizes(), space.vault.tiers()
+    in_vault = 0 if table else sum(sizes[task] for task, tier in placed.items() if tier != "dev")
+    return Cases(
+        named,
+        str(reference) if named.name != "the criterion" else "CRITERION",
+        table,
+        kind,
+        sampled,
+        final,
+        sealed=len(voted) - len(unsealed) + in_vault,
+        out_of_scope=len(unsealed) - len(entries),
+        unsampled=len(entries) - len(sampled),
+    )
+
+
+def some_tasks(rows: Sequence[Row], most: int, seed: int) -> list[int]:
+    """The positions of random whole tasks, up to about a number of rows."""
+    sizes = Counter(row.task for row in rows)
+    chosen = set()
+    for task in random.Random(seed).sample(list(sizes), len(sizes)):
+        if most <= 0:
+            break
+        chosen.add(task)
+        most -= sizes[task]
+    return [at for at, row in enumerate(rows) if row.task in chosen]
+
+
+def _blind(row: Row) -> Row:
+    return replace(row, label=None)
+
+
+def _project(space: Workspace) -> Table:
+    if not space.vault.task_sizes():
+        raise ProjectError(
+            "The project has no cases to audit a judge on.",
+            "Name a file, as in `gaugeblock audit FILE --criterion column:NAME`.",
+        )
+    rows = [case.row for case in space.vault.open_cases(_MOST_UNLABELLED)]
+    return Table("the project's cases", rows, space.history.kind)
+
+
+def recorded_judges(rows: Sequence[Row]) -> list[str]:
+    names = {name for row in rows for name in row.case.columns}
+    return sorted(n for n in names if n.startswith(JUDGE_PREFIX) and not n.endswith(SWAPPED_SUFFIX))
+
+
+def _default(space: Workspace, table: Table) -> str:
+    if space.history.current:
+        return "current"
+    names = [f"column:{name.removeprefix(JUDGE_PREFIX)}" for name in recorded_judges(table.rows)]
+    if len(names) == 1:
+        return names[0]
+    if not names:
+        raise CriterionError(
+            f"There is no current criterion, and no judge.NAME column in {table.name}.",
+            "Name a judge with --criterion: a .md or .toml file, or column:NAME.",
+        )
+    raise CriterionError(
+        f"There are {len(names)} recorded judges in {table.name}: {', '.join(names)}.",
+        f"Choose one, as in `--criterion {shlex.quote(names[0])}`.",
+    )
+
+
+def _resolve(space: Workspace, table: Table, reference: naming.Reference) -> Named:
+    name = reference if isinstance(reference, str) else ""
+    if name.lower().startswith(f"column:{labellers.LABEL_PREFIX}"):
+        raise CriterionError(
+            f"{name.removeprefix('column:')} holds labels, so it cannot be a criterion.",
+            "Audit a judge: its labellers are compared with one another on the way.",
+        )
+    # Scores need no bar to be audited against pass/fail labels.
+    is_open = name.startswith("column:") and table.kind == "pass_fail"
+    named = criterion_for(space, replace(table, kind=None) if is_open else table, reference)
+    if table.kind == "graded" and named.criterion.rule.gives == "pass_fail":
+        raise InputError(
+            f"{named.name} gives pass or fail, but the labels in {table.name} are grades.",
+            "Audit its scores, or pass `--column label=` to leave the labels out.",
+        )
+    return named
+
+
+def _standings(
+    space: Workspace, table: Table | None, source: Table, named: Named, handpicked: bool
+) -> list[Standing]:
+    rows = source.rows
+    if handpicked:
+        return ["handpicked"] * len(rows)
+    standings: list[Standing] = ["fresh"] * len(rows)
+    if searched := searched_tasks(space, named):
+        tasks = space.vault.tasks_of(rows) if table else [row.task for row in rows]
+        standings = ["searched" if task in searched else "fresh" for task in tasks]
+    if picked := space.vault.handpicked_keys():
+        keys = (
+            [key for key, _ in case_keys(rows)]
+            if table
+            else [case.key for case in space.vault.open_cases(_MOST_UNLABELLED)]
+        )
+        standings = [
+            "handpicked" if key in picked else was for key, was in zip(keys, standings, strict=True)
+        ]
+    return standings
+
+
+def _affordable(entries: list[Entry], seed: int) -> list[Entry]:
+    """Every labelled task, and some of the others."""
+    kept = {entry.row.task for entry in entries if entry.row.label is not None}
+    others = [entry.row for entry in entries if entry.row.task not in kept]
+    kept |= {others[at].task for at in some_tasks(others, _MOST_UNLABELLED_FOR_MODELS, seed)}
+    return [entry for entry in entries if entry.row.task in kept]

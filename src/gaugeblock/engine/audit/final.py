@@ -1,0 +1,72 @@
+"""Reading the final tier, on the record."""
+
+from typing import NamedTuple
+
+from gaugeblock.core.errors import InputError
+from gaugeblock.engine.audit import labellers
+from gaugeblock.engine.audit.agreement import Marked
+from gaugeblock.engine.audit.cases import Cases
+from gaugeblock.engine.audit.subject import Subject
+from gaugeblock.engine.audit.voices import scores_of
+from gaugeblock.engine.wording import plural
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.stats.clustered import Array
+from gaugeblock.store.events import FinalOpened
+
+FEWEST_TASKS = 10
+"""A figure on fewer would come close to showing their labels."""
+
+
+class Final(NamedTuple):
+    marked: Marked
+    scores: Array | None
+    earlier: list[str]
+    """The openings before this one."""
+
+
+def final_tasks(space: Workspace, cases: Cases) -> list[str]:
+    """Those with labels, as the project names them."""
+    if cases.table:
+        rows = [e.row for e in cases.final if e.row.label is not None and e.standing == "fresh"]
+        return sorted(set(space.vault.tasks_of(rows)))
+    labelled = space.vault.label_counts()
+    return [t for t, tier in space.vault.tiers().items() if tier == "final" and labelled[t]]
+
+
+def open_final(space: Workspace, cases: Cases, why: str, handpicked: bool) -> Final:
+    if not why.strip() or handpicked:
+        raise InputError(
+            "The final tier opens only for a stated reason, and for labels drawn at random.",
+            "Give --open-final a reason, and leave out --handpicked.",
+        )
+    if len(tasks := final_tasks(space, cases)) < FEWEST_TASKS:
+        raise InputError(
+            f"The final tier holds {plural(len(tasks), 'labelled task')} of these cases, "
+            f"and it takes {FEWEST_TASKS} to give a figure. Nothing was opened.",
+            "A project keeps a final tier from 200 labelled tasks; or set `split` to final.",
+        )
+    named, criterion = cases.named, cases.named.criterion
+    earlier = [
+        f"{at[:10]}, by {event.by}, for {event.criterion}: {event.why}"
+        for _, at, event in space.ledger.of(FinalOpened)
+        if not set(tasks).isdisjoint(event.tasks)
+    ]
+    # In a dry run, the ledger is a copy.
+    space.record(FinalOpened(space.user, why, named.name, criterion.hash, tuple(tasks)))
+    rows, counted = [e.row for e in cases.final], [e.standing == "fresh" for e in cases.final]
+    if not cases.table:
+        stored = space.vault.final_cases(space.ledger.of(FinalOpened)[-1].seq)
+        stored = [case for case in stored if not criterion.exclusion(case.row.case)]
+        voted = labellers.merged([case.row for case in stored], cases.kind)
+        picked = space.vault.handpicked_keys()
+        rows, counted = [v.row for v in voted], [stored[v.at].key not in picked for v in voted]
+    subject = Subject(space, named, rows)
+    verdicts = [judgment.verdict for judgment in subject.judgments]
+    marked = Marked.of(rows, verdicts, counted, subject.kind, cases.kind)
+    if len(set(marked.tasks)) < FEWEST_TASKS:
+        raise InputError(
+            f"Under {FEWEST_TASKS} final tasks are in scope and were drawn at random.",
+            "Add labelled rows with `split` set to final.",
+        )
+    scores = scores_of(subject)
+    return Final(marked, scores.values[marked.positions] if scores else None, earlier)
