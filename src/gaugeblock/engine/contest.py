@@ -1,6 +1,7 @@
 """A finalist beside what it has to beat, and all that can be settled without the gate."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from gaugeblock.engine.sample import Anchored, Sample
 from gaugeblock.gates.paired import is_constant
 from gaugeblock.rules import Criterion, Detector, PassFail, Prefer, Standard
 from gaugeblock.rules.floors import broken_floors
+from gaugeblock.rules.stability import broken_stabilities
 from gaugeblock.store.events import Proposed
 
 _LEAK_ACCURACY = 0.85
@@ -114,8 +116,15 @@ class Contest:
     def finding(self, decision: Outcome, *reasons: str) -> Finding:
         """A decision on what is not sealed."""
         if not self.dev.labels.vary:
-            return Finding(decision, "internal", list(reasons))
-        return Finding(decision, "development", [*reasons, self.dev_summary], self.dev_gain)
+            return Finding(decision, "internal", [*reasons, *self._errors()])
+        measured = [self.dev_summary, *self._errors()]
+        return Finding(decision, "development", [*reasons, *measured], self.dev_gain)
+
+    def _errors(self) -> Iterator[str]:
+        judgments = self.sample.judgments(self.finalist)
+        if notes := Counter(j.note for j in judgments if j.status == "error"):
+            [(note, _)] = notes.most_common(1)
+            yield f"It failed on {notes.total()} of {len(judgments)} open cases; mostly, {note}."
 
     @property
     def dev_summary(self) -> str:
@@ -135,12 +144,15 @@ class Contest:
         ]
         return broken_floors(
             self.finalist, self.sample.verdicts(self.finalist), labels, floor, [r.id for r in rows]
+        ) or broken_stabilities(
+            self.finalist, self.sample.frame(self.finalist, self.finalist.granted).batch
         )
 
     def objection(self) -> Finding | None:
         """The decision, if it can be reached without spending any of the gate's budget."""
         if self.incumbent and not self.changed_parts and not self.revision:
-            return self.finding("kept", f"It is {self.incumbent.name}, which is already current.")
+            found = "The search found nothing better than" if self.was_searched else "It is"
+            return self.finding("kept", f"{found} {self.incumbent.name}, which is already current.")
         if broken := self.broken_floors:
             return self.finding("kept", f"It breaks a floor: {'; '.join(broken[:3])}.")
         if leaks := list(self._suspected_leaks()):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
@@ -15,6 +15,7 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
 from gaugeblock.models import ModelSpec
 from gaugeblock.rules import Detector, Standard
+from gaugeblock.rules.criterion import Floor
 from gaugeblock.search.development import Brief, Roles
 from gaugeblock.tables import column_name
 
@@ -44,7 +45,7 @@ class Request:
             raise InputError(
                 f"The criterion cannot be set up as asked: {error}.",
                 "A scope has task_type, language, risk, permissions and time_budget; "
-                "the floors are fail_recall, pass_recall and coverage.",
+                f"the floors are {', '.join(get_args(Floor))}.",
             ) from error
 
 

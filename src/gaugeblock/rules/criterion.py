@@ -24,6 +24,15 @@ from gaugeblock.rules.panel import Rule
 from gaugeblock.sandbox import Job, Run
 
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+Floor: TypeAlias = Literal[
+    "fail_recall",
+    "pass_recall",
+    "coverage",
+    "position_stability",
+    "length_stability",
+    "format_stability",
+    "identity_stability",
+]
 
 FORMAT = 1
 PARTS = ("tasks", "rule", "aggregation", "policy", "scope")
@@ -47,8 +56,8 @@ class Aggregation(Part, frozen=True):
 class Policy(Part, frozen=True):
     use: tuple[str, ...] = ()
     """Columns that the rule may see beyond the usual ones."""
-    floors: dict[Literal["fail_recall", "pass_recall", "coverage"], Share] = {}
-    """Rates that a version must reach on the development labels."""
+    floors: dict[Floor, Share] = {}
+    """Rates that a version must reach on the open cases."""
 
     def __post_init__(self) -> None:
         if hidden := HIDDEN.intersection(self.use):
@@ -195,7 +204,9 @@ class Criterion(Standard, frozen=True, kw_only=True):
     def to_toml(self) -> str:
         fields = self._fields()
         ordered = {part: fields[part] for part in PARTS if part in fields}
-        return tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=True)
+        # A multi-line string cannot keep a carriage return.
+        is_plain = b"\\r" not in msgspec.json.encode(ordered)
+        return tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=is_plain)
 
     @staticmethod
     def from_toml(

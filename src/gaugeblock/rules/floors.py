@@ -6,6 +6,9 @@ from statistics import fmean
 from gaugeblock.core.cases import Verdict
 from gaugeblock.rules.criterion import Standard
 
+STABILITY = "_stability"
+"""Ends the names of the floors that take more than verdicts to measure; see `stability.py`."""
+
 _GRADE_TOLERANCE = 0.5
 
 
@@ -37,6 +40,8 @@ def broken_floors(
         "coverage": [verdict is not None for verdict, _ in judged],
     }
     for name, least in standard.policy.floors.items():
+        if name.endswith(STABILITY):
+            continue
         if not hits[name]:
             broken.append(f"no development label measures the floor on {name}")
         elif (rate := fmean(hits[name])) < least:
