@@ -3,24 +3,22 @@
 Everything case by case comes from open cases, so a record can be shown to anyone.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import combinations
-from statistics import fmean
 from typing import Any, Literal
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from gaugeblock.core.cases import Verdict
+from gaugeblock.engine.compare.crossing import by_system, cross, layers
+from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, coded
+from gaugeblock.engine.compare.results import Crossing, Layer, Pair
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.criterion import Scope
-from gaugeblock.rules.floors import matches
 from gaugeblock.store.events import Opened, Revealed
-
-_MOST_SYSTEMS = 50
 
 
 class Authority(Struct, frozen=True):
@@ -30,24 +28,11 @@ class Authority(Struct, frozen=True):
     gives_up: str = ""
 
 
-class Pair(Struct, frozen=True):
-    """A figure under each criterion; None where it gave no verdict, or there is no old one."""
-
-    old: float | None
-    new: float | None
-
-
 class CaseResult(Struct, frozen=True):
     id: str
     system: str
     old: Verdict | None
     new: Verdict | None
-
-
-class Layer(Struct, frozen=True):
-    cases: int
-    score: Pair
-    accuracy: Pair
 
 
 class Record(Struct, frozen=True, kw_only=True):
@@ -65,8 +50,10 @@ class Record(Struct, frozen=True, kw_only=True):
     exposure: str
     evidence: str
     gate: dict[str, Any] | None
+    table: Crossing | None
+    """What `compare` gives for the open cases. None for a first criterion."""
     systems: dict[str, Pair]
-    """Each system's score. Any two systems make a 2x2 table."""
+    """Each system's score, on its own tasks."""
     flips: list[tuple[str, str]]
     """Systems of which the first was at least as good, and is now worse."""
     cases: list[CaseResult]
@@ -87,10 +74,12 @@ def promotion_record(
     space: Workspace, contest: Contest, finding: Finding, authority: Authority | None
 ) -> Record:
     incumbent, cases = contest.incumbent, _cross_score(contest)
-    by_system = defaultdict(list)
-    for case in cases:
-        by_system[case.system or "all"].append(case)
-    systems = {name: _scores(members) for name, members in sorted(by_system.items())}
+    crossed, sample = _crossed(contest), contest.sample
+    at = _ordinary(sample.layers)
+    groups = by_system([sample.rows[one] for one in at], at)
+    systems = [crossed.system(name or "all", members) for name, members in groups.items()]
+    sides, outputs = systems if len(systems) < 3 else [], crossed.system("all", at)
+    table = cross(sides, systems, outputs) if incumbent and systems else None
     roles = contest.frozen.roles or judge_roles(contest.finalist.rule.needs.models)
     by_model = {model: [r for r in roles if roles[r] == model] for model in roles.values()}
     return Record(
@@ -106,14 +95,12 @@ def promotion_record(
         exposure=contest.frozen.exposure,
         evidence=finding.evidence,
         gate=finding.test,
-        systems=systems,
-        flips=_flips(dict(list(systems.items())[:_MOST_SYSTEMS])),
+        table=table,
+        systems={system.name: Pair(system.score(0), system.score(1)) for system in systems},
+        flips=[(flip.fell, flip.rose) for flip in table.flips] if table else [],
         cases=cases,
         disagreements=[case.id for case in cases if incumbent and case.old != case.new],
-        layers={
-            layer: _layer(contest, cases, layer)
-            for layer in ("floor", "bridge", "challenge", "regression")
-        },
+        layers=layers(crossed, sample.rows, sample.layers),
         openings=[
             {"event": seq, "at": at, "by": event.by, "what": event.describe()}
             for seq, at, event in space.ledger.entries()
@@ -150,38 +137,22 @@ def _cross_score(contest: Contest) -> list[CaseResult]:
     return [CaseResult(row.id, row.system, before, after) for row, before, after in judged]
 
 
-def _scores(cases: list[CaseResult]) -> Pair:
-    old = [as_score(case.old) for case in cases if case.old is not None]
-    new = [as_score(case.new) for case in cases if case.new is not None]
-    return Pair(fmean(old) if old else None, fmean(new) if new else None)
-
-
-def _flips(systems: dict[str, Pair]) -> list[tuple[str, str]]:
-    scored = {
-        name: (p.old, p.new)
-        for name, p in systems.items()
-        if p.old is not None and p.new is not None
-    }
-    return [
-        (one, other)
-        for pair in combinations(scored, 2)
-        for one, other in (pair, pair[::-1])
-        if scored[one][0] >= scored[other][0] and scored[one][1] < scored[other][1]
-    ]
-
-
-def _layer(contest: Contest, cases: list[CaseResult], layer: str) -> Layer:
+def _crossed(contest: Contest) -> Crossed:
     sample = contest.sample
-    members = [
-        (c, row.label)
-        for c, row, of in zip(cases, sample.rows, sample.layers, strict=True)
-        if of == layer
-    ]
-    labelled = [(case, label) for case, label in members if label is not None]
-    accuracy = Pair(
-        fmean(matches(case.old, label) for case, label in labelled)
-        if labelled and contest.incumbent
-        else None,
-        fmean(matches(case.new, label) for case, label in labelled) if labelled else None,
+
+    def marks(criterion: Criterion) -> Marks:
+        found = Marks.of(criterion, sample.judgments(criterion))
+        found.refuse_outsiders(sample.rows)
+        return found
+
+    new, incumbent = marks(contest.finalist), contest.incumbent
+    old = (
+        marks(incumbent.criterion) if incumbent else Marks.missing(new.criterion, len(sample.rows))
     )
-    return Layer(len(members), _scores([case for case, _ in members]), accuracy)
+    return Crossed(coded(sample.tasks)[0], old, new)
+
+
+def _ordinary(declared: Sequence[str | None]) -> Positions:
+    """Declared cases are reported apart, but bridge cases serve where there are no others."""
+    usual = np.flatnonzero([layer in (None, "regression") for layer in declared])
+    return usual if len(usual) else np.flatnonzero([layer == "bridge" for layer in declared])

@@ -5,7 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
+from gaugeblock.cli.bodies import comparison
 from gaugeblock.cli.layout import section, some
+from gaugeblock.engine.compare.results import Crossing
 
 if TYPE_CHECKING:
     from gaugeblock.engine.show import Shown
@@ -21,6 +25,9 @@ def body(result: Shown) -> Iterator[str]:
     yield from section("Standard", result.standard)
     yield from section("Evidence", result.reasons)
     yield from section("Record", _record(result.record) if result.record else ())
+    if (record := result.record) and record.get("table"):
+        names = [record[age]["name"] for age in ("old", "new")]
+        yield from comparison.table(msgspec.convert(record["table"], Crossing), names)
     yield from section("Search", some([line for line in result.search if "refused" not in line]))
 
 
@@ -44,8 +51,10 @@ def _record(record: dict[str, Any]) -> Iterator[str]:
         )
     if (authority := record["authority"]) and authority["gives_up"]:
         yield f"It gives up: {authority['gives_up']}."
-    yield from some([f"Score of {name}: {both(pair)}" for name, pair in record["systems"].items()])
-    yield from some([f"Flip: {one} now ranks below {other}" for one, other in record["flips"]])
+    # A first criterion has no table, and nor has a record from an early release.
+    if not record.get("table"):
+        yield from some([f"Score of {name}: {both(s)}" for name, s in record["systems"].items()])
+        yield from some([f"Flip: {one} now ranks below {other}" for one, other in record["flips"]])
     for name, layer in record["layers"].items():
         if layer["cases"]:
             yield (

@@ -1,0 +1,236 @@
+"""Verdicts as arrays, so that a million rows cost little more than reading them."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from itertools import count
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gaugeblock.core.cases import Kind, Row, Verdict
+from gaugeblock.core.judgments import Judgment
+from gaugeblock.rules import Criterion, Standard
+from gaugeblock.stats.changes import Bounds
+from gaugeblock.stats.clustered import Array
+
+K = TypeVar("K", bound=Hashable)
+Positions: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+_VERDICTS: dict[Kind, dict[float, Verdict]] = {
+    "pass_fail": {1: "pass", 0: "fail"},
+    "pairwise": {1: "a", 0: "b", 0.5: "tie"},
+}
+_VALUES = {verdict: value for kind in _VERDICTS.values() for value, verdict in kind.items()}
+
+
+class State(IntEnum):
+    OK = 0
+    ABSTAIN = 1
+    ERROR = 2
+    OUT_OF_SCOPE = 3
+    OTHER_TASKS = 4
+    MISSING = 5
+    SEALED = 6
+
+
+def coded(keys: Iterable[K]) -> tuple[Positions, dict[K, int]]:
+    """A number for each key, counted in order of appearance, and where each first appears."""
+    firsts: dict[K, int] = {}
+    positions = np.fromiter(map(firsts.setdefault, keys, count()), np.intp)
+    numbers = np.cumsum(positions == np.arange(len(positions))) - 1
+    return numbers[positions], firsts
+
+
+@dataclass
+class Marks:
+    """What one criterion says of each row."""
+
+    criterion: Criterion
+    states: NDArray[np.int8]
+    values: Array
+    """NaN unless the state is OK."""
+    reasons: NDArray[np.object_]
+
+    @classmethod
+    def missing(cls, criterion: Criterion, size: int) -> "Marks":
+        states = np.full(size, State.MISSING, np.int8)
+        return cls(criterion, states, np.full(size, np.nan), np.full(size, "", object))
+
+    @classmethod
+    def of(cls, criterion: Criterion, judgments: Sequence[Judgment]) -> "Marks":
+        return cls(
+            criterion,
+            np.array([State[j.status.upper()] for j in judgments], np.int8),
+            np.array([as_value(j.verdict) for j in judgments], float),
+            np.array([_reason(j) for j in judgments], object),
+        )
+
+    def __getitem__(self, at: Positions) -> "Marks":
+        return Marks(self.criterion, self.states[at], self.values[at], self.reasons[at])
+
+    def __setitem__(self, at: Positions | Mask, other: "Marks") -> None:
+        self.states[at], self.values[at] = other.states, other.values
+        self.reasons[at] = other.reasons
+
+    def withhold(self, at: Positions | Mask, state: State, reason: Any) -> None:
+        self.states[at], self.values[at], self.reasons[at] = state, np.nan, reason
+
+    def refuse_outsiders(self, rows: Sequence[Row]) -> None:
+        """Tell the cases that the criterion does not count from those that it cannot judge."""
+        criterion, scope = self.criterion, self.criterion.scope
+        fields = [field for field in ("task_type", "language", "risk") if getattr(scope, field)]
+        if not (columns := [*criterion.tasks.where, *fields]):
+            return
+        deciding = [[row.case.columns.get(column) for row in rows] for column in columns]
+        if scope.language:
+            deciding.append([row.case.input for row in rows])
+        codes, firsts = coded(zip(*deciding, strict=True))
+        for standard, state in (
+            (criterion, State.OUT_OF_SCOPE),
+            (Standard(tasks=criterion.tasks), State.OTHER_TASKS),
+        ):
+            whys = np.array([standard.exclusion(rows[at].case) for at in firsts.values()], object)
+            outside = whys.astype(bool)[codes]
+            self.withhold(outside, state, whys[codes[outside]])
+
+    @property
+    def kind(self) -> Kind:
+        return self.criterion.rule.gives
+
+    @property
+    def ok(self) -> Mask:
+        return ~self.states.astype(bool)
+
+    @property
+    def scores(self) -> Array:
+        """As `score` counts them: a tie is no win for `a`."""
+        return np.floor(self.values) if self.kind == "pairwise" else self.values
+
+    @property
+    def bounds(self) -> Bounds:
+        if self.kind != "graded" or not self.ok.any():
+            return 0, 1
+        seen = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        return self.criterion.rule.bounds or seen
+
+    def verdicts(self, at: Positions) -> list[Any]:
+        """None where there is none."""
+        values = self.values[at].tolist()
+        if self.kind == "graded":
+            return [value if value == value else None for value in values]
+        return list(map(_VERDICTS[self.kind].get, values))
+
+
+def as_value(verdict: Verdict | None) -> float:
+    return np.nan if verdict is None else _VALUES[verdict] if isinstance(verdict, str) else verdict
+
+
+def _reason(judgment: Judgment) -> str:
+    return judgment.note or "; ".join(f"{fired.detector}: {fired.on}" for fired in judgment.fired)
+
+
+@dataclass(frozen=True)
+class Crossed:
+    """Rows under an old ruler and a new one. With one ruler, `old` is `new`."""
+
+    tasks: Positions
+    old: Marks
+    new: Marks
+
+    @property
+    def rulers(self) -> tuple[Marks, Marks]:
+        return self.old, self.new
+
+    @cached_property
+    def incomparable(self) -> str | None:
+        if self.old is self.new or not (self.old.ok.any() and self.new.ok.any()):
+            return None
+        if self.old.kind == self.new.kind and not _other_scales(self.old, self.new):
+            return None
+        return f"the old ruler gives {_scale(self.old)} and the new one {_scale(self.new)}"
+
+    @cached_property
+    def bounds(self) -> list[Bounds]:
+        """For each ruler. Those on one scale share theirs."""
+        own = [marks.bounds for marks in self.rulers]
+        if self.incomparable or not (self.old.ok.any() and self.new.ok.any()):
+            return own
+        return 2 * [(min(low for low, _ in own), max(high for _, high in own))]
+
+    @cached_property
+    def differing(self) -> Mask:
+        both = self.old.ok & self.new.ok & (not self.incomparable)
+        return both & np.not_equal(self.old.values, self.new.values)
+
+    def system(self, name: str, rows: Positions) -> "System":
+        return System(self, name, rows)
+
+
+def _other_scales(old: Marks, new: Marks) -> bool:
+    if old.kind != "graded":
+        return False
+    if old.criterion.rule.bounds and new.criterion.rule.bounds:
+        return old.bounds != new.bounds
+    # A column does not state its scale, so its top grade is set against the usual ones.
+    low, high = sorted(max(map(abs, marks.bounds)) for marks in (old, new))
+    return high >= 1.5 * low and any(low <= top < high for top in (1, 5, 10, 100))
+
+
+def _scale(marks: Marks) -> str:
+    low, high = marks.bounds
+    return f"grades from {low:g} to {high:g}" if marks.kind == "graded" else "pass or fail"
+
+
+@dataclass
+class System:
+    """One system's rows, and their means by task."""
+
+    crossed: Crossed
+    name: str
+    rows: Positions
+    _means: dict[Hashable, Array] = field(default_factory=dict)
+
+    @cached_property
+    def _grouped(self) -> tuple[Positions, Positions]:
+        return np.unique(self.crossed.tasks[self.rows], return_inverse=True)
+
+    @property
+    def tasks(self) -> Positions:
+        return self._grouped[0]
+
+    @cached_property
+    def judges(self) -> tuple[int, ...]:
+        """The rulers that gave it any verdict: 0 for the old, 1 for the new."""
+        return tuple(at for at in (0, 1) if self.crossed.rulers[at].ok[self.rows].any())
+
+    def score(self, ruler: int) -> float | None:
+        """Over all the tasks on which that ruler gave it a verdict."""
+        return float(np.nanmean(self.means((ruler,))[ruler])) if ruler in self.judges else None
+
+    def means(self, rulers: tuple[int, ...], guess: int | None = None) -> Array:
+        """By ruler and task, over the rows that none of these rulers failed to judge.
+
+        Args:
+            guess: Give abstentions and errors the lowest score, 0, or the highest, 1.
+        """
+        if (rulers, guess) not in self._means:
+            scores, usable = {}, np.ones(len(self.rows), bool)
+            for at in rulers:
+                marks = self.crossed.rulers[at]
+                states, scores[at] = marks.states[self.rows], marks.scores[self.rows]
+                if guess is not None:
+                    is_unknown = (states == State.ABSTAIN) | (states == State.ERROR)
+                    scores[at][is_unknown] = self.crossed.bounds[at][guess]
+                usable &= ~np.isnan(scores[at]) | (states == State.OTHER_TASKS)
+            means = self._means[rulers, guess] = np.full((2, len(self.tasks)), np.nan)
+            for at in rulers:
+                counted = usable & ~np.isnan(scores[at])
+                tasks, size = self._grouped[1][counted], len(self.tasks)
+                sizes = np.bincount(tasks, minlength=size)
+                sums = np.bincount(tasks, scores[at][counted], size)
+                np.divide(sums, sizes, out=means[at], where=sizes > 0)
+        return self._means[rulers, guess]

@@ -1,0 +1,174 @@
+"""Did the system move, or the ruler?"""
+
+from collections.abc import Sequence
+from os import PathLike
+
+import numpy as np
+from msgspec.structs import asdict
+
+from gaugeblock.core.asking import Cost
+from gaugeblock.core.cases import Row, Verdict
+from gaugeblock.core.decisions import Step
+from gaugeblock.engine import naming
+from gaugeblock.engine.compare import conditions, wording
+from gaugeblock.engine.compare.crossing import cross, layers
+from gaugeblock.engine.compare.history import Stretch, history
+from gaugeblock.engine.compare.joining import Joined
+from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, coded
+from gaugeblock.engine.compare.results import Check, Crossing, Disagreement, Layer, Pair, RulerInfo
+from gaugeblock.engine.compare.rulers import Ruler, choose, differences, mark_declared, mark_files
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.objective import Labels
+from gaugeblock.tables import Table, write_records
+
+
+class Comparison(Crossing, frozen=True, kw_only=True):
+    summary: str
+    rulers: list[RulerInfo]
+    """The old and the new, or the only one."""
+    changed: list[str]
+    """The parts in which the criteria differ."""
+    differences: list[str]
+    """What two logs say differs between their judges."""
+    unjoined: Pair | None
+    """Each side under its own ruler over all its tasks, if some were dropped from the table."""
+    layers: dict[str, Layer]
+    """The project's declared cases."""
+    disagreements: int
+    labels_back: dict[str, int]
+    """On how many disagreements an open label agrees with the `old` ruler, and with the `new`."""
+    history: list[Stretch]
+    checks: list[Check]
+    failed: list[str]
+    """The `fail_on` conditions that hold, or whose figure is missing."""
+    unproven: list[str]
+    cost: Cost | None
+    next: list[Step]
+    rows: list[Disagreement]
+
+
+def compare(
+    space: Workspace,
+    tables: Sequence[Table],
+    criteria: Sequence[naming.Reference] = (),
+    fail_on: Sequence[str] = (),
+    output: str | PathLike[str] | None = None,
+) -> Comparison:
+    asked = [conditions.parse(c) for c in ([fail_on] if isinstance(fail_on, str) else fail_on)]
+    joined = Joined(space, tables)
+    old, new = choose(space, joined, [criteria] if isinstance(criteria, str) else criteria)
+    rulers = [old] if old is new else [old, new]
+    marks = [mark_files(space, ruler, joined) for ruler in rulers]
+    crossed = Crossed(joined.tasks, marks[0], marks[-1])
+    sides = [crossed.system(*side) for side in joined.sides.items()]
+    outputs = joined.bridged(crossed)
+    entrants = joined.entrants() if joined.is_many else {}
+    found = cross(
+        sides, [outputs.crossed.system(*one) for one in entrants.items()] or sides, outputs
+    )
+
+    differing = outputs.rows[outputs.crossed.differing[outputs.rows]]
+    rows = []
+    for name, part in zip(joined.sides if len(tables) == 2 else [""], joined.parts, strict=True):
+        at = differing[(part[0] <= differing) & (differing <= part[-1])]
+        rows += _disagreements(outputs.crossed, joined.rows, at, joined.open_labels(at), name)
+    backs = {} if old.is_labels or new.is_labels else _labels_back(rows)
+    declared, declared_rows = _declared(space, rulers, joined)
+    rows += declared_rows
+    if output is not None and not space.is_dry_run:
+        write_records(output, map(asdict, rows))
+
+    changed = new.criterion.changed_parts(old.criterion) or ["rule"] * (old is not new)
+    checks = [condition.check(found) for condition in asked]
+    told = wording.Account(found, joined, rulers, crossed, changed, declared.get("bridge"))
+    return Comparison(
+        **asdict(found),
+        summary=told.summary(),
+        rulers=[
+            RulerInfo(ruler.name, ruler.hash, its.kind, _objective(joined, its, changed))
+            for ruler, its in zip(rulers, marks, strict=True)
+        ],
+        changed=changed,
+        differences=list(differences(old, new)),
+        unjoined=Pair(sides[0].score(0), sides[-1].score(1)) if told.is_partial else None,
+        layers=declared,
+        disagreements=len(differing),
+        labels_back=backs,
+        history=history(space),
+        checks=checks,
+        failed=[check.condition for check in checks if check.holds is not False],
+        unproven=list(told.unproven(len(entrants))),
+        cost=space.spent,
+        next=list(told.steps(criteria, wants_rows=bool(rows) and output is None)),
+        rows=rows,
+    )
+
+
+def _disagreements(
+    crossed: Crossed,
+    rows: Sequence[Row],
+    at: Positions,
+    labels: Sequence[Verdict | None],
+    file: str = "",
+    layer: str = "",
+) -> list[Disagreement]:
+    old, new = crossed.rulers
+    said = zip(old.verdicts(at), new.verdicts(at), old.reasons[at], new.reasons[at], strict=True)
+    return [
+        Disagreement(
+            row.id,
+            row.task,
+            row.system or file,
+            layer,
+            row.case.input,
+            row.case.outputs[0],
+            row.case.outputs[1] if old.kind == "pairwise" else None,
+            *verdicts,
+            label,
+        )
+        for row, verdicts, label in zip(
+            map(rows.__getitem__, at.tolist()), said, labels, strict=True
+        )
+    ]
+
+
+def _labels_back(rows: Sequence[Disagreement]) -> dict[str, int]:
+    labelled = [row for row in rows if row.label is not None]
+    backs = {
+        "old": sum(row.old == row.label for row in labelled),
+        "new": sum(row.new == row.label for row in labelled),
+    }
+    return backs if any(backs.values()) else {}
+
+
+def _declared(
+    space: Workspace, rulers: Sequence[Ruler], joined: Joined
+) -> tuple[dict[str, Layer], list[Disagreement]]:
+    if not space.vault.layer_counts():
+        return {}, []
+    stored = space.vault.open_cases(0)
+    # The other outputs for their tasks matter only to a rule that consults them.
+    consults = any(ruler.criterion.rule.needs.peers for ruler in rulers)
+    tasks = {case.row.task for case in stored if case.layer and consults}
+    stored = [case for case in stored if case.layer or case.row.task in tasks]
+    rows, names = [case.row for case in stored], [case.layer for case in stored]
+    marks = [mark_declared(space, ruler, joined, rows) for ruler in rulers]
+    crossed = Crossed(coded(row.task for row in rows)[0], marks[0], marks[-1])
+    found = {name: one for name, one in layers(crossed, rows, names).items() if one.cases}
+    differing = []
+    for name in found:
+        at = np.flatnonzero(crossed.differing & [one == name for one in names])
+        differing += _disagreements(crossed, rows, at, [rows[one].label for one in at], "", name)
+    return found, differing
+
+
+def _objective(joined: Joined, marks: Marks, changed: Sequence[str]) -> float | None:
+    """A cost of errors moves no verdict. It shows only against labels."""
+    if "aggregation" not in changed or marks.kind not in {table.kind for table in joined.tables}:
+        return None
+    judged = np.flatnonzero(marks.ok)
+    labels = joined.open_labels(judged)
+    at = judged[[label is not None for label in labels]]
+    known = [label for label in labels if label is not None]
+    anchor = Labels(marks.kind, known, at.tolist(), marks.criterion.aggregation.miss_cost)
+    return anchor.score(marks.verdicts(at)).estimate if anchor.vary else None

@@ -1,0 +1,218 @@
+"""A comparison in words: the answer, what it does not show, and what to run next."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from gaugeblock.core.decisions import Step
+from gaugeblock.core.intervals import Interval
+from gaugeblock.engine import naming
+from gaugeblock.engine.compare.crossing import MOST_SYSTEMS, names_tell_age
+from gaugeblock.engine.compare.joining import Joined
+from gaugeblock.engine.compare.marks import Crossed
+from gaugeblock.engine.compare.results import AGES, Crossing, Layer
+from gaugeblock.engine.compare.rulers import Ruler
+from gaugeblock.engine.wording import plural
+from gaugeblock.models.providers import PROVIDERS
+
+_HOSTED = re.compile(rf"({'|'.join(PROVIDERS)})[/:]+(?:chat:)?([\w./:-]+)")
+
+
+def _sign(change: Interval) -> int:
+    """The direction that its interval shows, or 0."""
+    return (change.low > 0) - (change.high < 0)
+
+
+def _system(change: Interval) -> str:
+    return ("is not shown to have changed", "got better", "got worse")[_sign(change)]
+
+
+@dataclass(frozen=True)
+class Account:
+    found: Crossing
+    joined: Joined
+    rulers: Sequence[Ruler]
+    crossed: Crossed
+    changed: Sequence[str]
+    declared_bridge: Layer | None
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether each side's score over its whole file is known, and is not the table's."""
+        is_known = all(ruler.is_recorded or ruler.is_labels for ruler in self.rulers)
+        return is_known and len(self.found.systems) == 2 and self.found.tasks.dropped > 0
+
+    @property
+    def _cannot_split(self) -> bool:
+        return bool(self.found.observed and not self.found.system)
+
+    @property
+    def _bridge(self) -> tuple[int, Interval] | None:
+        known = [b for b in (self.found.bridge, self.declared_bridge) if b]
+        return max(
+            ((b.judged, b.ruler) for b in known if b.ruler), key=lambda b: b[0], default=None
+        )
+
+    def summary(self) -> str:
+        found = self.found
+        is_ranking = self.joined.is_many and (found.pairs or not found.systems)
+        if is_ranking and (found.leaderboards.old or found.leaderboards.new):
+            return self._ranking()
+        on = f"on {plural(found.tasks.used, 'task')}"
+        system, ruler, observed = found.system, found.ruler, found.observed
+        if system and ruler and observed:
+            if len(self.rulers) == 1:
+                if self._drift():
+                    return (
+                        f"The score changed by {system:+.3f} {on}, but the judge may be the "
+                        "cause: it gave identical outputs different verdicts."
+                    )
+                return f"The system {_system(system)}: {system:+.3f} {on}, under one ruler."
+            moved = "moved" if _sign(ruler) else "is not shown to have moved"
+            moved = "did not move" if not ruler.estimate and self._agree else moved
+            moved += ", by counting other tasks" * ("tasks" in self.changed and bool(_sign(ruler)))
+            if len(found.systems) == 1:
+                return f"The ruler {moved}: {ruler:+.3f} on the same outputs, {on}."
+            return (
+                f"The ruler {moved}, and the system {_system(system)}: {on}, the change of "
+                f"{observed.estimate:+.3f} is {system.estimate:+.3f} from the system and "
+                f"{ruler.estimate:+.3f} from the ruler."
+            )
+        if observed:
+            return f"The score changed by {observed.estimate:+.3f} {on}, {self._unsplit()}."
+        lead = "The rulers' scores cannot be subtracted" if found.incomparable else ""
+        known = [(age, c) for age, c in zip(AGES, (system, found.system_new), strict=True) if c]
+        if known and len(found.systems) == 2:
+            parts = [f"under the {age} ruler {_system(c)} ({c.estimate:+.3f})" for age, c in known]
+            lead = lead or "Only one ruler could judge both systems"
+            return f"{lead}; {on}, the system {', and '.join(parts)}."
+        why = found.incomparable or "no task has the verdicts that it takes"
+        return f"No change can be measured: {why}."
+
+    @property
+    def _agree(self) -> bool:
+        return bool(self.found.bridge and not self.found.bridge.disagreements)
+
+    def _unsplit(self) -> str:
+        if change := self.found.system_new:
+            return f"and under the new ruler the system {_system(change)}: {change:+.3f}"
+        if 2 * len(self.joined.twins[0]) == self.joined.shared.sum():
+            return "and none of that is the system's: its outputs are the same in both files"
+        said = "but the judge changed too, so the system cannot be credited or blamed"
+        if bridge := self._bridge:
+            said += f"; on {plural(bridge[0], 'bridge case')} the ruler moved {bridge[1]:+.3f}"
+        return said
+
+    def _ranking(self) -> str:
+        found, boards = self.found, self.found.leaderboards
+        if len(self.rulers) == 1 or not found.pairs:
+            board, ruler = (
+                (boards.new, self.rulers[-1]) if boards.new else (boards.old, self.rulers[0])
+            )
+            leads = "shares the lead of" if board[1:] and board[1].rank == 1 else "leads"
+            return (
+                f"Under {ruler.name}, {board[0].system} {leads} {plural(len(board), 'system')}, "
+                f"with {board[0].score:.3f}."
+            )
+        pairs, sure = plural(found.pairs, "pair"), sum(f.significant for f in found.flips)
+        if not found.flips:
+            return f"The new ruler reverses none of {pairs} of systems."
+        shown = f"{sure:,} of them significantly" if sure else "but each of those may be a tie"
+        return f"The new ruler reverses {len(found.flips):,} of {pairs} of systems, {shown}."
+
+    def _drift(self) -> tuple[int, int] | None:
+        """Identical outputs to which one recorded judge gave different verdicts, of how many."""
+        if len(self.rulers) > 1 or not self.rulers[0].is_recorded:
+            return None
+        before, after = (self.crossed.old.values[at] for at in self.joined.twins)
+        moves = (after - before)[~np.isnan(after - before)]
+        differing = int(np.count_nonzero(moves))
+        # A judge that is merely noisy errs both ways alike.
+        leans = abs(np.sign(moves).sum()) > 2 * differing**0.5
+        return (differing, len(moves)) if leans else None
+
+    @property
+    def _takes_one_judge_on_trust(self) -> bool:
+        ruler, tables = self.rulers[0], self.joined.tables
+        is_described = all(ruler.columns[:1] and ruler.columns[0] in t.judges for t in tables)
+        return len(self.rulers) < len(tables) and ruler.is_recorded and not is_described
+
+    def unproven(self, entrants: int) -> Iterator[str]:
+        found, tasks, old = self.found, self.found.tasks, self.rulers[0]
+        if found.incomparable:
+            yield (
+                f"The ruler's movement is unknown, because {found.incomparable}. To put both on "
+                "one scale, say which grades pass, as in 'column:NAME>=3'."
+            )
+        if self._cannot_split:
+            yield "The old ruler never judged the new outputs, so that cell is empty. " + (
+                "Bridge cases show the ruler's movement on themselves, and need not be typical."
+                if self._bridge
+                else "No output was judged by both rulers, so nothing links their scores."
+            )
+        if drift := self._drift():
+            yield (
+                f"{old.name} differs between the files on {drift[0]:,} of {drift[1]:,} identical "
+                "outputs, mostly one way. If it is two judges, give each column its own name."
+            )
+        elif self._takes_one_judge_on_trust:
+            yield f"The files do not say that {old.name} was the same judge in both."
+        if (
+            len(self.joined.tables) == 1
+            and found.systems[1:]
+            and not names_tell_age(*found.systems)
+        ):
+            yield f"{found.systems[0]} is taken for the old system. To choose, give two files."
+        if tasks.unjudged and tasks.used:
+            yield (
+                f"The figures rest on the {plural(tasks.used, 'task')} that could be judged "
+                f"throughout, and say nothing of the other {tasks.unjudged:,}."
+            )
+        for name, ends in found.extremes.items():
+            if _sign(getattr(found, name)) and ends.worst <= 0 <= ends.best:
+                yield (
+                    f"The cases without a verdict could undo the {name} change: it would be "
+                    f"{ends.worst:+.3f} at worst and {ends.best:+.3f} at best."
+                )
+        if (a := found.system) and (b := found.system_new) and a.estimate * b.estimate < 0:
+            yield (
+                f"The rulers point opposite ways: the system's change is {a.estimate:+.3f} under "
+                f"the old and {b.estimate:+.3f} under the new."
+            )
+        if {"aggregation", "policy"} & set(self.changed) and self._agree:
+            parts = " and ".join(p for p in self.changed if p in ("aggregation", "policy"))
+            yield f"The change of {parts} alters no verdict here, though it can alter a promotion."
+        if any(ruler.criterion.rule.needs.peers for ruler in self.rulers):
+            yield (
+                "A rule here consults a task's other outputs. Every system met one pool, that of "
+                "all the rows given, so `score` on one file would give other figures."
+            )
+        if self.joined.is_many and found.leaderboards.shared_tasks is None:
+            yield "The systems share few tasks, so each is ranked on its own, which may be easier."
+        if entrants > MOST_SYSTEMS:
+            yield f"Only the {MOST_SYSTEMS} systems with the most rows are ranked, of {entrants:,}."
+        is_anchored = any(ruler.is_labels for ruler in self.rulers)
+        if found.bridge and found.bridge.disagreements and not is_anchored:
+            yield "Which ruler is right. That takes labels on the cases where they disagree."
+
+    def steps(self, criteria: Sequence[naming.Reference], wants_rows: bool) -> Iterator[Step]:
+        names = [table.name for table in self.joined.tables]
+        command = ["gaugeblock", "compare", *names]
+        if self._cannot_split and self.rulers[0].is_recorded:
+            judges = [judge for ruler in self.rulers for judge in ruler.judges.values()]
+            # A log's text is not trusted to name anything but a hosted model.
+            hosted = [_HOSTED.fullmatch(judge.model) for judge in judges]
+            models = list(dict.fromkeys(f"{m[1]}/{m[2]}" if m else "PROVIDER/NAME" for m in hosted))
+            form = "md" if len(models) < 2 else "toml"
+            words = [*command, "--criteria", f"old-judge.{form}", f"new-judge.{form}"]
+            words += [word for model in models or ["PROVIDER/NAME"] for word in ("--model", model)]
+            what = "prompt" if form == "md" else "prompt and model"
+            yield Step(shlex.join(words), f"fill the table, with each judge's {what} in its file")
+        if wants_rows and all(isinstance(one, str | Path) for one in criteria):
+            given = ["--criteria", *map(str, criteria)] if criteria else []
+            words = [*command, *given, "-o", "disagreements.csv"]
+            yield Step(shlex.join(words), "read the cases on which the rulers disagree")
