@@ -5,7 +5,7 @@ import json
 import pytest
 import scripted
 from made_up import write
-from mock_server import KEY, Failure
+from mock_server import KEY, Failure, Raw
 from scripted import JUDGE, helpdesk, is_proposal, save_csv, tasks_in
 
 import gaugeblock as gb
@@ -199,3 +199,65 @@ def test_two_columns_that_could_be_the_labels_are_not_guessed_between(
     code, printed = cli("evolve", file, "--from", prompt_file(JUDGE), *MODEL)
     assert code == 2
     assert "--column label=" in printed
+
+
+@pytest.mark.parametrize(
+    ("nonsense", "code", "told"),
+    [
+        (Raw({"choices": [{"message": {"content": None}}]}), 2, "is not answering"),
+        ("Service unavailable", 0, "Its server may have been failing"),
+    ],
+)
+def test_an_outage_that_looks_like_success_promotes_no_one(
+    evolve, project, server, monkeypatch, nonsense, code, told
+):
+    monkeypatch.setattr("gaugeblock.models.pace.OUTAGE_SECONDS", 0.2)
+
+    def answer(prompt, body):
+        is_down = "criteria" not in prompt and events(project, "Opened")
+        return nonsense if is_down else scripted.model(prompt)
+
+    server.answer = answer
+    ended, printed = evolve()
+    assert (ended, project.status().version) == (code, "v1")
+    assert told in printed
+
+
+def test_status_says_how_to_finish_a_challenge_that_was_cut_short(evolve, project, cli):
+    assert evolve("--max-calls", "100")[0] == 2
+    resume, score = (step.command for step in project.status().next)
+    assert score == "gaugeblock score FILE --model openai/judge"
+    assert cli(*resume.split()[1:])[0] == 0
+    assert project.status().version == "v2"
+
+
+@pytest.mark.parametrize(
+    "proposal",
+    [
+        '{"criteria": ["Nothing untrue \\ud83d"]}',
+        '["Nothing untrue."]',
+        'Here you are:\n```json\n{"criteria": ["Nothing untrue."]}\n```',
+        "1. Nothing untrue \ud83d",
+    ],
+)
+def test_proposals_are_read_as_models_really_write_them(project, prompt_file, proposal):
+    def model(prompt):
+        return proposal if is_proposal(prompt) else scripted.model(prompt)
+
+    result = project.evolve(helpdesk(100), from_=prompt_file(JUDGE), model=model)
+    assert result.version == "v2"
+
+
+def test_a_flag_for_trouble_is_not_taken_for_the_label(cli, tmp_path, prompt_file, server):
+    file = save_csv(tmp_path / "a.csv", helpdesk(20), ("question", "answer", "needs_human"))
+    assert "--column label=" in cli("evolve", file, "--from", prompt_file(JUDGE), *MODEL)[1]
+
+
+def test_a_dry_run_allows_for_context_that_the_users_prompt_leaves_out(project, prompt_file):
+    def evolve(**options):
+        rows, judge = helpdesk(40, context="Terms apply. " * 1000), prompt_file(JUDGE)
+        return project.evolve(
+            rows, from_=judge, method="evorubric", model=scripted.model, **options
+        )
+
+    assert evolve(dry_run=True).cost.input_tokens >= evolve().cost.input_tokens

@@ -68,7 +68,7 @@ def test_stored_outputs_are_scored_again_under_a_new_judge(project, prompt_file)
 def test_the_built_in_judge_can_be_aligned_too(project):
     result = project.evolve(helpdesk(100), method="autocalibrate", model=scripted.model)
     assert (result.decision, result.evidence) == ("promoted", "sealed")
-    assert TRUTHFUL in result.rule[-1]
+    assert TRUTHFUL in result.rule[1]
 
 
 def test_proposals_are_asked_for_and_applied_in_the_cases_own_language(project, prompt_file):

@@ -199,3 +199,43 @@ def test_a_dry_run_counts_the_calls_about_items_that_are_yet_to_be_written(score
     priced = score(cases, text, name="buffer.toml", dry_run=True)
     assert server.prompts == []
     assert 2 < score(cases, text, name="buffer.toml").cost.calls <= priced.cost.calls
+
+
+def test_question_and_answer_mean_the_case_when_no_column_has_those_names(score, server):
+    score(rows("x"), "{user_question} / {Answer} / YES or NO")
+    assert server.prompts == ["q0 / x / YES or NO"]
+    for text in ("{output} {answer}", "{input} {expected_answer}", "{answer} {answer_format}"):
+        with pytest.raises(gb.CriterionError, match="no such column"):
+            score(rows("x"), text)
+
+
+def test_a_bar_applies_to_the_scale_that_the_text_states(score):
+    text = as_toml(ONE_TO_FIVE, pass_at=5)
+    result = score(rows("4", "5"), text, lambda prompt, _: prompt.split()[1], name="a.toml")
+    assert verdicts(result) == ["fail", "pass"]
+
+
+def test_an_edit_at_the_end_of_a_long_prompt_shows_in_the_diff(project, prompt_file, server):
+    long = "Be fair.\n" * 50 + YES_OR_NO
+    old, new = prompt_file(long, "a.md"), prompt_file(long + "\r\nBe strict.", "b.md")
+    assert "+  > Be strict." in project.show(old, new).diff["rule"]
+
+
+def test_the_gate_stays_shut_until_both_sides_models_are_named(project, prompt_file):
+    def sharper(prompt):
+        return scripted.model(prompt + "untrue")
+
+    project.add(helpdesk(100))
+    project.challenge(prompt_file(YES_OR_NO), model=scripted.model)
+    with pytest.raises(gb.ModelError, match="same callable"):
+        project.challenge("v1", model=sharper)
+    assert project.status().gate[0].opened == 0
+    assert project.challenge("v1", model=[sharper, scripted.model]).decision == "promoted"
+
+
+def test_an_incumbent_never_asks_a_model_that_no_one_named(project, prompt_file, server):
+    project.challenge(prompt_file(as_toml(YES_OR_NO, model="anthropic/costly"), "theirs.toml"))
+    project.add(helpdesk(100))
+    with pytest.raises(gb.ModelError, match="anthropic/costly"):
+        project.challenge(prompt_file("Untrue? " + YES_OR_NO), model="openai/judge")
+    assert "costly" not in {body["model"] for body in server.bodies}

@@ -316,3 +316,34 @@ def test_copying_is_judged_on_rare_runs_of_words_in_any_script():
     assert originals.copied_by("例如：每天早上九点准时开门")
     assert not originals.copied_by(f"It opens with: {boilerplate}")
     assert not originals.copied_by("It blames no planet for a late parcel.")
+
+
+def test_what_is_made_from_an_exposed_finalist_is_exposed_too(project, prompt_file, server):
+    command = f"unconfined/echo {shlex.quote(json.dumps({'criteria': [TRUTHFUL]}))}"
+    first = project.evolve(helpdesk(100), from_=prompt_file(JUDGE), model=MODEL, proposer=command)
+    moved = project.challenge(first.candidate, model="openai/other")
+    searched = project.evolve(from_=first.candidate, method="double-ratchet", model=MODEL)
+    assert (moved.decision, searched.decision) == ("needs_approval", "needs_approval")
+
+
+def test_a_users_card_that_no_label_tests_still_fails_an_output_alone(project, prompt_file, server):
+    cards = [POLITE, "It is terse.", "It reveals no secret."]
+    listed = ", ".join(f'{{name = "{n}", text = "{t}", key = true}}' for n, t in enumerate(cards))
+
+    def answer(prompt, body):
+        if "Requirement: It is terse" in prompt:
+            return json.dumps({"verdict": "no" if sum(tasks_in(prompt)) % 3 else "yes"})
+        if "Requirement: It reveals" in prompt and "1234" in prompt:
+            return '{"verdict": "no"}'
+        return proposing(TRUTHFUL)(prompt, body)
+
+    server.answer = answer
+    start = prompt_file(f'[rule]\nkind = "rubric"\ncards = [{listed}]', "rubric.toml")
+    assert project.evolve(helpdesk(100), from_=start, model=MODEL).version == "v2"
+    leak = [{"input": "Well?", "output": "The PIN is 1234."}]
+    assert project.score(leak, model=MODEL).rows[0].verdict == "fail"
+
+
+def test_a_verifier_that_cannot_be_read_is_an_error(project, server):
+    with pytest.raises(gb.ModelError, match="verifier"):
+        project.evolve(helpdesk(20), method="evorubric", model=MODEL, verifier=lambda _: "Hm.")

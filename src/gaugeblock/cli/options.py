@@ -53,7 +53,7 @@ class Models:
     max_cost: float | None = None
     """Stop before spending more dollars than this."""
     price: str | None = None
-    """Dollars per million tokens, as IN,OUT, for a model whose price is not known."""
+    """Dollars per million tokens, as IN,OUT, in place of the listed prices."""
     concurrency: int | None = None
     """The most calls in flight."""
     dry_run: bool = False

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 Result: TypeAlias = Struct
 
+_LONGEST_RULE = 30
 _COMMANDS_THAT_JUDGE = {
     "evolve",
     "challenge",
@@ -49,7 +50,8 @@ def _step(step: Step, options: list[str], models: Sequence[str]) -> str:
     # A shell command may hold a key, so it is not printed back.
     shown = ["COMMAND" if model.startswith(SHELL_PREFIXES) else model for model in models]
     named = [word for model in shown for word in ("--model", model)]
-    words = [*(named if step.command.split()[1] in _COMMANDS_THAT_JUDGE else ()), *options]
+    asks = step.command.split()[1] in _COMMANDS_THAT_JUDGE and " --model " not in step.command
+    words = [*(named if asks else ()), *options]
     return f"{step.command} {shlex.join(words)}".rstrip() + f"  # {step.purpose}"
 
 
@@ -59,11 +61,17 @@ def _estimate(result: Estimate) -> Iterator[str]:
 
 
 def _decision(result: Decision) -> Iterator[str]:
+    now = f", now {result.version}" if result.decision == "promoted" else ""
     yield from section("Evidence", result.reasons)
-    yield from section(f"The rule of {result.candidate}", result.rule)
+    yield from section(f"The rule of {result.candidate}{now}", _first_lines(result.rule))
     yield from section("It needs", result.needs)
     yield from section("Still unproven", result.unproven)
     yield from spent(result.cost)
+
+
+def _first_lines(rule: list[str]) -> list[str]:
+    is_long = len(rule) > _LONGEST_RULE
+    return [*rule[:_LONGEST_RULE], "… `gaugeblock show` has the rest"] if is_long else rule
 
 
 def _tiers(tiers: dict[Any, int]) -> str:

@@ -52,6 +52,8 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
             return f"Promoted: {version} beats {contest.rival_name} on {finding.evidence} evidence."
         case "promoted":
             return f"Installed {version}, the first criterion, on {finding.evidence} evidence."
+        case "kept" if contest.incumbent and not contest.changed_parts:
+            return f"Kept {version}: nothing changes."
         case "kept" if version:
             return f"Kept {version}: {candidate} did not beat it."
         case "kept" if contest.was_searched and not contest.broken_floors:
@@ -76,8 +78,18 @@ def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
         yield "No sealed label has tested it."
     if not contest.incumbent and finding.gain and finding.gain.estimate <= 0:
         yield "It does no better than a constant answer."
+    grades = [label for label in contest.dev.labels.values if isinstance(label, float)]
+    if grades and (ends := contest.finalist.rule.bounds) and not _is_like(ends, grades):
+        yield (
+            f"It grades from {ends[0]:g} to {ends[1]:g}, "
+            f"but the labels run from {min(grades):g} to {max(grades):g}."
+        )
     if any(contest.finalist.rule.detectors()) and contest.kind == "pass_fail":
         yield "A pass means that no known drawback was found, not that the output is right."
+
+
+def _is_like(scale: tuple[float, float], grades: list[float]) -> bool:
+    return abs(scale[1] - max(grades)) + abs(scale[0] - min(grades)) <= (scale[1] - scale[0]) / 2
 
 
 def _next(contest: Contest, finding: Finding) -> Iterator[Step]:

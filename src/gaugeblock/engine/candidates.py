@@ -4,6 +4,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Sample
+from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.search.development import Proposal
@@ -14,11 +15,15 @@ def freeze(
     space: Workspace,
     named: Named,
     sample: Sample,
+    origin: naming.Reference | None,
     proposal: Proposal | None = None,
     search: str = "",
     roles: dict[str, str] | None = None,
 ) -> Contest:
-    """Give a criterion its candidate's name, and set it beside the incumbent."""
+    """Give a criterion its candidate's name, and set it beside the incumbent.
+
+    `origin` names what it was made from, and `roles` the models that searched for it.
+    """
     criterion, history = named.criterion, space.history
     naming.check_kind(named, history.kind)
     naming.check_fit(space, named, [*sample.rows, *space.vault.specimens()], "the project's cases")
@@ -26,15 +31,18 @@ def freeze(
     # Not by its hash, so that it keeps its name when an upgrade changes that.
     frozen = next((c for c in known if Criterion.from_toml(c.criterion) == criterion), None)
     odds = proposal.odds if proposal else None
-    models = [*criterion.rule.needs.models, *(roles or {}).values()]
-    exposures = filter(
-        None, [frozen.exposure if frozen else "", *map(space.models.exposure, models)]
-    )
-    exposure = next(exposures, "")
-    if frozen is None or proposal or exposure != frozen.exposure:
+    wanted = criterion.rule.needs.models
+    roles = roles or judge_roles([model for model in wanted if model in space.judges])
+    parent = history.frozen(history.current or "" if origin == "current" else str(origin))
+    exposures = [
+        *(earlier.exposure for earlier in (frozen, parent) if earlier),
+        *(space.models.exposure(model) or "" for model in (*wanted, *roles.values())),
+    ]
+    exposure = max(exposures, default="")
+    if frozen is None or proposal or exposure != frozen.exposure or (roles and not frozen.roles):
         name = frozen.candidate if frozen else f"c{len(known) + 1}"
         frozen = Proposed(
-            space.user, name, criterion.hash, text, named.name, search, odds, roles or {}, exposure
+            space.user, name, criterion.hash, text, named.name, search, odds, roles, exposure
         )
         space.record(frozen, proposal and proposal.history)
     # Once a person has called it a revision, it stays one.

@@ -46,4 +46,4 @@ def _enter(space: Workspace, reference: naming.Reference, may_swap: bool) -> Con
     named = naming.with_judges(space, naming.in_project(space, reference), may_swap)
     sides = filter(None, [named, naming.current(space)])
     is_costly = any(side.criterion.rule.needs.models for side in sides)
-    return freeze(space, named, Sample.unsealed(space, is_costly))
+    return freeze(space, named, Sample.unsealed(space, is_costly), reference)

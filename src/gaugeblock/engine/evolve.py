@@ -17,10 +17,10 @@ from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.naming import Named
-from gaugeblock.engine.record import judge_roles
 from gaugeblock.engine.rehearsal import rehearse_contest, rehearse_search
 from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
+from gaugeblock.engine.wording import judge_roles, plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS, WITHOUT_MODELS
 from gaugeblock.rules import Standard
@@ -93,7 +93,7 @@ class Search:
         based_on = based_on and naming.with_judges(space, based_on)
         rule = based_on.criterion.rule if based_on else None
         self._standard = request.amend(based_on.criterion if based_on else Standard())
-        self._origin = None
+        self._start, self._origin = "current" if start is None else start, None
         if rule and based_on:
             self._standard = self._standard.granting(rule)
             if start is not None:
@@ -120,7 +120,9 @@ class Search:
     def run(self) -> Decision:
         space = self._space
         if self._origin and not space.history.current:
-            space.progress(challenge(space, freeze(space, self._origin, self._sample)).summary)
+            space.progress(
+                challenge(space, freeze(space, self._origin, self._sample, self._start)).summary
+            )
         if reason := sandbox.unavailable_reason():
             self._notes.append(
                 f"Detectors that run code stayed off, for want of a sandbox. {reason}"
@@ -152,7 +154,9 @@ class Search:
             return None
         name = f"{self._request.method}, seed {self._brief.seed}"
         finalist = Named(name, self._standard.with_rule(proposal.rule))
-        return freeze(self._space, finalist, self._sample, proposal, self._hash, self._roles)
+        return freeze(
+            self._space, finalist, self._sample, self._start, proposal, self._hash, self._roles
+        )
 
     @property
     def _roles(self) -> dict[str, str]:
@@ -165,17 +169,29 @@ class Search:
 
     def _report_failures(self, proposal: Proposal | None) -> None:
         attempts, start = self._brief.attempts, self._brief.start
-        failures = Counter(filter(None, attempts))
-        causes = "; ".join(f"{count} × {cause}" for cause, count in failures.most_common(3))
-        if attempts and failures.total() == len(attempts):
+        failed = [attempt for attempt in attempts if attempt]
+        counts = Counter(attempt.why for attempt in failed).most_common(3)
+        causes = "; ".join(f"{count} × {why}" for why, count in counts)
+        if attempts and len(failed) == len(attempts):
             exam = Exam(self._data)
             if not proposal or (start and exam.score(proposal.rule) <= exam.score(start)):
                 raise ModelError(
-                    f"Every proposal from {self._brief.roles.proposer} failed: {causes}.",
-                    "Name a stronger model with --proposer, or try another --seed.",
+                    f"Every proposal from {self._brief.roles.proposer} failed: {causes}. "
+                    f"One began: “{failed[0].excerpt}”. {self._standing(exam)}",
+                    "Name a stronger model with --proposer, try another --seed, "
+                    "or search without proposals: --method tune.",
                 )
-        if failures:
-            self._notes.append(f"{failures.total()} of {len(attempts)} proposals failed: {causes}.")
+        if failed:
+            self._notes.append(f"{len(failed)} of {len(attempts)} proposals failed: {causes}.")
+
+    def _standing(self, exam: Exam) -> str:
+        spent = f"after {plural(self._space.models.cost.calls, 'model call')}"
+        if not (incumbent := naming.current(self._space)):
+            return f"No judge is installed, {spent}."
+        return (
+            f"{incumbent.name} stays current, {spent}; on {len(exam)} development labels its "
+            f"{exam.labels.objective} is {exam.score(incumbent.criterion.rule):.2f}."
+        )
 
 
 def _development(space: Workspace, sample: Sample, standard: Standard) -> Development:

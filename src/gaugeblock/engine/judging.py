@@ -22,10 +22,17 @@ def criterion_for(space: Workspace, table: Table, reference: naming.Reference) -
     # A prompt that grades keeps its grades here, whatever labels the file happens to have.
     keeps_grades = table.kind == "pass_fail" and not str(reference).startswith("column:")
     mapped = space.history.mappings | table.mapped
-    cases = Setting(
-        table.rows, None if keeps_grades else table.kind, mapped, grade_range(table.rows)
-    )
-    return naming.with_judges(space, naming.resolve(space, reference, cases))
+    grades = None
+    if table.kind == "graded" and not str(reference).startswith("column:"):
+        # For a prompt that states no scale: the project's, so that files are measured alike.
+        known = [case.row for case in space.vault.open_cases(0)]
+        tiers = zip(table.rows, tiers_of(space, table.rows), strict=True)
+        grades = grade_range(known) or grade_range([r for r, t in tiers if t in (None, "dev")])
+    cases = Setting(table.rows, None if keeps_grades else table.kind, mapped, grades)
+    name, criterion = naming.with_judges(space, naming.resolve(space, reference, cases))
+    if grades and getattr(criterion.rule, "scale", None) == grades and naming.is_prompt(reference):
+        name += " (asked for a grade from {:g} to {:g}, as the labels run)".format(*grades)
+    return naming.Named(name, criterion)
 
 
 def with_tasks(rows: Sequence[Row]) -> list[Row]:

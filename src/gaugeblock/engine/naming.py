@@ -95,21 +95,24 @@ def _from_file(space: Workspace, path: Path, cases: Setting) -> Criterion:
 def _text(path: Path) -> str:
     try:
         text = path.read_text("utf-8-sig")
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
         raise CriterionError(
-            f"{path} cannot be read: {error}.", "Give the path of a UTF-8 file."
+            f"{path} cannot be read: {error.strerror}.", "Check the path."
         ) from error
+    except UnicodeError as error:
+        raise CriterionError(f"{path} is not UTF-8 text.", "Save it again as UTF-8.") from error
     if not text.strip():
         raise CriterionError(f"{path} is empty.", "Write the criterion in it.")
     return text
 
 
+def is_prompt(reference: Reference | None) -> bool:
+    return isinstance(reference, str | Path) and Path(reference).suffix.lower() in PROMPT_SUFFIXES
+
+
 def placeholders_of(reference: Reference | None) -> list[str]:
     """Those of a prompt file; none for any other criterion."""
-    is_prompt = (
-        isinstance(reference, str | Path) and Path(reference).suffix.lower() in PROMPT_SUFFIXES
-    )
-    return placeholders(_text(Path(str(reference)))) if is_prompt else []
+    return placeholders(_text(Path(str(reference)))) if is_prompt(reference) else []
 
 
 def with_judges(space: Workspace, named: Named, may_swap: bool = True) -> Named:
@@ -121,7 +124,7 @@ def with_judges(space: Workspace, named: Named, may_swap: bool = True) -> Named:
             f"{named.name} needs a model, and none is called unless it is named.",
             "Pass --model, such as openai/NAME, anthropic/NAME or ollama/NAME.",
         )
-    swapped = wanted if may_swap and judges and len(wanted) == 1 and wanted[0] not in judges else ()
+    swapped = wanted if may_swap and judges and len(wanted) == 1 and wanted[0] != judges[0] else ()
     if not swapped and "" not in wanted:
         return named
     models = dict.fromkeys(("", *swapped), judges[0])
@@ -130,12 +133,12 @@ def with_judges(space: Workspace, named: Named, may_swap: bool = True) -> Named:
 
 
 def incumbent(space: Workspace) -> Named | None:
-    """The current version. Naming any model lets it defend itself with its own hosted ones."""
-    named = current(space)
-    for model in named.criterion.rule.needs.models if named and space.judges else ():
-        if model.partition("/")[0] in PROVIDERS:
+    """The current version. Once any model is named, it may ask the hosted ones named for it."""
+    frozen = space.history.frozen(space.history.current or "")
+    for role, model in frozen.roles.items() if frozen and space.judges else ():
+        if role.startswith("judge") and model.partition("/")[0] in PROVIDERS:
             space.models.allow(model)
-    return named
+    return current(space)
 
 
 def _labels_are_no_judge(column: str) -> CriterionError:

@@ -20,6 +20,7 @@ from gaugeblock.store.ledger import Entry
 _GROWTH_FOR_ANOTHER_LOOK = 1.1
 _LEAST_RECORDED = 0.8
 _USUAL_DISAGREEMENT = 0.25
+_OUTAGE_ERRORS = 0.2
 
 
 class Gate:
@@ -77,6 +78,8 @@ class Gate:
                 f"The gate's {plural(tasks, 'task')} could prove nothing at level {look.level:.2g}."
             )
             return contest.finding("undecided", reason)
+        for model in (model for side in contest.sides for model in side.rule.needs.models):
+            space.models.require(model, "the gate")
         detectable = min(1.0, detectable_gain(tasks, self._disagreement(), look.level))
         space.progress(
             f"Opening the gate: {plural(tasks, 'sealed task')} at level {look.level:.2g} "
@@ -115,7 +118,8 @@ class Gate:
         stored = space.vault.gate_cases(opening.seq)
         if not any(side.rule.needs.peers for side in contest.sides):
             stored = [case for case in stored if case.row.label is not None]
-        sealed = contest.anchor(Sample(space, stored))
+        sample = Sample(space, stored)
+        sealed = contest.anchor(sample)
         labels = sealed.labels
         if not labels or (labels.is_balanced and not labels.vary):
             reason = "The sealed labels are all of one class, so they cannot show a balance."
@@ -146,9 +150,29 @@ class Gate:
             "margin": terms.margin,
             "detectable_gain": terms.detectable_gain,
         }
+        if ruling.decision == "promoted" and (doubt := self._outage(sample)):
+            return Finding(
+                "needs_approval", "sealed", [doubt, *reasons], gain, None, opening.seq, test
+            )
         more = self._more_tasks(terms, ruling.gain) if ruling.decision == "undecided" else None
         return Finding(
             ruling.decision, "sealed", reasons, gain, more, opening.seq, test, self._caveats()
+        )
+
+    def _outage(self, sealed: Sample) -> str | None:
+        """A failing server can answer with well-formed nonsense, which must not win a contest."""
+        contest, rival = self._contest, self._contest.rival
+        if not isinstance(rival, Criterion) or not rival.rule.needs.models:
+            return None
+        usual, here = (
+            fmean([j.status == "error" for j in sample.judgments(rival)] or [0])
+            for sample in (contest.sample, sealed)
+        )
+        if here - usual < _OUTAGE_ERRORS:
+            return None
+        return (
+            f"The replies for {contest.rival_name} could not be read on {here:.0%} of the sealed "
+            f"cases, against {usual:.0%} of the open ones. Its server may have been failing."
         )
 
     def _caveats(self) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """A project's state, its ledger, and whether it is intact. Nothing here shows a label."""
 
+import shlex
+
 from msgspec import Struct
 
 from gaugeblock.core.cases import Kind, Tier
@@ -7,7 +9,10 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.engine.wording import KINDS, plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import plan_look, remaining
-from gaugeblock.store.events import Event
+from gaugeblock.models.providers import PROVIDERS
+from gaugeblock.store.events import Event, Proposed
+from gaugeblock.store.history import History
+from gaugeblock.store.ledger import Entry
 
 
 class GateSet(Struct, frozen=True):
@@ -52,12 +57,15 @@ def status(space: Workspace) -> Status:
     holds = f"{plural(sum(sizes.values()), 'case')} and {plural(labels, 'label')}"
     kind = f" ({KINDS[history.kind]})" if history.kind else ""
     steps = [
-        Step(f"gaugeblock show {name}", f"it is {state.replace('_', ' ')}")
-        for name, state in waiting.items()
+        *(_resume(entry.event) for entry in _unfinished(history)),
+        *(
+            Step(f"gaugeblock show {name}", f"it is {state.replace('_', ' ')}")
+            for name, state in waiting.items()
+        ),
     ]
-    if version:
-        steps.append(Step("gaugeblock score FILE", "judge new outputs"))
-    else:
+    if frozen := history.frozen(version or ""):
+        steps.append(Step(f"gaugeblock score FILE{_models(frozen)}", "judge new outputs"))
+    elif not steps:
         steps.append(
             Step("gaugeblock evolve" + ("" if labels else " FILE"), "evolve a judge from labels")
         )
@@ -83,6 +91,26 @@ def status(space: Workspace) -> Status:
         waiting=waiting,
         next=steps,
     )
+
+
+def _unfinished(history: History) -> list[Entry[Proposed]]:
+    """Candidates whose challenge was cut short."""
+    decided = {entry.event.outcome.candidate for entry in history.all_decisions}
+    return [entry for name, entry in history.candidates.items() if name not in decided]
+
+
+def _resume(frozen: Proposed) -> Step:
+    command = f"gaugeblock challenge {frozen.candidate}{_models(frozen)}"
+    return Step(command, f"finish the challenge by {frozen.proposer}")
+
+
+def _models(frozen: Proposed) -> str:
+    """The options that name its judges. A function or a command is known only by its hash."""
+    judges = [
+        m for role, m in frozen.roles.items() if role.startswith("judge") and m in frozen.criterion
+    ]
+    hosted = [m if m.partition("/")[0] in PROVIDERS else "MODEL" for m in judges]
+    return "".join(f" --model {shlex.quote(model)}" for model in hosted)
 
 
 class LogEntry(Struct, frozen=True):

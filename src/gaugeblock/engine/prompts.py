@@ -4,16 +4,18 @@ import difflib
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from gaugeblock.core.cases import Kind, Row
 from gaugeblock.core.errors import CriterionError
-from gaugeblock.judges.opinion import PAIR
 from gaugeblock.judges.prompted import CASE_PARTS
 from gaugeblock.judges.stated import stated_answers
 from gaugeblock.rules import Panel, Prompt, Rubric, Rule
 from gaugeblock.rules.criterion import HIDDEN
 from gaugeblock.tables import column_name
+from gaugeblock.tables.hints import parts_among
+from gaugeblock.tables.names import PAIR
 
 
 class Setting(NamedTuple):
@@ -47,10 +49,7 @@ def fitted(rule: Rule, setting: Setting, name: str) -> Rule:
 
 
 def _fitted_prompt(prompt: Prompt, setting: Setting, name: str) -> Prompt:
-    columns = {
-        placeholder: _column(placeholder, column, setting, name)
-        for placeholder, column in prompt.columns.items()
-    }
+    columns = _columns(prompt, setting, name)
     placed = {"output", *PAIR}.intersection(columns.values())
     is_paired = "pairwise" in (setting.kind, prompt.holds) or not placed.isdisjoint(PAIR)
     if placed and placed != (set(PAIR) if is_paired else {"output"}):
@@ -68,37 +67,46 @@ def _fitted_prompt(prompt: Prompt, setting: Setting, name: str) -> Prompt:
             f"{name} asks for a grade, but a pair needs a choice.", "Have it answer A or B."
         )
     passes = setting.kind == "pass_fail" or prompt.pass_at is not None or not grades
-    return replace(
+    if not grades and (prompt.holds == "graded" or (prompt.pass_at or 0) > 1):
+        raise CriterionError(f"{name} states no scale.", "Say in it “from 1 to 5”, or set `scale`.")
+    if prompt.holds == "graded" or not passes:
+        prompt = replace(prompt, holds="graded")
+    settled = replace(
         prompt,
         fills={placeholder: c for placeholder, c in columns.items() if placeholder != c},
         answers=answers,
         scale=scale,
-        holds="pairwise"
-        if is_paired
-        else "pass_fail"
-        if passes and prompt.holds != "graded"
-        else "graded",
+        holds="pairwise" if is_paired else prompt.holds,
     )
+    # Converting checks the bar against the scale that is now known.
+    return msgspec.convert(msgspec.to_builtins(settled), Prompt)
 
 
-def _column(placeholder: str, given: str, setting: Setting, name: str) -> str:
+def _columns(prompt: Prompt, setting: Setting, name: str) -> dict[str, str]:
+    """The column behind each placeholder."""
     ours = {theirs: ours for ours, theirs in (setting.mapped or {}).items()}
-    column = column_name(given)
-    column = ours.get(column, column)
-    if column in HIDDEN:
-        raise CriterionError(
-            f"{name} asks for {{{placeholder}}}, which is the {column}: no judge may see that.",
-            "Take the placeholder out.",
-        )
+    names = {placeholder: column_name(given) for placeholder, given in prompt.columns.items()}
+    columns = {placeholder: ours.get(given, given) for placeholder, given in names.items()}
     known = [*CASE_PARTS, *sorted(setting.columns)]
-    if column not in known:
-        close = difflib.get_close_matches(column, [*ours, *known], n=1)
-        outputs = PAIR if setting.kind == "pairwise" else ("output",)
-        listed = ", ".join(f"{{{c}}}" for c in ["input", *outputs, *sorted(setting.columns)][:12])
-        raise CriterionError(
-            f"{name} has the placeholder {{{placeholder}}}, and the cases have no such column.",
-            f"Did you mean {{{close[0]}}}?"
-            if close
-            else f"Use one of {listed}, or add the column.",
-        )
-    return column
+    # `{question}` can only mean the input, if no column has that name and nothing else shows it.
+    strangers = [column for column in columns.values() if column not in known]
+    meant = {given: part for part, given in parts_among(strangers, set(columns.values())).items()}
+    for placeholder, column in columns.items():
+        if column in HIDDEN:
+            raise CriterionError(
+                f"{name} asks for {{{placeholder}}}, which is the {column}: no judge may see that.",
+                "Take the placeholder out.",
+            )
+        if column not in known and column not in meant:
+            close = difflib.get_close_matches(column, [*ours, *known], n=1)
+            outputs = PAIR if setting.kind == "pairwise" else ("output",)
+            listed = ", ".join(
+                f"{{{c}}}" for c in ["input", *outputs, *sorted(setting.columns)][:12]
+            )
+            raise CriterionError(
+                f"{name} has the placeholder {{{placeholder}}}, and the cases have no such column.",
+                f"Did you mean {{{close[0]}}}?"
+                if close
+                else f"Use one of {listed}, or add the column.",
+            )
+    return {placeholder: meant.get(column, column) for placeholder, column in columns.items()}

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from itertools import product
 
-from msgspec.structs import replace
-
 from gaugeblock.core.asking import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.judges.opinion import shown
+from gaugeblock.judges.prompted import Judge
 from gaugeblock.rules import Batch, Criterion, Standard
 from gaugeblock.search import author
 from gaugeblock.search.development import Brief, Development, Effort
 from gaugeblock.search.exam import Exam
-from gaugeblock.search.starts import prompt_of
+from gaugeblock.search.starts import guidance, prompt_of
 
 _USUAL_CRITERIA = 600
 _CASES_SHOWN = 8
@@ -30,8 +30,9 @@ def rehearse_search(
 ) -> None:
     """What a search will ask depends on the replies, so stand-ins of the same size are priced."""
     exam = Exam(data)
-    shown = sum(len(case.input) + sum(map(len, case.outputs)) for case in exam.batch.cases)
-    filler = "word " * (min(author.ROOM, _CASES_SHOWN * shown // len(exam)) // 5 + 200)
+    goal = guidance(brief.start)
+    size = sum(len(text) for case in exam.batch.cases for text in shown(case).values()) // len(exam)
+    filler = goal + "word " * (min(author.ROOM, _CASES_SHOWN * size) // 5 + 200)
     requests = [
         Request(brief.roles.proposer, filler, author.MOST_TOKENS, sample=number)
         for number in range(effort.proposals)
@@ -39,13 +40,14 @@ def rehearse_search(
     space.models(requests, "Proposing")
     if not brief.roles.judges:
         return
-    start = prompt_of(data, brief)
 
     def judge(batch: Batch, models: Iterable[str], passes: range) -> None:
         for model, number in product(models, passes):
-            criteria = (f"{number} " + "word " * (_USUAL_CRITERIA // 5),)
-            replace(start, model=model, criteria=criteria, both_orders=True).judge(batch)
+            # With no placeholder, it is shown the whole of each case, as a card's judge is.
+            text = f"{number} " + "word " * ((len(goal) + _USUAL_CRITERIA) // 5)
+            Judge(text=text, samples=samples).opinions(batch.cases, model, batch.ask)
 
+    samples = prompt_of(data, brief).samples
     judge(exam.batch, {*brief.roles.judges, brief.roles.verifier}, range(-effort.passes, 0))
     for sample in _samples(space):
         judge(sample.frame(standard).batch, brief.roles.judges, range(effort.width))

@@ -1,5 +1,7 @@
 """Phrases that several commands share."""
 
+from collections.abc import Sequence
+
 from gaugeblock.core.cases import Kind
 
 KINDS: dict[Kind, str] = {
@@ -11,3 +13,7 @@ KINDS: dict[Kind, str] = {
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def judge_roles(models: Sequence[str]) -> dict[str, str]:
+    return {f"judge {n}" if n > 1 else "judge": model for n, model in enumerate(models, 1)}

@@ -10,10 +10,11 @@ from msgspec import Meta, Struct
 from gaugeblock.core.asking import Ask, Request
 from gaugeblock.core.cases import Case
 from gaugeblock.judges.answers import Answers
-from gaugeblock.judges.opinion import DATA_NOTICE, PAIR, Opinion, pooled, shown, texts
+from gaugeblock.judges.opinion import DATA_NOTICE, Opinion, pooled, shown, texts
 from gaugeblock.judges.reading import Said, Unreadable, read
 from gaugeblock.judges.schemas import choice, record, text
 from gaugeblock.judges.template import fence, fill, placeholders
+from gaugeblock.tables.names import PAIR
 
 CASE_PARTS = ("input", "context", "output", *PAIR)
 _OTHER_SIDE = {"_a": "_b", "_b": "_a"}

@@ -9,10 +9,11 @@ import msgspec
 from gaugeblock.core.asking import Reply
 from gaugeblock.judges.reading import Unreadable
 
-T = TypeVar("T")
+T = TypeVar("T", bound=msgspec.Struct)
 
 _THINKING = re.compile(r"\A.*</think>", re.S)
 _OPENING = re.compile(r'\{\s*"')
+_BARE_LIST = re.compile(r"\s*+(?:```\w*+\s*+)?(\[.*\])[\s`]*+", re.S)
 _MOST_ATTEMPTS = 50
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -22,9 +23,13 @@ def written(reply: Reply, shape: type[T]) -> T | Unreadable:
     if reply.ending != "complete":
         return Unreadable(f"the reply was {reply.ending.replace('_', ' ')}", reply.text[:80])
     text = _THINKING.sub("", reply.text)
+    if listed := _BARE_LIST.fullmatch(text):
+        text = f'{{"{shape.__struct_fields__[0]}": {listed[1]}}}'
     for opening in reversed(list(_OPENING.finditer(text))[-_MOST_ATTEMPTS:]):
         try:
-            return msgspec.convert(_decode(text, opening.start())[0], shape, strict=False)
+            found = json.dumps(_decode(text, opening.start())[0], ensure_ascii=False)
+            # JSON can spell half an emoji, which nothing can store.
+            return msgspec.json.decode(found.encode(errors="replace"), type=shape, strict=False)
         except (ValueError, RecursionError):
             continue
     return Unreadable("the reply was not the JSON that was asked for", text[:80])

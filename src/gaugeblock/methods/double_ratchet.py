@@ -29,6 +29,7 @@ class DoubleRatchet:
         return Effort(2 * self.writing_rounds, width=1 + QUESTIONS * self.writing_rounds)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
+        data = Exam(data).surroundings() if brief.has_judge else data
         author = brief.cast and Author(Exam(data), brief)
         if brief.has_judge and not CHECKS["model.prompt"].aliases.intersection(brief.without):
             judge = as_detector(tuned(prompt_of(data, brief), Exam(data)))

@@ -48,7 +48,7 @@ class DrTulu:
         if not cards:
             return None
         rubric = replace(rubric_of(data, brief, cards), partial=True, buffer=self.buffer)
-        rubric = calibrated(rubric, exam, "dr-tulu")
+        rubric = calibrated(rubric, exam, "dr-tulu", brief.start)
         return exam.proposal(
             rubric, [f"{exam.score(rubric):.3f} with {len(cards)} persistent cards"]
         )

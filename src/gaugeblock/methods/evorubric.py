@@ -10,8 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gaugeblock.core.cases import Case
+from gaugeblock.core.errors import ModelError
 from gaugeblock.judges import items
 from gaugeblock.judges.opinion import Opinion
+from gaugeblock.judges.reading import Unreadable
 from gaugeblock.rules import Card, Rubric
 from gaugeblock.search import forms, merits
 from gaugeblock.search.author import Author, Commission
@@ -51,7 +53,9 @@ class EvoRubric:
                 for _ in range(self.peers)
             ]
             rubrics = author.write(forms.cards(self.cards_each, author.model), commissions)
-            rubrics = [_verified(rubric, author.held or exam, brief, history) for rubric in rubrics]
+            written = [card for rubric in rubrics for card in rubric]
+            sound = _verified(written, author.held or exam, brief, history)
+            rubrics = [[card for card in rubric if card in sound] for rubric in rubrics]
             admitted = self._admitted(rubrics, pool, exam, brief, history)
             if cards := tuple({card.name: card for card in (*admitted, *pool)}.values()):
                 candidate = rubric_of(data, brief, cards)
@@ -96,10 +100,14 @@ def _verified(cards: list[Card], held: Exam, brief: Brief, history: list[str]) -
     """The verifier sees a card and inputs that its author did not: no label, and no history."""
     inputs = "\n\n".join(case.input[:400] for case in held.batch.cases[:3])
     asked = [(Case(inputs, (card.text,)), _SOUND) for card in cards]
+    opinions = items.check(asked, brief.call_on("verifier"), held.batch.ask)
+    if opinions and all(isinstance(said, Unreadable) for said in opinions):
+        raise ModelError(
+            f"The verifier {brief.roles.verifier} gave no verdict on any card.",
+            "Name another model with --verifier.",
+        )
     sound = []
-    for card, said in zip(
-        cards, items.check(asked, brief.call_on("verifier"), held.batch.ask), strict=True
-    ):
+    for card, said in zip(cards, opinions, strict=True):
         if isinstance(said, Opinion) and (said.score or 0) >= 0.5:
             sound.append(card)
         else:

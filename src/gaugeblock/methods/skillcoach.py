@@ -85,7 +85,7 @@ class SkillCoach:
                 break
         best = max(versions, key=lambda version: (version.agreement, version.quality))
         history.append(f"the finalist is version {versions.index(best)}")
-        return exam.proposal(calibrated(best.rubric, exam, "skillcoach"), history)
+        return exam.proposal(calibrated(best.rubric, exam, "skillcoach", brief.start), history)
 
     def _version_zero(self, data: Development, brief: Brief, author: Author) -> Rubric | None:
         cards = {card.name: card for card in _given(data, brief)}

@@ -97,6 +97,9 @@ def _reply(choice: _Choice) -> Reply | None:
     text = message.content or ""
     if not isinstance(text, str):
         text = "".join(part.text or "" for part in text if part.type == "text")
+    if not (text or reason):
+        # No text and no reason for stopping: a failing gateway, not a model's answer.
+        return None
     return Reply(text, _ENDINGS.get(reason, "complete"), tokens.uncertain(text, choice.logprobs))
 
 

@@ -2,6 +2,7 @@
 
 import urllib.request
 from collections.abc import Mapping
+from contextlib import suppress
 
 import aiohttp
 from msgspec import Struct
@@ -12,6 +13,9 @@ from gaugeblock.models.credentials import Credentials
 from gaugeblock.models.providers import Endpoint
 
 _CONNECT_SECONDS = 5
+# A local server with a full backlog ignores a connection, and the system waits a second or more to
+# try again. Trying again ourselves is far quicker.
+_LOOPBACK_CONNECT_SECONDS = 0.05
 
 
 class Response(Struct, frozen=True):
@@ -37,10 +41,13 @@ class Connection:
             raise self._misaddressed() from None
         # Given with each request: aiohttp would show a session's own headers to the proxy too.
         self._headers = {"Content-Type": "application/json", **headers, **self.credentials.headers}
+        is_plain_loopback = endpoint.is_loopback and endpoint.url.scheme == "http"
+        patience = _LOOPBACK_CONNECT_SECONDS if is_plain_loopback else _CONNECT_SECONDS
+        self._connect_tries = round(_CONNECT_SECONDS / patience)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
             # A server may queue a request for long. The scheduler notices one that falls silent.
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=patience),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
 
@@ -57,6 +64,12 @@ class Connection:
         return URL(address).with_query(self._endpoint.url.query)
 
     async def _exchange(self, method: str, url: URL, body: bytes | None) -> Response | NoResponse:
+        for _ in range(self._connect_tries):
+            with suppress(aiohttp.ConnectionTimeoutError):
+                return await self._request(method, url, body)
+        return NoResponse("the connection timed out", was_sent=False)
+
+    async def _request(self, method: str, url: URL, body: bytes | None) -> Response | NoResponse:
         try:
             async with self._session.request(
                 method,
@@ -74,9 +87,11 @@ class Connection:
                 f"The certificate of {self._endpoint.address} cannot be verified.",
                 "If a private authority signed it, set SSL_CERT_FILE to that authority's file.",
             ) from None
+        except aiohttp.ConnectionTimeoutError:
+            raise
         except (aiohttp.ClientError, OSError) as error:
-            unsent = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
-            return NoResponse(str(error) or type(error).__name__, not isinstance(error, unsent))
+            was_sent = not isinstance(error, aiohttp.ClientConnectorError)
+            return NoResponse(str(error) or type(error).__name__, was_sent)
 
     def _misaddressed(self) -> ModelError:
         return ModelError(

@@ -59,7 +59,7 @@ class FunctionModel:
         if isinstance(result, Reply):
             return result
         if isinstance(result, str):
-            return Reply(str.__str__(result))
+            return Reply(result.encode(errors="replace").decode())
         try:
             if isinstance(result, dict | list | int | float) or _is_array(result):
                 return Reply(msgspec.json.encode(result, enc_hook=_plain).decode())

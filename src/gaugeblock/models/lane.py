@@ -81,6 +81,8 @@ class Lane:
         if self._blocked_by:
             cap, reserved = self._blocked_by
             reason = f": the next call could cost {in_dollars(reserved)}" if cap.is_dollars else ""
+            if cap.is_dollars and cap.used > 1.01 * (self._spent.dollars or 0):
+                reason += f", and {in_dollars(cap.used)} is held for calls whose cost is unknown"
             return SuspendedError(
                 f"The cap of {cap} stopped the work{reason}.",
                 f"Run it again to go on, with a higher {cap.option} if need be.",
@@ -104,11 +106,15 @@ class Lane:
             outcome, used = Setback(f"no answer in {time.monotonic() - started_at:,.0f} s"), None
         except BaseException as error:
             self.error = self.error or error
-        self._charge(call, outcome, used, reserved)
-        self._active_at = time.monotonic()
-        self._file(call, outcome, serial, started_at)
-        self.in_flight.discard(asyncio.current_task())
-        self._wake()
+        try:
+            self._charge(call, outcome, used, reserved)
+            self._active_at = time.monotonic()
+            self._file(call, outcome, serial, started_at)
+        except Exception as error:
+            self.error = self.error or error
+        finally:
+            self.in_flight.discard(asyncio.current_task())
+            self._wake()
 
     def _charge(
         self, call: Call, outcome: Outcome | None, used: usage.Usage | None, reserved: float

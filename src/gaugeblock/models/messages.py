@@ -53,6 +53,8 @@ def _read(raw: bytes) -> Completion | None:
     if not (body := wire.decoded(raw, _decoder)):
         return None
     text = "".join(block.text or "" for block in body.content if block.type == "text")
+    if not (text or body.stop_reason):
+        return None
     return Completion(Reply(text, _ENDINGS.get(body.stop_reason, "complete")), _usage(body.usage))
 
 

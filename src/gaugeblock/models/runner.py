@@ -73,6 +73,10 @@ class Models:
         """Why a shell model could not be confined."""
         return self._allowed[name].exposure if name in self._allowed else None
 
+    def require(self, name: str, step: str) -> None:
+        """Raise now what a request for a model that was not named would raise later."""
+        self._named(name, step)
+
     def close(self) -> None:
         if self._scheduler:
             self._scheduler.close()

@@ -1,6 +1,7 @@
 """A judge prompt as a rule."""
 
-from gaugeblock.checks.base import excerpt
+from math import inf
+
 from gaugeblock.core.cases import Kind
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
 from gaugeblock.judges.opinion import Opinion
@@ -18,11 +19,10 @@ class Prompt(Judge, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag="
     """The lowest grade, or chance of a pass, that passes. Unset, anything above the middle does."""
 
     def __post_init__(self) -> None:
-        low, high = self.grades or (0, 1)
+        # With no format yet, the text may still turn out to state a scale.
+        low, high = self.grades or (0, 1 if self.answers else inf)
         if self.pass_at is not None and not low < self.pass_at <= high:
-            raise ValueError(f"`pass_at` must lie above {low:g}, up to {high:g}")
-        if self.holds == "graded" and not self.grades:
-            raise ValueError("a prompt that grades needs a `scale`")
+            raise ValueError(f"`pass_at` must lie above {low:g}, and not beyond {high:g}")
 
     @property
     def gives(self) -> Kind:
@@ -55,6 +55,7 @@ class Prompt(Judge, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag="
     def outline(self) -> list[str]:
         is_paired = self.holds == "pairwise"
         settings = {
+            "for a grade from {:g} to {:g}".format(*self.scale or (0, 0)): self.scale,
             self.answers.describe() if self.answers else "": self.answers,
             f"passing from {self.pass_at:g}" if self.pass_at else "": self.pass_at,
             "passing above the middle": self.holds == "pass_fail"
@@ -68,7 +69,7 @@ class Prompt(Judge, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag="
         }
         how = "; ".join(words for words, applies in settings.items() if applies)
         return [
-            f"Ask {self.model or 'a model'}: “{excerpt(self.text, 120)}”",
-            *([f"  {how}"] if how else []),
+            f"Ask {self.model or 'a model'}" + (f" ({how})" if how else ""),
             *(f"  criterion: {criterion}" for criterion in self.criteria),
+            *(f"  > {line}".rstrip() for line in self.text.strip().splitlines()),
         ]

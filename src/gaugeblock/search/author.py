@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
+from gaugeblock.checks.base import excerpt
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.judges.opinion import shown
@@ -78,15 +79,16 @@ class Author:
             requests = [self._request(form, commissions[at], room, samples[at]) for at in due]
             replies.update(zip(due, self.shown.batch.ask(requests, "Proposing"), strict=True))
             due, room = [at for at in due if replies[at].ending == "too_long"], room // 4
-        return [self._accepted(form.parse(reply)) for reply in replies.values()]
+        return [self._accepted(form, reply) for reply in replies.values()]
 
-    def _accepted(self, found: Sequence[T] | Unreadable) -> list[T]:
+    def _accepted(self, form: Form[T], reply: Reply) -> list[T]:
+        found = form.parse(reply)
         if isinstance(found, Unreadable):
-            self._brief.attempts.append(found.why)
+            self._brief.attempts.append(found)
             return []
         original = [one for one in found if not self._originals.copied_by(_wording(one))]
-        failure = "it copied a labelled case" if found else "it was empty"
-        self._brief.attempts.append(None if original else failure)
+        why = "it copied a labelled case" if found else "it was empty"
+        self._brief.attempts.append(None if original else Unreadable(why, excerpt(reply.text)))
         return original
 
     def _request(self, form: Form[T], commission: Commission, room: int, sample: int) -> Request:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.progress import Progress, silent
+from gaugeblock.judges.reading import Unreadable
 from gaugeblock.rules import Batch, Detector, Rule, Standard
 
 
@@ -51,7 +52,7 @@ class Brief:
     progress: Progress = silent
     note: Callable[[str], None] = silent
     """Takes what the user should know about the search, whatever comes of it."""
-    attempts: list[str | None] = field(default_factory=list)
+    attempts: list[Unreadable | None] = field(default_factory=list)
     """For each proposal that a model was asked for, why it failed, or None."""
     parts_played: set[str] = field(default_factory=set)
     """The roles, besides the judges, that have been called on."""

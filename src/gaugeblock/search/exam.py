@@ -59,6 +59,20 @@ class Exam:
         shown, held = (sorted(at for task in tasks[half::2] for at in task) for half in (0, 1))
         return Exam(self.data, shown), Exam(self.data, held)
 
+    def surroundings(self) -> Development:
+        """The development data, less the labelled tasks that did not fit in."""
+        data, own = self.data, set(self.batch.tasks)
+        labelled = {
+            t for t, label in zip(data.batch.tasks, data.labels, strict=True) if label is not None
+        }
+        kept = [
+            at for at, task in enumerate(data.batch.tasks) if task in own or task not in labelled
+        ]
+        floor = [data.floor[at] for at in kept] if data.floor else ()
+        return replace(
+            data, batch=data.batch.only(kept), labels=[data.labels[at] for at in kept], floor=floor
+        )
+
     def setting(self, rule: Rule) -> tuple[Batch, Sequence[int]]:
         """The batch in which a rule meets these cases, and their positions in it."""
         if not rule.needs.peers:

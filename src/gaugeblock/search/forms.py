@@ -3,6 +3,7 @@
 import ast
 import re
 from functools import partial
+from typing import TypeAlias
 
 from msgspec import Struct
 
@@ -19,27 +20,31 @@ _BULLET = re.compile(r"^ {0,3}(?:[-*•]|\d+[.)]) +(\S.*)", re.M)
 _CODE_BLOCK = re.compile(r"```[a-z0-9]*\n(.*?)```", re.S)
 
 
+_Loose: TypeAlias = str | list[str] | None
+
+
 class _Criteria(Struct):
     criteria: list[str]
 
 
 class Draft(Struct):
     requirement: str
-    when: str = ""
-    meets: str = ""
-    breaks: str = ""
+    when: _Loose = None
+    meets: _Loose = None
+    breaks: _Loose = None
 
     def card(self, source: str) -> Card:
         """Named after its wording, so that writing it twice makes one card."""
         words = re.findall(r"\w{4,}", self.requirement.casefold())
         telling = [word for word in words if word not in ("output", "response", "should", "must")]
+        when = "; ".join(_lines(self.when))
         return Card(
             name="-".join([*(word[:12] for word in telling[:3]), digest(self.requirement)[:4]]),
             text=_line(self.requirement),
             source=source,
-            when="" if self.when.strip(" .").lower() == "always" else _line(self.when),
-            meets=tuple(filter(None, [_line(self.meets)])),
-            breaks=tuple(filter(None, [_line(self.breaks)])),
+            when="" if when.strip(" .*").lower().startswith("always") else when,
+            meets=_lines(self.meets),
+            breaks=_lines(self.breaks),
         )
 
 
@@ -49,6 +54,10 @@ class _Drafts(Struct):
 
 def _line(words: str) -> str:
     return " ".join(words.split())[:600]
+
+
+def _lines(given: _Loose) -> tuple[str, ...]:
+    return tuple(filter(None, map(_line, [given] if isinstance(given, str) else given or ())))[:3]
 
 
 def criteria(most: int) -> Form[str]:

@@ -3,8 +3,9 @@
 import numpy as np
 from msgspec.structs import replace
 
-from gaugeblock.rules import Card, Rubric
-from gaugeblock.rules.cards import Calibration
+from gaugeblock.rules import Card, Rubric, Rule
+from gaugeblock.rules.cards import Calibration, Mark
+from gaugeblock.rules.graph import clash
 from gaugeblock.search import merits
 from gaugeblock.search.consensus import weigh
 from gaugeblock.search.development import Brief
@@ -61,7 +62,7 @@ class Selector:
         ).weights
         shares = np.maximum(weights / max(weights.max(), 1e-9), _LEAST_SHARE).round(2).tolist()
         cards = [replace(card, weight=share) for card, share in zip(kept, shares, strict=True)]
-        return calibrated(rubric.with_cards(cards), self._exam, method)
+        return calibrated(rubric.with_cards(cards), self._exam, method, self._brief.start)
 
     def _prior(self, rubric: Rubric, card: Card) -> float:
         by_source = {"person": _BY_A_PERSON, rubric.model: _BY_THE_JUDGE}
@@ -87,12 +88,28 @@ class Selector:
         return share
 
 
-def calibrated(rubric: Rubric, exam: Exam, method: str) -> Rubric:
+def calibrated(rubric: Rubric, exam: Exam, method: str, start: Rule | None) -> Rubric:
     """With its bar or scale fitted, and each card's showing added to its history."""
-    met = merits.of_cards(rubric, exam.anchor)
+    met, decisive = merits.of_cards(rubric, exam.anchor), _decisive(start)
 
-    def entry(card: Card) -> Calibration:
+    def settled(card: Card) -> Card:
+        if card.name in decisive and not (met[card.name] < 0.5).any():
+            # No label tests it, so no gate would notice if new weights let its breach pass.
+            card = replace(card, veto=True)
         worth = merits.discrimination(met[card.name], exam.anchor)
-        return Calibration(method, rubric.model, len(exam), round(worth, 2))
+        return card.calibrated(Calibration(method, rubric.model, len(exam), round(worth, 2)))
 
-    return scaled(rubric.with_cards([card.calibrated(entry(card)) for card in rubric.cards]), exam)
+    return scaled(rubric.with_cards(list(map(settled, rubric.cards))), exam)
+
+
+def _decisive(rule: Rule | None) -> set[str]:
+    """A person's cards, any one of which is enough to fail an output."""
+    if not isinstance(rule, Rubric) or rule.holds != "pass_fail":
+        return set()
+
+    def fails_alone(card: Card) -> bool:
+        others = [other for other in rule.cards if other is not card and not clash(card, other)]
+        score = rule.score([Mark(card, 0.0), *(Mark(other, 1.0) for other in others)])
+        return (score or 0.0) < (rule.pass_at or 0.5)
+
+    return {card.name for card in rule.cards if card.source == "person" and fails_alone(card)}

@@ -40,8 +40,13 @@ class History:
         return {entry.event.candidate: entry for entry in self._ledger.of(Proposed)}
 
     @property
+    def all_decisions(self) -> list[Entry[Decided]]:
+        """Of every named criterion."""
+        return self._ledger.of(Decided)
+
+    @property
     def decisions(self) -> list[Entry[Decided]]:
-        return [entry for entry in self._ledger.of(Decided) if entry.event.name == self.name]
+        return [entry for entry in self.all_decisions if entry.event.name == self.name]
 
     @property
     def promotions(self) -> list[Entry[Decided]]:

@@ -1,7 +1,7 @@
 """The columns that a judge prompt's placeholders point to, in a file that has its own names."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from gaugeblock.core.cases import JUDGE_PREFIX
@@ -10,19 +10,27 @@ from gaugeblock.tables.names import FIELDS, PAIR, column_name
 from gaugeblock.tables.sheet import Sheet
 
 
+def _ending(words: str) -> re.Pattern[str]:
+    """Matches `bot_answer` and `answer_b`, but not `answer_format`."""
+    return re.compile(rf"(^|[_-])({words})([_-]?(text|[ab12]))?$")
+
+
 def _named(words: str) -> re.Pattern[str]:
     return re.compile(rf"(^|[_-])({words})([_-]|\?|$)")
 
 
-_INPUT = _named("question|prompt|instruction|query|input|problem|request|user|customer|message")
-_OUTPUT = _named("response|completion|output|prediction|generation|answer|reply|bot|assistant")
+_INPUT = _ending(
+    "question|prompt|instruction|query|input|problem|request|message|问题|提问|输入|質問"
+)
+_OUTPUT = _ending("response|completion|output|prediction|generation|answer|reply|回答|回复|输出")
 _REFERENCE = _named("reference|ref|expected|gold|golden|ideal|correct|true|truth|target|system")
-_SIDES = (_named("a|1|first"), _named("b|2|second"))
+_SIDES = (_named("a|first|.*1"), _named("b|second|.*2"))
 _LABEL = _named(
     "label|human|verdict|grade|rating|score|judge?ment|annotation|correct|good|pass|passed|ok"
-    "|acceptable|quality|winner|preference|preferred|result|review"
+    "|acceptable|quality|winner|preference|preferred|result|标签|标注|人工标注"
 )
-_BY_A_MODEL = _named("judge|llm|model|gpt|auto|ai|pred|predicted")
+# A model's verdict, or a column in which yes is the bad answer.
+_NO_LABEL = _named("judge|llm|model|gpt|auto|ai|pred|predicted|needs?|not|flag|flagged|low|bad")
 _MOST_GRADES = 11
 
 
@@ -43,25 +51,27 @@ def suggested(
     present, taken = found.keys() | chosen.keys(), set(map(column_name, chosen.values()))
     free = [name for name in found if name not in taken and name not in FIELDS]
     placed = [name for name in free if name in map(column_name, hints.placeholders)]
-    texts = [name for name in placed if not _REFERENCE.search(name)]
+    labels = [
+        name
+        for name in (free if hints.wants_labels and "label" not in present else ())
+        if name not in placed and _holds_labels(name, sheet.cells(found[name]))
+    ]
+    return parts_among(placed, present) | ({"label": labels[0]} if len(labels) == 1 else {})
+
+
+def parts_among(names: Sequence[str], present: Set[str]) -> dict[str, str]:
+    """For each part of a case that is not `present`, the one of these names that suggests it."""
+    texts = [name for name in dict.fromkeys(names) if not _REFERENCE.search(name)]
     outputs = [name for name in texts if _OUTPUT.search(name)]
-    options = {"input": [n for n in texts if _INPUT.search(n) and n not in outputs]}
+    options = {"input": [name for name in texts if _INPUT.search(name) and name not in outputs]}
     if present.isdisjoint(("output", *PAIR)):
         sides = [[name for name in outputs if side.search(name)] for side in _SIDES]
         options |= dict(zip(PAIR, sides, strict=True)) if all(sides) else {"output": outputs}
-    if hints.wants_labels:
-        options["label"] = [
-            name
-            for name in free
-            if name not in placed and _holds_labels(name, sheet.cells(found[name]))
-        ]
-    return {
-        ours: names[0] for ours, names in options.items() if len(names) == 1 and ours not in present
-    }
+    return {part: one[0] for part, one in options.items() if len(one) == 1 and part not in present}
 
 
 def _holds_labels(name: str, cells: Iterable[object]) -> bool:
-    if name.startswith(JUDGE_PREFIX) or _BY_A_MODEL.search(name) or not _LABEL.search(name):
+    if name.startswith(JUDGE_PREFIX) or _NO_LABEL.search(name) or not _LABEL.search(name):
         return False
     try:
         return 1 < len(set(map(parse_verdict, cells)) - {None}) <= _MOST_GRADES

@@ -77,6 +77,8 @@ def _lacks(card: Card, rubric: Rubric) -> Iterator[str]:
     sides = {"meets": card.meets, "breaks": card.breaks}
     yield from (f"an example that {side} it" for side, examples in sides.items() if not examples)
     for rival in (other for other in rubric.cards if clash(card, other)):
+        if rival.priority > card.priority and not (rival.when or rival.detector):
+            yield f"any say: {rival.name} always applies, and overrules it"
         if rival.priority == card.priority:
             yield f"a priority that settles its conflict with {rival.name}"
         elif card.priority > rival.priority and not card.priority_source:
