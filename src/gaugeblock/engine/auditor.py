@@ -30,7 +30,8 @@ def appoint(
 ) -> Named:
     pairs = [match.pair for match in matches]
     cases = Setting(pairs, "pairwise", {**space.history.mappings, **mapped})
-    name, criterion = naming.resolve(space, reference or DEFAULT_AUDITOR, cases)
+    source = reference or DEFAULT_AUDITOR
+    name, criterion = naming.resolve(space, source, cases)
     name, rule = name if reference else "the default auditor", _plain(criterion.rule)
     for version in space.history.versions:
         if _unbound(naming.resolve(space, version).criterion.rule) == _unbound(rule):
@@ -44,7 +45,7 @@ def appoint(
             "Leave out --auditor, or name a prompt with {output_a} and {output_b}.",
         )
     # A prompt would otherwise inherit the scope and the columns of the criterion under audit.
-    is_prompt = Path(str(reference or DEFAULT_AUDITOR)).suffix.lower() in naming.PROMPT_SUFFIXES
+    is_prompt = Path(str(source)).suffix.lower() in naming.PROMPT_SUFFIXES
     standard = Standard().granting(rule) if is_prompt else criterion
     named = naming.with_judges(space, Named(name, standard.with_rule(rule)))
     naming.check_fit(space, named, pairs, "the columns that both files agree on")

@@ -67,17 +67,19 @@ def correct(
     correction = Correction(said, truths, tasks, bounds)
     labelled = [task for task, truth in zip(tasks, truths, strict=True) if truth is not None]
     needed = correction.labels_needed(precision, free)
-    alone = labels_alone(label_variance(values, labelled, span), span, precision)
+    # A judge that says nothing shows when labels begin to crowd into the same tasks.
+    unaided = Correction([None] * len(said), truths, tasks, bounds).labels_needed(precision, free)
+    exact = labels_alone(label_variance(values, labelled, span), span, precision)
+    alone = max(exact, unaided or free + 1)
+    without = f"about {alone:,}" if alone <= free else f"a larger file, and {alone:,} or more"
     if needed is None:
         plan = _too_small(precision, free, correction.half_width(free))
-    elif needed == len(values):
-        plan = f"These labels already give ±{precision:g}"
     else:
-        more = needed - len(values)
-        plan = f"±{precision:g} takes about {plural(needed, 'random label')}, {more:,} more"
+        more = f"{needed - len(values):,} more" if needed > len(values) else "which the file has"
+        plan = f"±{precision:g} takes about {plural(needed, 'random label')}, {more}"
     return Corrected(
         f"from {plural(len(values), 'label')}" + (f", without those {left_out}" * bool(left_out)),
-        f"{plan}. Labels alone would take about {alone:,}.",
+        f"{plan}. Labels alone would take {without}.",
         correction.interval(),
         clustered_mean(values, labelled, bounds).interval(),
         len(values),

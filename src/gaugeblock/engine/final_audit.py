@@ -181,7 +181,7 @@ def _criterion_changes(
         naming.check_fit(space, named, rows, "these files")
         verdicts = [judgment.verdict for judgment in judge(space, named.criterion, rows)]
     except (CriterionError, ModelError, SandboxUnavailableError) as error:
-        return unknown, 1, str(error).rstrip(".")
+        return unknown, 1, str(error).removesuffix(".")
     note = f"{named.name} gives no verdict on these outputs"
     if is_paired:
         return [None if v is None else 2 * worth(v) - 1 for v in verdicts], 1, note

@@ -20,7 +20,7 @@ from gaugeblock.stats.clustered import Array
 
 _Z = 1.96
 # Imagined tasks for each verdict, at the end of the scale that is being bounded and at the other.
-# With 0.4 and 0.2, coverage on 30 labels falls below 94%.
+# With 0.35 and 0.15, coverage on 30 labels falls below 94%.
 _NEAR, _FAR = 0.5, 0.25
 
 
@@ -68,32 +68,37 @@ class Correction:
     def labels_needed(self, precision: float, most: int) -> int | None:
         """In all, for a half-width of `precision`; None if `most` are too few."""
         held, now = len(self._known), self.interval()
-        if (now.high - now.low) / 2 <= precision:
-            return held
-        more = range(held + 1, most + 1)
-        at = bisect_left(more, True, key=lambda labels: self.half_width(labels) <= precision)
-        return more[at] if at < len(more) else None
+        are_enough = (now.high - now.low) / 2 <= precision
+        counts = range(1, held) if are_enough else range(held + 1, most + 1)
+        at = bisect_left(counts, True, key=lambda labels: self.half_width(labels) <= precision)
+        return counts[at] if at < len(counts) else held if are_enough else None
 
     def half_width(self, labels: int) -> float:
         """To be expected with this many labels, drawn as the present ones were."""
-        held, rows = len(self._known), len(self._tasks)
-        now, at_best = self._variances
+        held, rows, fit = len(self._known), len(self._tasks), self._even
         # Whether rows or whole tasks are drawn, the variance is linear in one over their number.
-        left = (1 / labels - 1 / rows) / (1 / held - 1 / rows) if held < rows else 1
+        if labels <= held:
+            variance = fit.variance + fit.shrinkable * (held / labels - 1)
+        else:
+            variance = fit.variance - self._saving * (1 - held / labels) / (1 - held / rows)
         lean = (_NEAR - _FAR) * self._heft / labels
-        return self._span * (_Z * sqrt(max(0, at_best + left * (now - at_best))) + lean)
+        return self._span * (_Z * sqrt(max(0, variance)) + lean)
 
     @cached_property
-    def _variances(self) -> tuple[float, float]:
-        """With the present labels, and with every row labelled."""
-        fit, rows = self._fit(_FAR, _FAR), len(self._tasks)
+    def _even(self) -> _Fit:
+        return self._fit(*[(_NEAR + _FAR) / 2] * 2)
+
+    @cached_property
+    def _saving(self) -> float:
+        """The variance that labelling every row would remove."""
+        fit, rows = self._even, len(self._tasks)
         sizes, sums = np.bincount(self._tasks), self._by_task(fit.residuals)
         pairs = (self._heft - 1) * len(self._known)
         # How far the judge errs alike within a task: a half, until pairs of labels show otherwise.
         products = (sums @ sums - fit.residuals @ fit.residuals) / fit.noise
         alike = float(np.clip((products + 5) / (pairs + 10), 0, 1))
         remaining = fit.noise * (1 + alike * float(sizes @ (sizes - 1)) / rows) / rows
-        return fit.variance, fit.variance - max(0, fit.shrinkable - remaining)
+        return max(0, fit.shrinkable - remaining)
 
     def _end(self, side: int) -> float:
         fit = self._fit(*(_FAR, _NEAR)[::side])
