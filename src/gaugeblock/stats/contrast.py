@@ -26,7 +26,7 @@ def contrast(
     if not len(kept):
         return None
     signed = sides[kept] * (2 * values[kept] - 1)
-    return clustered_mean(signed, [tasks[at] for at in kept], (-1, 1), cell[kept].tolist())
+    return clustered_mean(signed, [tasks[at] for at in kept.tolist()], (-1, 1), cell[kept].tolist())
 
 
 def negated(mean: Mean) -> Mean:

@@ -68,8 +68,9 @@ def _agreement(result: Audit) -> Iterator[str]:
         yield f"Between {people.count} labellers: {people.agreement:.2f}{alpha}"
         if people.judge_agreement:
             yield f"Between it and one labeller: {people.judge_agreement:.2f}"
-    outside = f"; {counts.out_of_scope:,} more were out of scope" if counts.out_of_scope else ""
-    yield f"Verdicts: {counts.ok:,}; abstentions: {counts.abstain:,}; errors: {counts.error:,}{outside}."
+    yield f"Verdicts: {counts.ok:,}; abstentions: {counts.abstain:,}; errors: {counts.error:,}."
+    if counts.out_of_scope:
+        yield f"Out of scope, and left out: {counts.out_of_scope:,}."
 
 
 def _groups(breakdown: Breakdown) -> Iterator[str]:
@@ -110,7 +111,7 @@ def _uncertainty(result: Audit) -> Iterator[str]:
     if found := result.channels:
         yield (
             f"The {found.judges} {found.of} are worth {found.effective:.1f} independent ones. "
-            f"The errors of {' and '.join(found.closest)} correlate most, at {found.correlation:.2f}."
+            f"The errors of {' and '.join(found.closest)} correlate most: {found.correlation:.2f}."
         )
 
 

@@ -44,6 +44,8 @@ class Cases:
     """Unsealed and in scope."""
     final: list[Entry]
     """The file's rows in the final tier, which only `final.py` may look at."""
+    blind: list[Row]
+    """All of the file's sealed rows that are in scope, without their labels."""
     sealed: int
     out_of_scope: int
     unsampled: int
@@ -69,19 +71,23 @@ def gather(
     source = table or _project(space)
     rows, kind = with_tasks(source.rows), source.kind or labellers.kind_of(source.rows)
     tiers: Sequence[Tier | None] = tiers_of(space, source.rows) if table else [None] * len(rows)
-    voted = labellers.merged(rows, kind)
-    unsealed = [one for one in voted if tiers[one.at] in (None, "dev")]
+    voted = labellers.merged(rows, kind, are_stored=table is None)
+    is_open = [tier in (None, "dev") for tier in tiers]
     reference = _default(space, source) if criterion is None else criterion
     # Sealed labels may not so much as set the scale of a prompt.
-    blind = [one.row if tiers[one.at] in (None, "dev") else _blind(one.row) for one in voted]
+    blind = [row if is_open[at] else replace(row, label=None) for at, row, _ in voted]
     named = _resolve(space, replace(source, rows=blind, kind=kind), reference)
-    naming.check_fit(space, named, rows, source.name)
+    naming.check_fit(space, named, blind, source.name)
     standings = _standings(space, table, source, named, handpicked)
     inside = [one for one in voted if not named.criterion.exclusion(one.row.case)]
-    entries, final = (
-        [Entry(row, votes, standings[at]) for at, row, votes in inside if tiers[at] in wanted]
-        for wanted in ((None, "dev"), ("final",))
-    )
+    entries = [Entry(row, votes, standings[at]) for at, row, votes in inside if is_open[at]]
+    tasks = space.vault.tasks_of(source.rows) if "final" in tiers else []
+    final = [
+        Entry(replace(row, task=tasks[at]), votes, standings[at])
+        for at, row, votes in inside
+        if tiers[at] == "final"
+    ]
+    unsealed = sum(is_open[one.at] for one in voted)
     sampled = _affordable(entries, seed) if named.criterion.rule.needs.models else entries
     sizes, placed = space.vault.task_sizes(), space.vault.tiers()
     in_vault = 0 if table else sum(sizes[task] for task, tier in placed.items() if tier != "dev")
@@ -92,8 +98,9 @@ def gather(
         kind,
         sampled,
         final,
-        sealed=len(voted) - len(unsealed) + in_vault,
-        out_of_scope=len(unsealed) - len(entries),
+        [replace(row, label=None) for at, row, _ in inside if not is_open[at]],
+        sealed=len(voted) - unsealed + in_vault,
+        out_of_scope=unsealed - len(entries),
         unsampled=len(entries) - len(sampled),
     )
 
@@ -108,10 +115,6 @@ def some_tasks(rows: Sequence[Row], most: int, seed: int) -> list[int]:
         chosen.add(task)
         most -= sizes[task]
     return [at for at, row in enumerate(rows) if row.task in chosen]
-
-
-def _blind(row: Row) -> Row:
-    return replace(row, label=None)
 
 
 def _project(space: Workspace) -> Table:
@@ -154,8 +157,8 @@ def _resolve(space: Workspace, table: Table, reference: naming.Reference) -> Nam
             "Audit a judge: its labellers are compared with one another on the way.",
         )
     # Scores need no bar to be audited against pass/fail labels.
-    is_open = name.startswith("column:") and table.kind == "pass_fail"
-    named = criterion_for(space, replace(table, kind=None) if is_open else table, reference)
+    keeps_scores = name.startswith("column:") and table.kind == "pass_fail"
+    named = criterion_for(space, replace(table, kind=None) if keeps_scores else table, reference)
     if table.kind == "graded" and named.criterion.rule.gives == "pass_fail":
         raise InputError(
             f"{named.name} gives pass or fail, but the labels in {table.name} are grades.",

@@ -1,11 +1,11 @@
 """Tests for a lean or a weakness, each over all the cases and within each slice."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
-from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Row
@@ -31,31 +31,39 @@ def lean(
     rows: Sequence[Row],
     measure: Measure,
     word: Callable[[Interval], str],
-    shows: Array | None = None,
+    shows: Array,
 ) -> Iterator[Finding]:
     """One test, if there is anything to test. `shows` is the way in which each row leans."""
     places = np.arange(len(rows))
     if (mean := measure(places)) is None:
         return
-    p_value, where = two_sided(mean), None
+    p_value, where, aside = two_sided(mean), None, ""
     slices = members(named_by(rows, "slice"))
     within = {name: found for name, at in slices.items() if (found := measure(at))}
     if len(within) > 1:
         chance, worst = min((two_sided(found), name) for name, found in within.items())
-        local = chance * len(within) / _FOR_SLICES
-        p_value = min(1.0, local, p_value / (1 - _FOR_SLICES))
+        overall, local = p_value / (1 - _FOR_SLICES), chance * len(within) / _FOR_SLICES
+        p_value = min(1.0, overall, local)
         rest = measure(np.setdiff1d(places, slices[worst])) if local <= LEVEL else None
         if rest and _stands_apart(within[worst], rest):
-            mean, where, places = within[worst], worst, slices[worst]
+            where, aside = worst, f" That is in the slice “{worst}” only."
+        elif overall > LEVEL:
+            aside = f" That is in the slice “{worst}”; in the others it is unclear."
+        if aside:
+            mean, places = within[worst], slices[worst]
     if p_value > LEVEL:
         yield Finding(kind=kind, summary="", p_value=p_value)
         return
     effect = mean.interval()
-    showing = [] if shows is None else places[shows[places] * effect.estimate > 0][:_MOST_CASES]
-    finding = Finding(kind=kind, summary=word(effect), effect=effect, p_value=p_value, slice=where)
-    if where:
-        finding = replace(finding, summary=f"In the slice “{where}” only: {finding.summary}")
-    yield replace(finding, cases=[rows[at].id for at in showing])
+    showing = places[shows[places] * effect.estimate > 0][:_MOST_CASES]
+    yield Finding(
+        kind=kind,
+        summary=word(effect) + aside,
+        effect=effect,
+        p_value=p_value,
+        slice=where,
+        cases=[rows[at].id for at in showing],
+    )
 
 
 def _stands_apart(inside: Mean, rest: Mean) -> bool:
@@ -64,34 +72,39 @@ def _stands_apart(inside: Mean, rest: Mean) -> bool:
     return others.low <= 0 <= others.high and not others.low <= inside.estimate <= others.high
 
 
-def weak_slice(marked: Marked) -> Iterator[Finding]:
-    """Slices are compared within each class, so that a harder mix of classes is no fault."""
+def weak_slices(marked: Marked) -> Iterator[Finding]:
+    """The weakest slice against the rest and, if it stands out, the next against what is left."""
     slices, credits = members(named_by(marked.rows, "slice")), marked.credits
     if credits is None:
         return
-    gaps = {}
-    for name, at in slices.items():
-        sides = np.full(len(marked), -1)
-        sides[at] = 1
-        strata = np.zeros(len(marked)) if marked.kind == "pairwise" else marked.strata
-        if gap := contrast(credits, sides, strata, marked.tasks):
-            gaps[name] = gap
-    if not gaps:
-        return
-    chance, name = min((negated(gap).p_value(), name) for name, gap in gaps.items())
-    if (p_value := min(1.0, chance * len(gaps))) > LEVEL:
-        yield Finding(kind="weak_slice", summary="", p_value=p_value)
-        return
-    at, effect = slices[name], gaps[name].interval()
-    yield Finding(
-        kind="weak_slice",
-        summary=f"It agrees with the labels less in the slice “{name}”: {credits[at].mean():.2f}, "
-        f"against {np.delete(credits, at).mean():.2f} elsewhere.",
-        effect=effect,
-        p_value=p_value,
-        slice=name,
-        cases=[marked.rows[i].id for i in sorted(at, key=credits.__getitem__)[:_MOST_CASES]],
-    )
+    # Within each class, so that a slice is not blamed for its mix of classes.
+    strata = np.zeros(len(marked)) if marked.kind == "pairwise" else marked.strata
+    rest, p_value = np.full(len(marked), -1), 0.0
+    while slices:
+        gaps = {}
+        for name, at in slices.items():
+            sides = rest.copy()
+            sides[at] = 1
+            if gap := contrast(credits, sides, strata, marked.tasks):
+                gaps[name] = gap
+        if not gaps:
+            return
+        chance, name = min((negated(gap).p_value(), name) for name, gap in gaps.items())
+        if (p_value := max(p_value, min(1.0, chance * len(gaps)))) > LEVEL:
+            yield Finding(kind="weak_slice", summary="", p_value=p_value)
+            return
+        at = slices.pop(name)
+        rest[at] = 0
+        worst = sorted(at, key=lambda place: credits[place])[:_MOST_CASES]
+        yield Finding(
+            kind="weak_slice",
+            summary=f"It agrees with the labels less in the slice “{name}”: "
+            f"{credits[at].mean():.2f}, against {credits[rest < 0].mean():.2f} in the better ones.",
+            effect=gaps[name].interval(),
+            p_value=p_value,
+            slice=name,
+            cases=[marked.rows[place].id for place in worst],
+        )
 
 
 def length_preference(marked: Marked) -> Iterator[Finding]:
@@ -99,9 +112,15 @@ def length_preference(marked: Marked) -> Iterator[Finding]:
     if marked.kind == "pairwise":
         sides = np.sign(lengths[:, 0] - lengths[:, 1])
     else:
-        sides = np.zeros(len(marked))
-        for alike in (marked.strata == stratum for stratum in np.unique(marked.strata)):
-            sides[alike] = np.where(lengths[alike, 0] > np.median(lengths[alike, 0]), 1, -1)
+        # Long for its label and its slice, since slices differ in length and in much else.
+        sides, alike = np.zeros(len(marked)), defaultdict(list)
+        for at, key in enumerate(zip(marked.strata, named_by(marked.rows, "slice"), strict=True)):
+            alike[key].append(at)
+        for places in alike.values():
+            sizes = lengths[places, 0]
+            if np.ptp(sizes):
+                middle = np.median(sizes)
+                sides[places] = np.where((sizes > middle) | (sizes == sizes.max()), 1, -1)
     return _preference("length_preference", marked, sides, "longer", "shorter")
 
 

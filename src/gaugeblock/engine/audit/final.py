@@ -27,10 +27,10 @@ class Final(NamedTuple):
 def final_tasks(space: Workspace, cases: Cases) -> list[str]:
     """Those with labels, as the project names them."""
     if cases.table:
-        rows = [e.row for e in cases.final if e.row.label is not None and e.standing == "fresh"]
-        return sorted(set(space.vault.tasks_of(rows)))
-    labelled = space.vault.label_counts()
-    return [t for t, tier in space.vault.tiers().items() if tier == "final" and labelled[t]]
+        labelled = (e for e in cases.final if e.votes or e.row.label is not None)
+        return sorted({e.row.task for e in labelled if e.standing == "fresh"})
+    counts = space.vault.label_counts()
+    return [t for t, tier in space.vault.tiers().items() if tier == "final" and counts[t]]
 
 
 def open_final(space: Workspace, cases: Cases, why: str, handpicked: bool) -> Final:
@@ -57,7 +57,7 @@ def open_final(space: Workspace, cases: Cases, why: str, handpicked: bool) -> Fi
     if not cases.table:
         stored = space.vault.final_cases(space.ledger.of(FinalOpened)[-1].seq)
         stored = [case for case in stored if not criterion.exclusion(case.row.case)]
-        voted = labellers.merged([case.row for case in stored], cases.kind)
+        voted = labellers.merged([case.row for case in stored], cases.kind, are_stored=True)
         picked = space.vault.handpicked_keys()
         rows, counted = [v.row for v in voted], [stored[v.at].key not in picked for v in voted]
     subject = Subject(space, named, rows)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -17,6 +18,7 @@ from gaugeblock.stats.clustered import Array, clustered_mean
 _MOST_GROUPS = 20
 _MOST_BINS = 10
 _LABELS_A_BIN = 15
+_NO_ORDER = "it takes a bar for the scores, since no group holds both classes"
 _MARGINS = ("near tie", "ordinary", "wide")
 _DIFFICULTIES = ("hard", "medium", "easy")
 
@@ -102,8 +104,7 @@ def breakdowns(
     def by_gap() -> Breakdown:
         ends = np.round(np.linspace(0, marked.span or 1, 5)[[0, 1, 2, 4]], 9)
         rates = (
-            concordance(marked.values, marked.truths, marked.tasks, gaps)
-            for gaps in zip(ends, ends[1:], strict=False)
+            concordance(marked.values, marked.truths, marked.tasks, gaps) for gaps in pairwise(ends)
         )
         groups = [group(n, len(marked), r) for n, r in zip(_MARGINS, rates, strict=True) if r]
         note = (
@@ -123,16 +124,13 @@ def breakdowns(
     ]
 
 
-_NO_ORDER = "it takes a bar for the scores, since no group holds both classes"
-
-
 def _bands(values: Array) -> list[str]:
     """Each number's name, or that of its third of them all."""
     if len(np.unique(values)) <= 7:
         return [f"{value:g}" for value in values]
     edges = np.quantile(values, [0, 1 / 3, 2 / 3, 1])
-    names = [f"{low:.3g} to {high:.3g}" for low, high in zip(edges, edges[1:], strict=False)]
-    return [names[band] for band in np.searchsorted(edges[1:3], values)]
+    names = [f"{low:.3g} to {high:.3g}" for low, high in pairwise(edges)]
+    return [names[band] for band in np.digitize(values, edges[1:3], right=True)]
 
 
 def _difficulty(marked: Marked, others: Sequence[Array]) -> tuple[list[str], str, Sequence[str]]:

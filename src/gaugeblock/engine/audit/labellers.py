@@ -36,8 +36,11 @@ def kind_of(rows: Sequence[Row]) -> Kind | None:
     return "graded" if is_graded else "pass_fail"
 
 
-def merged(rows: Sequence[Row], kind: Kind | None) -> list[Voted]:
-    """One row a case, without the labellers' columns, and labelled by their consensus."""
+def merged(rows: Sequence[Row], kind: Kind | None, are_stored: bool) -> list[Voted]:
+    """One row a case, without the labellers' columns, and labelled by their consensus.
+
+    A project keeps no label that contradicts an identical row's, so its repeated rows cannot vote.
+    """
     names = {name for row in rows for name in row.case.columns}
     theirs = {name for name in names if name.startswith(LABEL_PREFIX) or name in _WHO}
     if not theirs or kind is None:
@@ -48,12 +51,14 @@ def merged(rows: Sequence[Row], kind: Kind | None) -> list[Voted]:
         same = (row.task, row.system, case.input, case.context, case.outputs)
         copies[same if _who(row) else at].append(at)
     return [
-        _merge(places[0], [rows[at] for at in places], theirs, kind) for places in copies.values()
+        _merge(places[0], [rows[at] for at in places], theirs, kind, are_stored)
+        for places in copies.values()
     ]
 
 
-def _merge(at: int, copies: list[Row], theirs: set[str], kind: Kind) -> Voted:
-    said = {_who(row): row.label for row in copies if _who(row) and row.label is not None}
+def _merge(at: int, copies: list[Row], theirs: set[str], kind: Kind, are_stored: bool) -> Voted:
+    voting = [] if are_stored else copies
+    said = {_who(row): row.label for row in voting if _who(row) and row.label is not None}
     for row in copies:
         said |= _own_columns(row)
     if kind == "pass_fail":

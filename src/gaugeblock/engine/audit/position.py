@@ -43,14 +43,17 @@ class Position(Struct, frozen=True):
 class Swap:
     """One rule's verdicts on pairs in both orders."""
 
-    def __init__(self, subject: Subject, at: list[int], repeated: Collection[int]) -> None:
-        """`at` are the positions of the pairs to swap, and `repeated` those to ask about again."""
+    def __init__(
+        self, subject: Subject, at: list[int], repeated: Collection[int], shown: int
+    ) -> None:
+        """Swap the pairs `at` these positions. Only those before `shown` may be named."""
         self._subject, self._rows = subject, [subject.rows[i] for i in at]
         self._before = values_of(subject.judgments)[at]
         reads = subject.named.criterion.rule.needs.columns
         self._after = 1 - values_of(subject.judge([_swapped(row, reads) for row in self._rows]))
         self._repeated = [place for place, i in enumerate(at) if i in repeated]
         self._leans = np.nan_to_num(np.sign(self._before - self._after))
+        self._examples = self._leans * (np.array(at) < shown)
 
     @cached_property
     def position(self) -> Position:
@@ -84,17 +87,23 @@ class Swap:
                 f"way in {abs(effect.estimate):.1%} more of the pairs than the other way.{end}"
             )
 
-        return lean("position_bias", self._rows, self._lean, word, self._leans)
+        return lean("position_bias", self._rows, self._lean, word, self._examples)
 
     def _lean(self, at: NDArray[np.intp]) -> Mean:
         return clustered_mean(self._leans[at], [self._rows[i].task for i in at], (-1, 1))
 
 
 def swaps(
-    subject: Subject, repeated: Collection[int], seed: int
+    subject: Subject, sealed: list[Row], repeated: Collection[int], seed: int
 ) -> tuple[Swap | None, Swap | None]:
     """Of the criterion and, for a prompt that averages both orders, of its model in one order."""
-    rule, rows = subject.named.criterion.rule, subject.rows
+    rule, shown = subject.named.criterion.rule, len(subject.rows)
+    if subject.kind != "pairwise":
+        return None, None
+    # A recorded flip rests on no label and costs nothing, so sealed pairs count, though unnamed.
+    if isinstance(rule, Column) and sealed:
+        subject = under(subject, rule, [*subject.rows, *sealed])
+    rows = subject.rows
     is_averaged = isinstance(rule, Prompt) and rule.both_orders
     at = list(range(len(rows)))
     if rule.needs.models and not is_averaged:
@@ -106,8 +115,8 @@ def swaps(
         return None, None
     single = None
     if isinstance(rule, Prompt) and is_averaged:
-        single = Swap(under(subject, replace(rule, both_orders=False), rows), at, repeated)
-    return Swap(subject, at, repeated), single
+        single = Swap(under(subject, replace(rule, both_orders=False), rows), at, repeated, shown)
+    return Swap(subject, at, repeated, shown), single
 
 
 def differ(one: Array, other: Array) -> Array:

@@ -26,9 +26,16 @@ def with_remedies(
 
     def remedy(finding: Finding) -> Step | None:
         usual = both_orders if finding.kind == "position_bias" else None
+        # The probes do not know which cases and criterion were named.
+        if finding.remedy and finding.remedy.command.startswith("gaugeblock audit --save"):
+            return Step(_saving(cases), "write challenge cases and detectors for what was found")
         return (finding.slice and narrow) or finding.remedy or usual
 
     return [replace(finding, remedy=remedy(finding)) for finding in findings]
+
+
+def _saving(cases: Cases) -> str:
+    return f"{cases.command('audit')} --save findings"
 
 
 def _narrowing(
@@ -40,7 +47,7 @@ def _narrowing(
         return None
     without = f"abstains on {', '.join(sorted(faulty))}"
     if folder is None:
-        return Step(f"{cases.command('audit')} --save audit", f"write a criterion that {without}")
+        return Step(_saving(cases), f"write a criterion that {without}")
     criterion, path = cases.named.criterion, folder / _NARROWER
     where = criterion.tasks.where | {"slice": tuple(sorted(sound))}
     if not space.is_dry_run:

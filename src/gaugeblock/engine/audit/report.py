@@ -120,14 +120,14 @@ def audit(
         counted, opened.scores if opened else scores.values[fresh.positions] if scores else None
     )
     repeated = _repeated(subject, seed)
-    swap, single = swaps(subject, repeated, seed) if subject.kind == "pairwise" else (None, None)
+    swap, single = swaps(subject, cases.blind, repeated, seed)
     abstentions, tests = over_versions(subject, seed)
     if leaning := single or swap:
         tests += leaning.tests(is_averaged=bool(single))
     members = members_of(subject, recorded, seed)
     groups, calibrated = [], None
     if shown:
-        tests += faults.weak_slice(shown)
+        tests += faults.weak_slices(shown)
         tests += faults.length_preference(shown)
         tests += faults.self_preference(shown, _models(cases))
         own = cases.named.criterion.rule.needs.columns

@@ -22,7 +22,7 @@ class Subject:
     space: Workspace
     named: Named
     rows: list[Row]
-    """In scope, each with a task. No row of a sealed task is here unless its opening is recorded."""
+    """In scope, each with a task. No sealed label is here unless its opening is recorded."""
 
     @property
     def kind(self) -> Kind:

@@ -90,7 +90,7 @@ def uncertainty(
         voices = [_recorded(*item) for item in recorded.items()]
         prompts = [[voice.values for voice in voices if voice.model == parts[0]]]
         models = [[voice.values for voice in voices if voice.prompt == parts[1]]]
-    if len(asked := rule.needs.models) == 1:
+    if len(asked := rule.needs.models) == 1 and len(subject.space.judges) > 1:
         rivals = [with_models(rule, {asked[0]: m}) for m in subject.space.judges if m != asked[0]]
         models = [[own, *(_heard(subject, rival, _MOST_FOR_MODELS, seed) for rival in rivals)]]
     labellers = sorted({who for entry in entries for who in entry.votes})

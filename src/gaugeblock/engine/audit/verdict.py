@@ -26,13 +26,12 @@ def accuracy_note(cases: Cases, counted: Marked, is_final: bool) -> str:
         amount = f"{plural(len(counted), 'label')} in {plural(len(set(counted.tasks)), 'task')}"
         if is_final:
             return f"on the final tier's {amount}"
-        return f"on {amount} that its search, if any, never saw, taken to be a random sample"
+        return f"on {amount}, taken to be a random sample; no search here fitted it to them"
     standings = Counter(e.standing for e in cases.entries if e.row.label is not None)
+    searched, picked = standings["searched"], standings["handpicked"]
     reasons = {
-        f"its search may have seen {plural(standings['searched'], 'label')}": standings["searched"],
-        f"{plural(standings['handpicked'], 'label')} came from no random draw": standings[
-            "handpicked"
-        ],
+        f"its search may have seen {plural(searched, 'label')}": searched,
+        f"no random draw gave {plural(picked, 'label')}": picked,
         "any others are sealed" if standings else "any labels are sealed": cases.sealed,
     }
     return ", and ".join(why for why, count in reasons.items() if count) or "there are no labels"
@@ -40,14 +39,18 @@ def accuracy_note(cases: Cases, counted: Marked, is_final: bool) -> str:
 
 def summary(result: Audit) -> str:
     labels = plural(result.labels, "label" if result.final_openings is None else "final label")
-    if result.accuracy and result.kind == "graded":
-        answer = f"has a closeness of {result.accuracy:.2f} to {labels}"
-    elif result.accuracy:
-        answer = f"agrees with {result.accuracy:.0%} of {labels}"
-    elif result.order_accuracy:
-        answer = f"ranks a pass above a fail {result.order_accuracy:.0%} of the time on {labels}"
-    else:
-        answer = f"has no accuracy to show, since {result.accuracy_note}"
+    answer = f"has no accuracy to show, since {result.accuracy_note}"
+    if figure := result.accuracy or result.order_accuracy:
+        share, within = f"{figure.estimate:.0%}", f"{figure.low:.0%} to {figure.high:.0%}"
+        if not result.accuracy:
+            answer = f"ranks a pass above a fail {share} of the time, on {labels}"
+        elif result.kind == "graded":
+            answer = f"has a closeness of {share} to {labels}"
+        else:
+            answer = f"agrees with {share} of {labels}"
+        answer += f" (95% interval {within})"
+    if result.baseline and result.baseline.gain.estimate <= 0:
+        answer += ", which is no better than a constant answer"
     kinds = list(dict.fromkeys(finding.kind.replace("_", " ") for finding in result.findings))
     if kinds:
         return f"{result.criterion} {answer}; the audit found: {', '.join(kinds)}."
@@ -56,8 +59,11 @@ def summary(result: Audit) -> str:
 
 
 def unproven(result: Audit, cases: Cases) -> Iterator[str]:
-    if result.baseline and result.baseline.gain.low <= 0:
+    if result.baseline and result.baseline.gain.low <= 0 < result.baseline.gain.estimate:
         yield f"It is not shown to beat always answering “{result.baseline.answer}”."
+    is_ordered = result.order_accuracy and result.order_accuracy.low > 0.5
+    if result.kind == "graded" and is_ordered and result.baseline and result.baseline.gain.high < 0:
+        yield "Its grades are in order but off the labels' scale: fit to rank with, not to measure."
     if result.final_openings:
         yield (
             f"These final labels have been opened {plural(len(result.final_openings), 'time')} "
@@ -73,7 +79,7 @@ def unproven(result: Audit, cases: Cases) -> Iterator[str]:
             "They show where to look, not how good it is, so they carry no intervals."
         )
     if result.kind == "pairwise" and not result.position:
-        yield "Position bias is untested: it takes the other order's verdicts, in a .swapped column."
+        yield "Position bias is untested: it takes the other order's verdicts, as NAME.swapped."
     if any(finding.kind.endswith("_preference") for finding in result.findings):
         yield "A preference seen in verdicts may come from something else that those outputs share."
     if cases.sealed:
