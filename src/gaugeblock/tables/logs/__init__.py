@@ -30,9 +30,9 @@ def from_archive(name: str, data: bytes) -> Sheet | None:
 def from_json(name: str, documents: list[Any]) -> Sheet | None:
     """The log that a file's JSON documents are, if they are one."""
     match documents:
-        case [{"version": int(), "eval": {"task": _, "model": _}} as log]:
+        case [{"version": _, "eval": {"task": _, "model": _}} as log]:
             tool, entries = "Inspect", inspect.entries(name, log, log.get("samples") or [])
-        case [{"results": {"version": int(), "results": list(results)}}]:
+        case [{"results": {"version": _, "results": [{"testCase": _}, *_] as results}}]:
             tool, entries = "promptfoo", promptfoo.entries(results)
         case [{"testIdx": _, "promptIdx": _, "testCase": _}, *_]:
             tool, entries = "promptfoo", promptfoo.entries(documents)

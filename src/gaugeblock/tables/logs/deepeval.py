@@ -6,7 +6,7 @@ from typing import Any
 
 from gaugeblock.tables.logs.entries import Entry, Judge, Mark, judge, numbered
 
-_G_EVAL = re.compile(r" \[(Conversational )?GEval\]$")
+_G_EVAL = re.compile(r"\s\[(Conversational\s)?GEval\]\s*$")
 _DEFINITION = re.compile(
     r"Criteria:\n(.*?)\s*\nEvaluation Steps:\n(.*?)\s*\nRubric:\n(.*?)\s*(?:\nScore: |\Z)",
     re.DOTALL,

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -29,7 +30,8 @@ class Judge(NamedTuple):
 
 
 def judge(model: object, prompt: object, *settings: object) -> Judge:
-    return Judge(as_text(model), as_text(prompt), json.dumps(settings, sort_keys=True))
+    floats = json.loads(json.dumps(settings), parse_int=float)  # A threshold of 1 is one of 1.0.
+    return Judge(as_text(model), as_text(prompt), json.dumps(floats, sort_keys=True))
 
 
 class Mark(Struct):
@@ -52,6 +54,8 @@ class Entry(Struct):
     """Under the user's."""
     success: bool | None = None
     """The tool's verdict over all the marks."""
+    threshold: object = None
+    """For that verdict."""
     crash: object = None
     """Why the system under test did not finish."""
     failure: object = None
@@ -82,7 +86,12 @@ def as_sheet(name: str, log: Iterable[Entry]) -> Sheet:
 
     sheet = from_records(name, (_record(entry, judges, scored) for entry in entries))
     sheet.place = lambda index: f"the entry {as_text(entries[index].cells['id'])}"
-    sheet.judges = {JUDGE_PREFIX + scorer: _recorded(found) for scorer, found in judges.items()}
+    recorded = {scorer: _recorded(found) for scorer, found in judges.items()}
+    sheet.judges = {JUDGE_PREFIX + scorer: by for scorer, by in recorded.items()}
+    sheet.judges |= {_beside("score", scorer): recorded[scorer] for scorer in scored}
+    bars = {as_text(entry.threshold) for entry in entries}
+    if _SUCCESS in sheet.headings:
+        sheet.judges[_SUCCESS] = _recorded(set().union(*judges.values()), sorted(bars))
     if crashes := sum(bool(entry.crash) for entry in entries):
         sheet.notes.append(
             f"In {name}, the system under test failed on {crashes:,} of {len(entries):,} rows. "
@@ -109,9 +118,9 @@ def _record(entry: Entry, scorers: Iterable[str], scored: set[str]) -> dict[str,
         error = _error_cell(mark.error)
         record[JUDGE_PREFIX + scorer] = error or mark.verdict
         if scorer in scored:
-            record[column_name(f"score.{scorer}")] = error or mark.score
+            record[_beside("score", scorer)] = error or mark.score
         if mark.reason and not error:
-            record[column_name(f"reason.{scorer}")] = mark.reason
+            record[_beside("reason", scorer)] = mark.reason
     if entry.success is not None:
         errors = (_error_cell(mark.error) for mark in (absent, *marks.values()))
         record[_SUCCESS] = next(filter(None, errors), "pass" if entry.success else "fail")
@@ -123,18 +132,25 @@ def _record(entry: Entry, scorers: Iterable[str], scored: set[str]) -> dict[str,
     return record
 
 
+@lru_cache(1024)
+def _beside(prefix: str, scorer: str) -> str:
+    return column_name(f"{prefix}.{scorer}")
+
+
 def _error_cell(error: object) -> str:
     """Text that spells no verdict, which is what a column's rule takes for an error."""
-    text, half = " ".join(as_text(error).split()) if error else "", _LONGEST_ERROR // 2
+    if not error:
+        return ""
+    text, half = " ".join(as_text(error).split()), _LONGEST_ERROR // 2
     if len(text) > _LONGEST_ERROR:
         text = f"{text[:half]} … {text[-half:]}"
-    return text and f"error: {text}"
+    return f"error: {text}"
 
 
-def _recorded(judges: set[Judge]) -> Recorded:
+def _recorded(judges: set[Judge], *settings: object) -> Recorded:
     ordered = sorted(judges)
     return Recorded(
         ", ".join(dict.fromkeys(by.model for by in ordered if by.model)),
         "\n\n".join(dict.fromkeys(by.prompt for by in ordered if by.prompt)),
-        digest(ordered),
+        digest(ordered, *settings),
     )

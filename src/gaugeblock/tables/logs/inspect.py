@@ -59,6 +59,8 @@ def _check_finished(name: str, header: Any, count: int, epochs: int) -> None:
         raise InputError(
             f"{name} is an Inspect log without samples.", "Run it without --no-log-samples."
         )
+    if count < (header.get("results") or {}).get("completed_samples", 0):
+        raise ValueError(f"it holds only {count:,} of its samples")
 
 
 def _entry(sample: Any, model: str, epochs: int) -> Entry:

@@ -14,7 +14,9 @@ _ERROR = 2
 # Only some kinds of assertion set `graderError`.
 _FAILURE = re.compile(
     r"Custom function threw error|(Python|Ruby) code execution failed|Webhook error"
-    r"|API (call )?error|Could not extract JSON|Error parsing output"
+    r"|API (call )?error|Could not extract JSON|Error parsing output|Moderation API error"
+    r"|Invalid (regex pattern|similarity score)|Could not perform remote grading"
+    r"|Unknown error fetching|Embedding not found"
 )
 _USES_MODEL = re.compile(
     r"rubric|model-graded|g-eval|factuality|relevance|context-|similar|classifier|moderation"
@@ -74,7 +76,9 @@ def _entry(result: Any, system: str) -> Entry:
     )
     # A person's rating overwrites `success`, which would then give the label away.
     success = None if ratings else result["success"]
-    entry = Entry(cells, marks, (test.get("metadata") or {}) | variables, success)
+    entry = Entry(
+        cells, marks, (test.get("metadata") or {}) | variables, success, test.get("threshold")
+    )
     if result.get("failureReason") == _ERROR or response.get("error"):
         entry.failure = response.get("error") or result.get("error") or "the test failed to run"
         entry.crash = entry.failure if response.get("error") or output is None else None
