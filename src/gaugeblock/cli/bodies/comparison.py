@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _CHANGES = {
     "system": "system, under the old ruler",
     "ruler": "ruler, on the new system",
-    "observed": "observed, their sum",
+    "observed": "observed",
     "system_new": "system, under the new ruler",
 }
 _WHYS = {
@@ -122,7 +122,7 @@ def _flips(found: Crossing) -> Iterator[str]:
         cells = flip.cells
         kind = f"significant, p = {flip.p_value:.2g}" if flip.significant else "may be a tie"
         yield (
-            f"{flip.rose} passes {flip.fell}: {_score(cells.new_old)} to {_score(cells.old_old)} "
+            f"{flip.rose} overtakes {flip.fell}: {_score(cells.new_old)} to {_score(cells.old_old)} "
             f"became {_score(cells.new_new)} to {_score(cells.old_new)} ({kind})"
         )
 

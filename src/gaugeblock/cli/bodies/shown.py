@@ -26,7 +26,7 @@ def body(result: Shown) -> Iterator[str]:
     yield from section("Evidence", result.reasons)
     yield from section("Record", _record(result.record) if result.record else ())
     if (record := result.record) and record.get("table"):
-        names = [record[age]["name"] for age in ("old", "new")]
+        names = [record["old"]["name"], result.criterion]
         yield from comparison.table(msgspec.convert(record["table"], Crossing), names)
     yield from section("Search", some([line for line in result.search if "refused" not in line]))
 

@@ -30,7 +30,7 @@ class Condition(NamedTuple):
             flips = sum(flip.significant for flip in found.flips)
             return Check(self.text, flips > 0, plural(flips, "significant flip"))
         interval: Interval | None = getattr(found, self.figure)
-        if interval is None:
+        if interval is None or (self.figure.startswith("system") and len(found.systems) < 2):
             return Check(self.text, None, f"there is no figure for {self.figure}")
         is_below = getattr(interval, self.end or "high") < self.bar
         is_above = getattr(interval, self.end or "low") > self.bar

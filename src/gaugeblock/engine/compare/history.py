@@ -51,12 +51,17 @@ def history(space: Workspace) -> list[Stretch]:
             event.outcome.evidence,
             _break(record) if record["old"] else None,
             _scores(record, "new"),
-            _scores(following, "old") if following else {},
+            # An upgrade in between may have changed the code that applies the version.
+            _scores(following, "old") if following and _continues(record, following) else {},
         )
         for (_, at, event), record, following in zip(
             promotions, records, [*records[1:], None], strict=False
         )
     ]
+
+
+def _continues(record: dict[str, Any], following: dict[str, Any]) -> bool:
+    return bool(record["new"]["hash"] == following["old"]["hash"])
 
 
 def _scores(record: dict[str, Any], ruler: str) -> dict[str, float]:

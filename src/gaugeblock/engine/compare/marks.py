@@ -145,13 +145,16 @@ class Crossed:
     def rulers(self) -> tuple[Marks, Marks]:
         return self.old, self.new
 
+    @property
+    def scales(self) -> str:
+        return f"the old ruler gives {_scale(self.old)} and the new one {_scale(self.new)}"
+
     @cached_property
     def incomparable(self) -> str | None:
         if self.old is self.new or not (self.old.ok.any() and self.new.ok.any()):
             return None
-        if self.old.kind == self.new.kind and not _other_scales(self.old, self.new):
-            return None
-        return f"the old ruler gives {_scale(self.old)} and the new one {_scale(self.new)}"
+        is_alike = self.old.kind == self.new.kind and not _other_scales(self.old, self.new)
+        return None if is_alike else self.scales
 
     @cached_property
     def bounds(self) -> list[Bounds]:
@@ -175,14 +178,16 @@ def _other_scales(old: Marks, new: Marks) -> bool:
         return False
     if old.criterion.rule.bounds and new.criterion.rule.bounds:
         return old.bounds != new.bounds
-    # A column does not state its scale, so its top grade is set against the usual ones.
+    # A column does not state its scale, so its range is set against those of the usual ones.
     low, high = sorted(max(map(abs, marks.bounds)) for marks in (old, new))
-    return high >= 1.5 * low and any(low <= top < high for top in (1, 5, 10, 100))
+    other_top = any(low <= top < high for top in (1, 5, 10, 100))
+    other_bottom = high <= 5 and (old.bounds[0] < 1) != (new.bounds[0] < 1)
+    return high >= 1.5 * low and (other_top or other_bottom)
 
 
 def _scale(marks: Marks) -> str:
     low, high = marks.bounds
-    return f"grades from {low:g} to {high:g}" if marks.kind == "graded" else "pass or fail"
+    return f"grades from {low:.3g} to {high:.3g}" if marks.kind == "graded" else "pass or fail"
 
 
 @dataclass

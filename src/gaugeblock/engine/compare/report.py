@@ -16,7 +16,15 @@ from gaugeblock.engine.compare.history import Stretch, history
 from gaugeblock.engine.compare.joining import Joined
 from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, coded
 from gaugeblock.engine.compare.results import Check, Crossing, Disagreement, Layer, Pair, RulerInfo
-from gaugeblock.engine.compare.rulers import Ruler, choose, differences, mark_declared, mark_files
+from gaugeblock.engine.compare.rulers import (
+    Ruler,
+    as_two_judges,
+    choose,
+    differences,
+    drift,
+    mark_declared,
+    mark_files,
+)
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.objective import Labels
 from gaugeblock.tables import Table, write_records
@@ -59,6 +67,9 @@ def compare(
     old, new = choose(space, joined, [criteria] if isinstance(criteria, str) else criteria)
     rulers = [old] if old is new else [old, new]
     marks = [mark_files(space, ruler, joined) for ruler in rulers]
+    drifted = drift(old, marks[0], joined) if old is new else ""
+    if drifted and not criteria:
+        return compare(space, as_two_judges(tables, old, drifted), criteria, fail_on, output)
     crossed = Crossed(joined.tasks, marks[0], marks[-1])
     sides = [crossed.system(*side) for side in joined.sides.items()]
     outputs = joined.bridged(crossed)
@@ -80,7 +91,7 @@ def compare(
 
     changed = new.criterion.changed_parts(old.criterion) or ["rule"] * (old is not new)
     checks = [condition.check(found) for condition in asked]
-    told = wording.Account(found, joined, rulers, crossed, changed, declared.get("bridge"))
+    told = wording.Account(found, joined, rulers, crossed, changed, declared.get("bridge"), drifted)
     return Comparison(
         **asdict(found),
         summary=told.summary(),
@@ -97,7 +108,7 @@ def compare(
         history=history(space),
         checks=checks,
         failed=[check.condition for check in checks if check.holds is not False],
-        unproven=list(told.unproven(len(entrants))),
+        unproven=list(told.unproven(len(entrants), has_labels=bool(backs))),
         cost=space.spent,
         next=list(told.steps(criteria, wants_rows=bool(rows) and output is None)),
         rows=rows,

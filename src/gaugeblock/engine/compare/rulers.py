@@ -14,6 +14,7 @@ from gaugeblock.core.hashing import digest
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare.joining import Joined
 from gaugeblock.engine.compare.marks import Marks, Positions, State, coded
+from gaugeblock.engine.compare.results import AGES
 from gaugeblock.engine.judging import criterion_for, judge
 from gaugeblock.engine.prompts import Setting
 from gaugeblock.engine.workspace import Workspace
@@ -23,6 +24,7 @@ from gaugeblock.tables import Recorded, Table, column_name
 
 # No criterion may read `label`, so as a ruler the labels go by another name.
 _LABELS = "the labels"
+_REASON_PREFIX = "reason."
 _SPECIMENS = 100
 _MOST_DIFF_LINES = 12
 
@@ -126,7 +128,7 @@ def _column(space: Workspace, joined: Joined, reference: str, home: Table) -> Cr
         kinds = [table.kind for table in (home, *joined.tables) if table.kind]
         if not kinds:
             raise CriterionError("No row has a label.", "Map yours with --column label=NAME.")
-        numeric = naming.resolve(space, f"column:labels{sign}{bar}").criterion
+        numeric = naming.resolve(space, f"column:{_LABELS}{sign}{bar}").criterion
         pass_at = numeric.rule.pass_at if isinstance(numeric.rule, Column) else None
         return numeric.with_rule(Column(_LABELS, "pass_fail" if sign else kinds[0], pass_at))
     firsts = [table.rows[0] for table in joined.tables]
@@ -146,7 +148,32 @@ def differences(old: Ruler, new: Ruler) -> Iterator[str]:
         edits = (f"prompt: {line}" for line in islice(lines, 2, None) if line[0] != "@")
         yield from islice(edits, _MOST_DIFF_LINES)
         if before != after and (before.model, before.prompt) == (after.model, after.prompt):
-            yield "settings other than the model and the prompt"
+            yield "something other than the recorded model and prompt"
+
+
+def drift(ruler: Ruler, marks: Marks, joined: Joined) -> str:
+    """Evidence that one recorded column is the work of two judges, if there is any."""
+    if not ruler.is_recorded:
+        return ""
+    old, new = joined.twins
+    moves = np.sign(marks.values[new] - marks.values[old])
+    moves = moves[~np.isnan(moves)]
+    # A judge that is merely noisy errs both ways alike.
+    if abs(moves.sum()) <= 2 * (differing := np.count_nonzero(moves)) ** 0.5:
+        return ""
+    return (
+        f"{ruler.name} differs between the files on {differing:,} of {len(moves):,} identical "
+        "outputs, mostly one way"
+    )
+
+
+def as_two_judges(tables: Sequence[Table], ruler: Ruler, evidence: str) -> list[Table]:
+    column, unknown = ruler.columns[0], Recorded("", "", "")
+    old, new = (
+        replace(table, judges={column: replace(table.judges.get(column, unknown), digest=age)})
+        for age, table in zip(AGES, tables, strict=True)
+    )
+    return [replace(old, notes=[*old.notes, f"{evidence}, so it is taken for two judges."]), new]
 
 
 def mark_files(space: Workspace, ruler: Ruler, joined: Joined) -> Marks:
@@ -183,6 +210,10 @@ def mark(space: Workspace, ruler: Ruler, rows: Sequence[Row], tasks: Positions) 
     else:
         name = rule.name
         marks = _recorded(space, criterion, rule, [row.case.columns.get(name) for row in rows])
+        why = _REASON_PREFIX + name.removeprefix(JUDGE_PREFIX)
+        if any(row.has(why) for row in (*rows[:1], *rows[-1:])):
+            given = np.array([str(row.case.columns.get(why, "")) for row in rows], object)
+            marks.reasons = np.where(marks.ok, given, marks.reasons)
     marks.refuse_outsiders(rows)
     return marks
 
@@ -214,6 +245,6 @@ def mark_declared(space: Workspace, ruler: Ruler, joined: Joined, rows: Sequence
     if not any(map(ruler.conflicts, joined.tables)):
         width = len(joined.rows[0].case.outputs)
         at = np.flatnonzero([len(r.case.outputs) == width and not ruler.lacks(r) for r in rows])
-        able = [rows[one] for one in at]
+        able = [rows[one] for one in at.tolist()]
         marks[at] = mark(space, ruler, able, coded(row.task for row in able)[0])
     return marks

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine import naming
@@ -39,6 +37,7 @@ class Account:
     crossed: Crossed
     changed: Sequence[str]
     declared_bridge: Layer | None
+    drift: str
 
     @property
     def is_partial(self) -> bool:
@@ -59,14 +58,14 @@ class Account:
 
     def summary(self) -> str:
         found = self.found
-        is_ranking = self.joined.is_many and (found.pairs or not found.systems)
+        is_ranking = self.joined.is_many and (not found.systems or (found.pairs and self.changed))
         if is_ranking and (found.leaderboards.old or found.leaderboards.new):
             return self._ranking()
         on = f"on {plural(found.tasks.used, 'task')}"
         system, ruler, observed = found.system, found.ruler, found.observed
         if system and ruler and observed:
             if len(self.rulers) == 1:
-                if self._drift():
+                if self.drift:
                     return (
                         f"The score changed by {system:+.3f} {on}, but the judge may be the "
                         "cause: it gave identical outputs different verdicts."
@@ -124,16 +123,9 @@ class Account:
         shown = f"{sure:,} of them significantly" if sure else "but each of those may be a tie"
         return f"The new ruler reverses {len(found.flips):,} of {pairs} of systems, {shown}."
 
-    def _drift(self) -> tuple[int, int] | None:
-        """Identical outputs to which one recorded judge gave different verdicts, of how many."""
-        if len(self.rulers) > 1 or not self.rulers[0].is_recorded:
-            return None
-        before, after = (self.crossed.old.values[at] for at in self.joined.twins)
-        moves = (after - before)[~np.isnan(after - before)]
-        differing = int(np.count_nonzero(moves))
-        # A judge that is merely noisy errs both ways alike.
-        leans = abs(np.sign(moves).sum()) > 2 * differing**0.5
-        return (differing, len(moves)) if leans else None
+    @property
+    def _guesses_scale(self) -> bool:
+        return any(m.kind == "graded" and not m.criterion.rule.bounds for m in self.crossed.rulers)
 
     @property
     def _takes_one_judge_on_trust(self) -> bool:
@@ -141,24 +133,24 @@ class Account:
         is_described = all(ruler.columns[:1] and ruler.columns[0] in t.judges for t in tables)
         return len(self.rulers) < len(tables) and ruler.is_recorded and not is_described
 
-    def unproven(self, entrants: int) -> Iterator[str]:
+    def unproven(self, entrants: int, has_labels: bool) -> Iterator[str]:
         found, tasks, old = self.found, self.found.tasks, self.rulers[0]
+        yield from (note for table in self.joined.tables for note in table.notes)
         if found.incomparable:
             yield (
                 f"The ruler's movement is unknown, because {found.incomparable}. To put both on "
                 "one scale, say which grades pass, as in 'column:NAME>=3'."
             )
+        elif self.changed and found.observed and self._guesses_scale:
+            yield f"The scales are taken to be the same: {self.crossed.scales}."
         if self._cannot_split:
             yield "The old ruler never judged the new outputs, so that cell is empty. " + (
                 "Bridge cases show the ruler's movement on themselves, and need not be typical."
                 if self._bridge
                 else "No output was judged by both rulers, so nothing links their scores."
             )
-        if drift := self._drift():
-            yield (
-                f"{old.name} differs between the files on {drift[0]:,} of {drift[1]:,} identical "
-                "outputs, mostly one way. If it is two judges, give each column its own name."
-            )
+        if self.drift:
+            yield f"{self.drift}. If it is two judges, give each file's column its own name."
         elif self._takes_one_judge_on_trust:
             yield f"The files do not say that {old.name} was the same judge in both."
         if (
@@ -195,7 +187,7 @@ class Account:
             yield "The systems share few tasks, so each is ranked on its own, which may be easier."
         if entrants > MOST_SYSTEMS:
             yield f"Only the {MOST_SYSTEMS} systems with the most rows are ranked, of {entrants:,}."
-        is_anchored = any(ruler.is_labels for ruler in self.rulers)
+        is_anchored = has_labels or any(ruler.is_labels for ruler in self.rulers)
         if found.bridge and found.bridge.disagreements and not is_anchored:
             yield "Which ruler is right. That takes labels on the cases where they disagree."
 
