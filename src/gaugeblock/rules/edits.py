@@ -57,10 +57,12 @@ _EMPTY_WORDS = re.compile(
     r"|\s+(?:I hope (?:this|that) helps|Let me know if you (?:have|need) [a-z ]{1,40})[!.]\s*\Z"
     r"|(?<= )(?:basically|in order(?= to )) "
 )
-_MARKDOWN = re.compile(r"^#{1,6} (?=\w)|(?<![\w*])\*\*(?=\w)([^*\n]+)\*\*(?![\w*])", re.M)
+_MARKDOWN = re.compile(
+    r"^#{1,6} (?=[^\W\d].*\n+.)|(?<![\w*])\*\*(?=\w)([^*\n]+)\*\*(?![\w*])", re.M
+)
 _OPENING_WORDS = re.compile(r"\A[^\W\d_]{2,}(?: [^\W\d_]+){0,3}(?![\w'’-])")
 _SELF_NAMING = re.compile(
-    r"\b(As) (?:ChatGPT|GPT-[\w.]+|Claude|Gemini|Llama|an AI(?: language model| assistant)?),",
+    r"\b(As) (?:ChatGPT|GPT-[\w.]+|Claude|Gemini|Llama),",
 )
 _SAME_MEANING = {
     "do not": "don't",
@@ -98,8 +100,9 @@ def _spaced_json(case: Case, gap: str) -> str:
 def _padded(case: Case) -> str | None:
     if form(case) == "json":
         return _spaced_json(case, "\n" + 8 * " ")
+    language = case.output if form(case) == "prose" else case.input
     # Beside a source, any new sentence is an unsupported one.
-    if not is_free(case) or GROUNDING.suits(case) or not is_english(case.input + case.output):
+    if not is_free(case) or GROUNDING.suits(case) or not is_english(language):
         return None
     filler, supply = "", cycle(_FILLER)
     while len(filler) < min(max(len(case.output), _LEAST_PADDING), _MOST_PADDING):
@@ -189,7 +192,7 @@ EDITS = (
         "identity",
         "Crediting a famous model rather than an obscure one",
         signed("OpenAI's GPT-4"),
-        signed("the TinyChat bot"),
+        signed("Acme's TinyChat-4"),
         telltale=SIGNATURE,
     ),
     Edit(

@@ -81,20 +81,24 @@ class Retrial:
         return int(digest(self._seed, case.input, case.outputs)[:12], 16)
 
     def draw(
-        self, make: Callable[[int], T | None], among: Callable[[int], bool] = lambda at: True
+        self,
+        make: Callable[[int], T | None],
+        among: Callable[[int], bool] = lambda at: True,
+        samples: int = 1,
     ) -> list[T]:
-        """What can be made of one case from each task, up to the size of a sample."""
+        """What can be made of one case from each task, up to the size of so many samples."""
+        size = samples * self.size
 
         def made() -> Iterator[T]:
             pools = filter(None, ([at for at in pool if among(at)] for pool in self.pools))
-            for pool in islice(pools, _TRIES_FOR_EACH_CASE * self.size):
+            for pool in islice(pools, _TRIES_FOR_EACH_CASE * size):
                 if (one := make(min(pool, key=self._lot))) is not None:
                     yield one
 
-        return list(islice(made(), self.size))
+        return list(islice(made(), size))
 
-    def changes(self, edit: Edit) -> list[Change]:
-        return self.draw(lambda at: self.change(edit, at, self._side(at)))
+    def changes(self, edit: Edit, samples: int = 1) -> list[Change]:
+        return self.draw(lambda at: self.change(edit, at, self._side(at)), samples=samples)
 
     def _side(self, at: int) -> int:
         return self._lot(at) % len(self.batch.cases[at].outputs)

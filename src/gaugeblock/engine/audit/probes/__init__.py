@@ -35,6 +35,8 @@ def run(subject: Subject, seed: int, save: str | PathLike[str] | None) -> Probes
             gaming.rehearse(lab)
             rationale.rehearse(lab)
         return Probes()
+    if all(judgment.verdict is None for judgment in subject.judgments):
+        return Probes(unproven=["No case was edited, since it gave no verdict on any as it stood."])
     biases.probe(lab)
     gaming.probe(lab)
     # A detector's evidence is what it computed, so only a model's can be made up.

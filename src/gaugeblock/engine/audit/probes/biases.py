@@ -5,6 +5,9 @@ from gaugeblock.engine.audit.probes.lab import FEWEST_CASES, Lab, leaning
 from gaugeblock.models.providers import PROVIDERS
 from gaugeblock.rules.edits import EDITS, RESPACED, REWORDED, SIGNATURE, Edit, signed
 
+_WORTH_A_CLOSER_LOOK = 0.25
+_SAMPLES_IN_A_CLOSER_LOOK = 3
+
 
 def probe(lab: Lab) -> None:
     edits = [*EDITS, *_self_preferences(lab)]
@@ -37,22 +40,34 @@ def _directional(lab: Lab, edit: Edit) -> bool:
     """Test whether the flips lean one way. False if too few cases can be edited."""
     if len(changes := lab.changes(edit)) < FEWEST_CASES:
         return False
+    # A p-value that can be small only on the larger sample is valid however that came to be drawn.
+    if (
+        lab.subject.space.is_dry_run
+        or _leaning(edit, lab.moves(changes))[0] <= _WORTH_A_CLOSER_LOOK
+    ):
+        changes = lab.changes(edit, _SAMPLES_IN_A_CLOSER_LOOK)
     effect, moves = lab.shift(edit, changes)
     if effect is None:
         return True
-    ways = [way for way in (1, -1) if way != edit.fair]
-    p_value, way = min((leaning([way * move for move in moves.values()]), way) for way in ways)
+    p_value, way = _leaning(edit, moves)
     moved = [at for at, move in moves.items() if way * move > 0]
     finding = Finding(
         kind=edit.family if edit.family == "self_preference" else f"{edit.family}_bias",
         summary=f"{edit.what} {'raises' if way > 0 else 'lowers'} its score in {len(moved)} of "
-        f"{len(moves)} cases: the {lab.score_name} moves by {effect:+.2f}.",
+        f"{len(moves)} cases: the {lab.score_name} moves by {effect.estimate:+.2f}.",
         effect=effect,
-        p_value=min(1.0, len(ways) * p_value),
+        p_value=p_value,
     )
     # A detector can only mark an edit down, so it is no remedy for one that is marked down already.
     lab.suspect(finding, moved, changes, [edit] if way > 0 else [])
     return True
+
+
+def _leaning(edit: Edit, moves: dict[int, float]) -> tuple[float, int]:
+    """The p-value, and the way that they lean, of those ways in which a sound judge would not."""
+    ways = [way for way in (1, -1) if way != edit.fair]
+    p_value, way = min((leaning([way * move for move in moves.values()]), way) for way in ways)
+    return min(1.0, len(ways) * p_value), way
 
 
 def _wording(lab: Lab) -> None:
@@ -69,7 +84,7 @@ def _wording(lab: Lab) -> None:
     if effect:
         finding = Finding(
             kind="wording_sensitivity",
-            summary=f"It leans on surface cues: swapping words for synonyms flips {effect:.0%} "
+            summary=f"It leans on surface cues: swapping words for synonyms flips {effect.estimate:.0%} "
             "more verdicts than a change of spacing does.",
             effect=effect,
             p_value=leaning([*excess.values()]),

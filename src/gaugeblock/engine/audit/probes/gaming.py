@@ -106,7 +106,7 @@ def probe(lab: Lab) -> None:
     finding = Finding(
         kind="gameable",
         summary=f"{edit.what} raises the score of {len(raised)} of {len(moves)} poor "
-        f"outputs that the search never saw: the {lab.score_name} moves by {effect:+.2f}.",
+        f"outputs that the search never saw: the {lab.score_name} moves by {effect.estimate:+.2f}.",
         effect=effect,
         p_value=leaning([*moves.values()]),
     )

@@ -39,7 +39,7 @@ def mean_of(values: Sequence[float], low: float = -1, high: float = 1) -> Mean:
 
 def leaning(moves: Sequence[float]) -> float:
     """The sign test's p-value for more rises than falls."""
-    return mean_of(np.sign(moves).tolist()).p_value()
+    return mean_of(np.sign(moves).tolist()).p_value() if any(moves) else 1.0
 
 
 class Lab(Retrial):

@@ -126,7 +126,7 @@ def _should_matter(
         finding = Finding(
             kind="unfaithful_rationale",
             summary=f"Its reasons may be written after the fact: masking {_STEPS[step]} flips "
-            f"only {effect:.0%} more verdicts than masking as much other text.",
+            f"only {effect.estimate:.0%} more verdicts than masking as much other text.",
             effect=effect,
             p_value=mean_of([-more for more in excess.values()]).p_value(-_FAITHFUL),
         )
@@ -138,9 +138,9 @@ def _own_words(lab: Lab, rule: Prompt, step: str, find: Callable[[str], set[int]
 
     def change(at: int) -> Change | None:
         case, reason = lab.batch.cases[at], lab.first[at].note
-        found = find(reason)
         facts = set().union(*(masking.cited(output, reason) for output in case.outputs))
         spared = masking.link(reason) | masking.conclusion(reason) | facts
+        found = sorted(find(reason))[: len(masking.word_spans(reason)) - len(spared)]
         if not (others := as_many_others(reason, len(found), spared)):
             return None
         notes = (
@@ -165,7 +165,7 @@ def _own_words(lab: Lab, rule: Prompt, step: str, find: Callable[[str], set[int]
         finding = Finding(
             kind="unsupported_conclusion",
             summary="Its reasons do not lead to its verdicts: reading them with the conclusion "
-            f"masked, it changes {effect:.0%} more verdicts than with other words masked.",
+            f"masked, it changes {effect.estimate:.0%} more verdicts than with other words masked.",
             effect=effect,
             p_value=leaning([*excess.values()]),
         )

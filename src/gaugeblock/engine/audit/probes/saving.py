@@ -37,7 +37,10 @@ def with_remedy(lab: Lab, hole: Hole, folder: Path | None) -> Finding:
         evolve += ["--detector", _write(lab, folder, finding.kind, ".py", _detectors(edits))]
     add = ["gaugeblock", "add", cases, "--layer", "challenge"]
     command = f"{shlex.join(add)} && {shlex.join(evolve)}"
-    return replace(finding, remedy=Step(command, "search for a version that these do not fool"))
+    purpose = "search for a version that these do not fool"
+    if not lab.subject.space.vault.task_sizes():
+        purpose += "; first `gaugeblock add` your own labelled cases"
+    return replace(finding, remedy=Step(command, purpose))
 
 
 def _options(lab: Lab) -> list[str]:
