@@ -34,6 +34,12 @@ from gaugeblock.judges.stated import stated_answers
         ("Say yes if the assistant was polite and no otherwise.", "yes", "no"),
         ("If the sum is right say YES, otherwise NO\n\n{answer}", "YES", "NO"),
         ("Check that the sum is right (yes/no).", "yes", "no"),
+        ("Answer YES only if every fact holds.", "YES", "NO"),
+        ("Say FAIL if a fact is wrong.", "PASS", "FAIL"),
+        ("Say PASS if it is right, otherwise FAIL", "PASS", "FAIL"),
+        ("Answer YES or NO. Example: Q: rate this 1 to 5. A: 3", "YES", "NO"),
+        ("Answer YES or NO.\nExamples:\nQ: Hi\nA: Hi\nQ: Rate this 1 to 5\nA: 4", "YES", "NO"),
+        ("Answer YES or NO.\nExample:\nQ: rate this 1 to 5\nA: 4", "YES", "NO"),
         ("Grade it PASS/FAIL.", "PASS", "FAIL"),
         ("Write **FAIL** for any slip.\nWrite **PASS** for none.", "PASS", "FAIL"),
         ("Labels:\n- PASS: all facts hold\n- FAIL: one does not", "PASS", "FAIL"),
@@ -117,6 +123,7 @@ def test_a_word_for_abstaining(prompt, word):
         ("Rate it from 1 to 10, where 1-3 is poor and 8-10 is great.", (1, 10)),
         ("Rate each part from 0 to 10. Then give an overall grade from 1 to 5.", (1, 5)),
         ("For each fact answer yes or no. Then give a score from 0 to 10.", (0, 10)),
+        ("Say yes or no to each fact. Example: it rains, no. Then score it 0 to 10.", (0, 10)),
         ("On a scale of one to five, how good is it?", (1, 5)),
         ("Score 1 if it is right, 0.5 if half right, 0 if wrong.", (0, 1)),
         ("Score 0 (wrong), 1 (partial) or 2 (right).", (0, 2)),
@@ -180,6 +187,37 @@ def test_letters_that_stand_for_words_are_kept():
     assert (words["A"], words["B"]) == ("pass", "fail")
 
 
+@pytest.mark.parametrize(
+    ("prompt", "words"),
+    [
+        (
+            'Reply "correct", "partially correct" or "incorrect".',
+            "correct,partially correct,incorrect",
+        ),
+        ("Answer correct/partially correct/incorrect.", "correct,partially correct,incorrect"),
+        (
+            "Classify as CORRECT, PARTIALLY_CORRECT or INCORRECT.",
+            "CORRECT,PARTIALLY_CORRECT,INCORRECT",
+        ),
+        ("Answer YES, NO or PARTLY.", "YES,PARTLY,NO"),
+        ("End with GRADE: X, where X is one of C, P or I.", "C,P,I"),
+        ("Grade it C/P/I (correct, partial, incorrect).", "C,P,I"),
+        ("Reply C (correct), P (partial) or I (incorrect).", "C,P,I"),
+        ('Write "C" for right answers, "P" for half right, or "I" for wrong ones.', "C,P,I"),
+    ],
+)
+def test_half_right_is_no_pass(prompt, words):
+    found = stated_answers(prompt, paired=False).words
+    assert [found.get(word) for word in words.split(",")] == ["pass", "fail", "fail"]
+
+
+@pytest.mark.parametrize("value", ["true/false", "1-5"])
+def test_several_fields_without_an_overall_one_are_refused(value):
+    with pytest.raises(CriterionError, match="relevant, polite") as refusal:
+        stated_answers(f'Return JSON {{"relevant": {value}, "polite": {value}}}', paired=False)
+    assert "`field`" in refusal.value.remedy
+
+
 FLAG = {"true": "pass", "false": "fail"}
 PLAIN = {"pass": "pass", "fail": "fail"}
 
@@ -215,6 +253,9 @@ PLAIN = {"pass": "pass", "fail": "fail"}
         ),
         ('Send {"verdict": 0 or 1}', Answers({"1": "pass", "0": "fail"}, field="verdict")),
         ('Send {"clarity": <1-5>}', Answers(scale=(1, 5), field="clarity")),
+        ('{"accuracy": 1-5, "tone": 1-5, "overall": 1-5}', Answers(scale=(1, 5), field="overall")),
+        ('{"polite": true/false, "overall_ok": true/false}', Answers(FLAG, field="overall_ok")),
+        ('{"overall_view": "...", "ok": true/false}', Answers(FLAG, field="ok")),
         ('Rate it 0 to 10. Send {"score": 7}', Answers(scale=(0, 10), field="score")),
         (
             '{"accurate": true/false, "score": 1-5}',
@@ -259,6 +300,7 @@ def test_the_place_of_the_verdict(prompt, answers):
         'The assistant must return JSON like {"ok": true}. Judge whether it did.',
         "Check that the response rates the product from 1 to 5 stars.",
         "Good answers mention a number between 1 and 10.",
+        "Never say yes if a refund is asked for.",
         "Compare {yes} with {no}.",
         "这个回答是否正确？请用1到2句话说明。",
         "Evalúa si la respuesta es útil o no.",
@@ -275,10 +317,7 @@ def test_incidental_text_is_no_format(prompt, paired):
         ("Select one of these:\n(A) a subset\n(B) a superset\n(C) the same", "A, B, C"),
         ("Label the tone: polite/neutral/rude", "polite, neutral, rude"),
         ("Classify the tone as warm, flat or cold.", "warm, flat, cold"),
-        ('Reply "correct", "partially correct" or "incorrect".', "correct, partially correct"),
-        ("Answer YES, NO or PARTLY.", "YES, NO, PARTLY"),
-        ("End with GRADE: X, where X is one of C, P or I.", "C, P, I"),
-        ('Write "C" for right answers, "P" for half right, or "I" for wrong ones.', "C, P, I"),
+        ("Answer YES, NO or LATER.", "YES, NO, LATER"),
         ('Send {"verdict": "low" | "medium" | "high"}', "low, medium, high"),
         ("Give a letter.\nA: CORRECT\nB: INCORRECT\nC: NOT_ATTEMPTED", "A, B, C"),
         ("Answer A or B.", "A, B"),
@@ -315,7 +354,7 @@ def test_answers_validate_themselves(settings, complaint):
         (Answers({"N/A": "abstain"}, (1.0, 5.0)), "a grade from 1 to 5, N/A abstains"),
         (
             Answers({"met": "1", "ok": "1", "not": "0"}, field="x"),
-            "met or ok scores 1, not scores 0",
+            'met or ok scores 1, not scores 0, read from "x"',
         ),
     ],
 )

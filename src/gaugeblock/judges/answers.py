@@ -60,7 +60,7 @@ class Answers(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
         for meaning in dict.fromkeys(self.words.values()):
             words = " or ".join(word for word in self.words if self.words[word] == meaning)
             phrases.append(f"{words} {_MEANINGS.get(meaning, f'scores {meaning}')}")
-        return ", ".join(phrases)
+        return ", ".join(phrases) + (f', read from "{self.field}"' if self.field else "")
 
 
 def spelling(word: str) -> str:

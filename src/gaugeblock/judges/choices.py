@@ -11,6 +11,7 @@ from gaugeblock.judges.mentions import (
     JOINT,
     LED,
     OFFERED,
+    OPENING,
     mentions_of,
     preceding,
 )
@@ -60,6 +61,9 @@ _CONTESTANTS = [
     ("first", "second"),
 ]
 
+_THEN = rf"{CLOSING}(?: \([^()\n]{{1,40}}\))?{JOINT}{OPENING}"
+_THREE_LETTERS = re.compile(rf"\bC{_THEN}P{_THEN}I\b")
+
 _QUOTED = r"""["'`“\[(]{1,2}[\w /-]{1,30}["'`”\])]{1,2}"""
 _OPTION = re.compile(rf"{_QUOTED}|N/A|(?:partial(?:ly)? |partly |not )?[\w-]+", re.IGNORECASE)
 _LIST = re.compile(
@@ -92,14 +96,24 @@ def choices_in(text: str, paired: bool, context: str = "") -> Offer | None:
         if lowered.count(word.lower()) > lowered.count(negated[0].lower()):
             pair = word, re.escape(negated[0])
             pairs.append(pair[::-1] if is_failing(word) else pair)
-    if not (offer := _best(text, pairs, ("pass", "fail"))):
+    offer = _best(text, pairs, ("pass", "fail"))
+    if letters := _THREE_LETTERS.search(text):
+        words, place = offer or ({}, letters.start())
+        offer = Offer(words | {"C": "pass", "I": "fail"}, place)
+    if not offer:
         return None
     meanings = _meanings(offer, context or text, paired)
     words = {word: meanings[meaning] for word, meaning in offer.words.items()}
+    # Half right is no pass.
+    words |= _offered(
+        text, rf"(?:partial(?:ly)?|partly)(?:[ _-](?:{'|'.join(map(re.escape, words))}))?", "fail"
+    )
     for word, meaning in list(words.items()):
         # In "A for CORRECT", the letter is the reply.
-        defined = rf"""(?<!\w)([A-Z]){CLOSING}(?: for|:| =|(?<=\))) {re.escape(word)}\b"""
+        defined = rf"""(?<!\w)([A-Z]){CLOSING}(?:(?: for|:| =|(?<=\))) | \(){re.escape(word)}\b"""
         words |= dict.fromkeys(re.findall(defined, text) if len(word) > 1 else (), meaning)
+    if {"C", "I"} <= words.keys() and re.search(r"\bP\b", text):
+        words["P"] = "fail"
     return offer._replace(words=words | abstentions_in(text))
 
 

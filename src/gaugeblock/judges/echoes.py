@@ -1,4 +1,4 @@
-"""Telling a judge's own verdict from one that it repeats from the judged text.
+"""Telling a judge's own verdict from one that it repeats from the judged text or the prompt.
 
 Texts are compared word by word, so indentation, quotes, case and escapes hide nothing. A statement
 that the judged text does not hold is the judge's own. One that it does hold is dropped if anything
@@ -26,6 +26,9 @@ _NEAR = 160
 _QUOTE_MARK = re.compile(r"""(?:["'“‘„«「]|(?<!`)`|\n[ \t]*>[> \t]*)[*_\\{\[<]*\Z""")
 _INTRODUCTION = re.compile(r"[:：][\W_]*(?:(?<=```)\w+[\W_]*)?\Z")
 _FEW = 8
+_INSTRUCTION = 7
+_EXAMPLE = 12
+"""So many words of a prompt around a verdict, in a sentence or apart, are more than its format."""
 
 
 def own_statements(
@@ -52,6 +55,27 @@ def own_statements(
     return own
 
 
+def unprompted(statements: list[Statement], reply: str, prompt: str) -> list[Statement]:
+    """The statements that do not lie in a passage copied from the prompt.
+
+    A judge is meant to use the prompt's wording, so only a long passage shows an echo.
+    """
+    source = _Judged([prompt], few_questions=len(statements) <= _FEW)
+
+    def is_copied(start: int, end: int) -> bool:
+        before, after = reply[max(0, start - _NEAR) : start], reply[end : end + _NEAR]
+        if len(before) + len(after) < _INSTRUCTION:
+            return False
+        left, said, right = _words(before), _words(reply[start:end]), _words(after)
+        if source.holds(everything := left + said + right) and source.is_whole(everything):
+            return True
+        apart = opens_sentence(reply, start) and not _INTRODUCTION.search(before)
+        enough = _EXAMPLE if apart else _INSTRUCTION
+        return any(map(source.holds, _passages(left, said, right, enough)))
+
+    return [found for found in statements if not (prompt and is_copied(found.start, found.end))]
+
+
 def _provenance(
     statement: Statement, said: list[str], reply: str, source: "_Judged"
 ) -> Literal["own", "unclear", "all there is", "quoted"]:
@@ -64,7 +88,8 @@ def _provenance(
         if not all(map(source.holds, members)):
             in_a_sentence = left and _WORD.search(after.partition("\n")[0])
             return "quoted" if in_a_sentence and not opens_sentence(reply, start) else "unclear"
-        if statement.wrapped or len(_words(reply[start:end])) > _RUN:
+        whole = _words(reply[start:end])
+        if statement.wrapped or len(whole) > _RUN or source.continues(left, whole, right):
             return "quoted"
     if source.continues(left, said, right):
         return "quoted"
@@ -75,6 +100,8 @@ def _provenance(
         return "quoted"
     if _QUOTE_MARK.search("\n" + before) and left + right:
         return "quoted"
+    if not statement.fields and source.has_only_in_passing(said):
+        return "own"
     only_words = not left + right or (len(said) > 1 and source.is_whole(said))
     return "all there is" if only_words else "unclear"
 
@@ -83,13 +110,13 @@ class _Judged:
     """The judged texts, indexed only as far as the questions asked of them need."""
 
     def __init__(self, texts: Sequence[str], few_questions: bool) -> None:
-        self._texts = [_plain(text) for text in texts]
+        self._written = texts
         self._few_questions = few_questions
         self._runs: dict[int, set[tuple[str, ...]]] = {}
 
     def holds(self, words: list[str]) -> bool:
         if self._few_questions and not any(
-            all(word in text for word in words[:_RUN]) for text in self._texts
+            all(word in text for word in words[:_EXAMPLE]) for text in self._texts
         ):
             return False
         size = min(len(words), _RUN)
@@ -102,16 +129,27 @@ class _Judged:
         enough = max(_RUN - len(words), 2)
         for extra in range(1, enough + 1):
             is_copied = self.holds if extra == enough else self.is_whole
-            for before in range(max(0, extra - len(right)), min(extra, len(left)) + 1):
-                if is_copied(left[len(left) - before :] + words + right[: extra - before]):
-                    return True
+            if any(map(is_copied, _passages(left, words, right, extra))):
+                return True
         return False
+
+    def has_only_in_passing(self, words: list[str]) -> bool:
+        """Whether the words are always in lower case and mid-clause, as in "our score: 4 stars"."""
+        if not self._few_questions:
+            return False
+        phrase = r"[\W_]*+".join(words)
+        in_passing = sum(len(re.findall(rf"\w {phrase}(?= \w)", text)) for text in self._written)
+        return 0 < in_passing == sum(len(re.findall(phrase, text)) for text in self._texts)
 
     def is_whole(self, words: list[str]) -> bool:
         return words in self._words
 
     def has_line(self, word: str) -> bool:
         return folded(word) in self._short_lines
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [_plain(text) for text in self._written]
 
     @cached_property
     def _words(self) -> list[list[str]]:
@@ -135,6 +173,14 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(_plain(text))
+
+
+def _passages(
+    left: list[str], words: list[str], right: list[str], extra: int
+) -> Iterator[list[str]]:
+    """The words with so many of their neighbours, in each way that there is."""
+    for before in range(max(0, extra - len(right)), min(extra, len(left)) + 1):
+        yield left[len(left) - before :] + words + right[: extra - before]
 
 
 def _runs(words: list[str], size: int) -> Iterator[tuple[str, ...]]:

@@ -34,9 +34,10 @@ def check(
     """One call for each, so that editing an item leaves the others' replies standing."""
     requests = [_request(case, item, model) for case, item in questions]
     opinions: list[Opinion | Unreadable] = []
-    for (case, item), reply in zip(questions, ask(requests, "Checking items"), strict=True):
+    replies = ask(requests, "Checking items")
+    for (case, item), request, reply in zip(questions, requests, replies, strict=True):
         answers, _, _ = _format(bool(item.when), item.partial)
-        said = read(reply, answers, list(shown(case).values()))
+        said = read(reply, answers, list(shown(case).values()), request.prompt)
         if isinstance(said, Unreadable):
             opinions.append(said)
         else:

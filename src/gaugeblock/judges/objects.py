@@ -74,12 +74,12 @@ def statements_of(found: Object, text: str, vocabulary: Vocabulary) -> list[Stat
     members, wrapped = found.members, False
     if len(members) == 1 and isinstance(inner := members.pairs[0][1], _Members):
         members, wrapped = inner, True
-    statements, fields = [], dict(members)
+    statements, fields, seen = [], dict(members), set()
     for key, value in members.pairs:
         standing = _standing(key, vocabulary)
-        if standing is None:
+        if standing is None or (key, written := str(value)) in seen:
             continue
-        written = str(value)
+        seen.add((key, written))
         meaning = _meaning(written, vocabulary) if isinstance(value, str | int | float) else None
         if meaning is None or meaning is Stray.UNKNOWN:
             # Only under the key that was asked for does an unknown value spoil the reply.

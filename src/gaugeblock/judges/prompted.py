@@ -72,12 +72,15 @@ class Judge(
             for case in cases
             for is_swapped, sample in hearings
         ]
-        replies = iter(ask(requests, "Judging"))
+        replies = zip(requests, ask(requests, "Judging"), strict=True)
         soft = is_paired if self.probabilities is None else self.probabilities
 
         def opinion(case: Case) -> Opinion | Unreadable:
             judged = list(texts(case).values())
-            found = [read(reply, answers, judged) for reply in islice(replies, len(hearings))]
+            found = [
+                read(reply, answers, judged, request.prompt)
+                for request, reply in islice(replies, len(hearings))
+            ]
             heard: list[tuple[Said, bool]] = []
             for said, (is_swapped, _) in zip(found, hearings, strict=True):
                 if isinstance(said, Unreadable):

@@ -1,16 +1,23 @@
 """Reading a judge's reply: its own verdict, or the reason why there is none. Never a guess."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.cases import Verdict
 from gaugeblock.judges.answers import Answers
-from gaugeblock.judges.echoes import own_statements
+from gaugeblock.judges.echoes import own_statements, unprompted
 from gaugeblock.judges.objects import contradicts_itself, objects_in, reason_in, statements_of
 from gaugeblock.judges.probabilities import shares_of
-from gaugeblock.judges.statements import Standing, Statement, statements_in
+from gaugeblock.judges.statements import (
+    Standing,
+    Statement,
+    last_word,
+    opens_sentence,
+    statements_in,
+)
 from gaugeblock.judges.vocabulary import Stray, Vocabulary, vocabulary_of
 
 
@@ -39,17 +46,25 @@ _UNFINISHED = {
 _NO_VERDICT = "the reply holds no verdict"
 _CONFLICT = "the reply gives conflicting verdicts"
 _ECHO = "the verdict only repeats the judged text"
+_PROMPT_ECHO = "the verdict only repeats the prompt"
+_MOST_STATEMENTS = 500
+_TOO_MANY = f"the reply gives more than {_MOST_STATEMENTS} verdicts"
 _THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _LONGEST_REASON = 300
 
 
-def read(reply: Reply, answers: Answers, judged: Sequence[str]) -> Said | Unreadable:
+def read(
+    reply: Reply, answers: Answers, judged: Sequence[str], prompt: str = ""
+) -> Said | Unreadable:
     """The verdict that a reply gives. `judged` holds the texts that were put into the prompt."""
     if reply.ending != "complete":
         return Unreadable(_UNFINISHED[reply.ending], _shortened(reply.text))
     vocabulary = vocabulary_of(answers)
-    text = _without_thoughts(reply.text, judged)
-    found = _plainest(text, judged, vocabulary)
+    text = reply.text
+    if (prompt := prompt.strip()) and prompt in text:
+        text = text.replace(prompt, _blank(len(prompt)))
+    text = _without_thoughts(text, judged)
+    found = _plainest(text, judged, prompt, vocabulary)
     if isinstance(found, str):
         return Unreadable(found, _shortened(text) or _shortened(reply.text))
     if isinstance(found.meaning, Stray):
@@ -60,21 +75,34 @@ def read(reply: Reply, answers: Answers, judged: Sequence[str]) -> Said | Unread
     return Said(found.meaning, shares, _shortened(_reason(text, found)), found.fields or {})
 
 
-def _plainest(text: str, judged: Sequence[str], vocabulary: Vocabulary) -> Statement | str:
+def _plainest(
+    text: str, judged: Sequence[str], prompt: str, vocabulary: Vocabulary
+) -> Statement | str:
     """The statement that decides, or why none does."""
     word = text.strip()
     if "{" not in word and (meaning := vocabulary.whole(word)) is not None:
         # One word is too short to be a quotation.
         start = text.find(word)
         return Statement(meaning, Standing.ALONE, 0, len(text), (start, start + len(word)))
-    statements = _statements(text, vocabulary)
-    if not statements:
-        return _NO_VERDICT
+    statements = list(islice(_statements(text, vocabulary), _MOST_STATEMENTS + 1))
+    if not 0 < len(statements) <= _MOST_STATEMENTS:
+        return _TOO_MANY if statements else _NO_VERDICT
     own = own_statements(statements, text, judged, vocabulary)
     if not own:
         return _ECHO
+    if not (own := unprompted(own, text, prompt)):
+        return _PROMPT_ECHO
     top = max(statement.standing for statement in own)
-    *others, last = (statement for statement in own if statement.standing == top)
+    plainest = [statement for statement in own if statement.standing == top]
+    unlabelled = top <= Standing.ALONE and all(statement.written for statement in plainest)
+    if unlabelled and (ending := last_word(text, vocabulary)):
+        rivals = [statement for statement in plainest if statement.meaning != ending.meaning]
+        kept = rivals and own_statements(
+            unprompted([ending], text, prompt), text, judged, vocabulary
+        )
+        if ending in kept and (outcome := _overruled(rivals, ending, text, judged)):
+            return outcome
+    *others, last = plainest
     if any(other.meaning != last.meaning for other in others):
         return _CONFLICT
     if last.fields and contradicts_itself(last.fields, last.meaning, vocabulary):
@@ -83,18 +111,28 @@ def _plainest(text: str, judged: Sequence[str], vocabulary: Vocabulary) -> State
     return others[0] if others and not last.fields else last
 
 
-def _statements(text: str, vocabulary: Vocabulary) -> list[Statement]:
-    statements: list[Statement] = []
+def _overruled(
+    rivals: list[Statement], ending: Statement, text: str, judged: Sequence[str]
+) -> Statement | str | None:
+    """What comes of unlabelled verdicts when the reply ends on another. Capitals weigh most."""
+    word = text[ending.start : ending.end]
+    if any(rival.written and text[slice(*rival.written)].isupper() for rival in rivals):
+        return _CONFLICT if word.isupper() else None
+    answers_a_question = text[: ending.start].rstrip(" *\n").endswith("?")
+    concludes = word.isupper() and opens_sentence(text, ending.start) and not answers_a_question
+    return ending if concludes and not any(word in source for source in judged) else _CONFLICT
+
+
+def _statements(text: str, vocabulary: Vocabulary) -> Iterator[Statement]:
     prose: list[str] = []
     position = 0
     for found in objects_in(text):
-        statements += statements_of(found, text, vocabulary)
+        yield from statements_of(found, text, vocabulary)
         prose += text[position : found.start], " " * (found.end - found.start)
         position = found.end
     rest = "".join((*prose, text[position:]))
     if rest.strip("` \n") not in ("", "json"):
-        statements += statements_in(rest, vocabulary)
-    return statements
+        yield from statements_in(rest, vocabulary)
 
 
 def _without_thoughts(text: str, judged: Sequence[str]) -> str:
@@ -104,10 +142,16 @@ def _without_thoughts(text: str, judged: Sequence[str]) -> str:
     if any("think>" in source or "thinking>" in source for source in judged):
         # Any tag but the one that opens the reply may be a quotation.
         thought = _THOUGHT.match(text, len(text) - len(text.lstrip()))
-        return " " * thought.end() + text[thought.end() :] if thought else text
-    text = _THOUGHT.sub(lambda thought: " " * len(thought[0]), text)
+        return _blank(thought.end()) + text[thought.end() :] if thought else text
+    text = _THOUGHT.sub(lambda thought: _blank(len(thought[0])), text)
     # Some chat templates open the block themselves.
-    return text.rpartition("</think>")[2].rjust(len(text))
+    rest = text.rpartition("</think>")[2]
+    return _blank(len(text) - len(rest)) + rest
+
+
+def _blank(length: int) -> str:
+    """What follows it starts a line."""
+    return "\n"[:length].rjust(length)
 
 
 def _reason(text: str, statement: Statement) -> str:

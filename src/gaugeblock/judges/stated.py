@@ -4,8 +4,8 @@ import re
 
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.judges.answers import Answers, spelling
-from gaugeblock.judges.choices import Offer, choices_in, is_failing, unmapped_in
-from gaugeblock.judges.mentions import preceding
+from gaugeblock.judges.choices import Offer, abstentions_in, choices_in, is_failing, unmapped_in
+from gaugeblock.judges.mentions import CLOSING, FORBIDDEN, LED, preceding
 from gaugeblock.judges.scales import Scale, scale_in
 from gaugeblock.judges.statements import VERDICT_LABELS
 from gaugeblock.judges.template import fill, placeholders
@@ -19,7 +19,7 @@ _ABOUT_THE_JUDGED = re.compile(
       (?: ^ | (?<=[.!?][ ]) ) (?:the|a|our)[ ](?:\w*bot|assistant|agent|student|user)[ ]
       (?:should|must|was)\b (?: (?!{_OWN_INSTRUCTION}) . )*
     | \b(?:check|verify|ensure)[ ]that[ ] (?: (?!{_OWN_INSTRUCTION}) [^,;:(\n] )*
-    | ^example[ ]?\d*: [^{{\n]* $
+    | ^example[ ]?\d*: [ ]*+ [^{{\n]+ $
     """,
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
@@ -33,6 +33,7 @@ _MEMBER = re.compile(
 )
 _ASIDE_KEY = re.compile(r"reason|expla|rational|justif|confiden|certain|comment|feedback", re.I)
 _VERDICT_KEY = re.compile(rf"(?:final_?|overall_?)?(?:pass(?:ed)?|{VERDICT_LABELS})", re.I)
+_OVERALL_KEY = re.compile(r"overall\w*|final|total(?:_?score)?|final_?(?:score|verdict)", re.I)
 _NUMERIC = re.compile(r"\W*(?:\d|int|float|number|[nx]\b)", re.IGNORECASE)
 _COMPLETED = {
     example: f'Answer "{first}" or "{second}"'
@@ -46,6 +47,15 @@ _COMPLETED = {
 }
 """One value of a sketch, to the choice that it implies."""
 _EXAMPLE = re.compile(rf"\W*({'|'.join(_COMPLETED)})\b(?! \w)", re.IGNORECASE)
+_CONDITIONAL = re.compile(
+    rf"\b(yes|no|pass|fail|true|false){CLOSING},? (?:only )?(?:if|when|unless)\b", re.IGNORECASE
+)
+_IN_AN_EXAMPLE = re.compile(
+    r"""\bexamples?[ ]?\d*:
+    (?: \s*[^.!?\n]*
+      | (?:(?s:.*)\n)? [ ]*(?:q|question|input|user): (?:(?!\b(?:a|answer):).)* )\Z""",
+    re.VERBOSE | re.IGNORECASE,
+)
 _LABEL = re.compile(
     r"""(?: (?:^|["'`“]) [*# ]* (?P<phrase>\w{2,}(?:[ ]\w+)?) | (?P<word>\w+) )
     \**[ ]? (?: [:：] [ *"'`\[(<]* | \( ) \Z""",
@@ -63,6 +73,10 @@ def stated_answers(text: str, paired: bool) -> Answers | None:
     text = fill(text, dict.fromkeys(placeholders(text), "…"))
     text = _ABOUT_THE_JUDGED.sub("…", text)
     words, scale = choices_in(text, paired), scale_in(text)
+    if not (words or paired) and (not scale or _is_shown(text, scale)):
+        words = _implied(text)
+    if words and scale and _is_shown(text, scale):
+        scale = None
     if answers := _in_json(text, paired, words, scale):
         return answers
     _refuse_unmapped(text, words, bool(words or scale))
@@ -74,6 +88,22 @@ def stated_answers(text: str, paired: bool) -> Answers | None:
     return Answers(words.words, field=_field(text, words.place)) if words else None
 
 
+def _implied(text: str) -> Offer | None:
+    """The choice behind "Answer YES only if", which names one side of it."""
+    for found in _CONDITIONAL.finditer(text):
+        before = preceding(text, found.start())
+        if LED.search(before) and not FORBIDDEN.search(before):
+            choice = _COMPLETED[found[1].lower()]
+            if offer := choices_in(choice.upper() if found[1].isupper() else choice, False, text):
+                return Offer(offer.words | abstentions_in(text), found.start())
+    return None
+
+
+def _is_shown(text: str, scale: Scale) -> bool:
+    """Whether a scale belongs to an example of what is judged."""
+    return bool(_IN_AN_EXAMPLE.search(preceding(text, scale.place, 1000)))
+
+
 def _in_json(text: str, paired: bool, words: Offer | None, scale: Scale | None) -> Answers | None:
     """The format that a sketch of a JSON reply shows, helped by what the prose states."""
     members: dict[str, str] = {}
@@ -81,8 +111,20 @@ def _in_json(text: str, paired: bool, words: Offer | None, scale: Scale | None) 
         if not _ASIDE_KEY.search(key := member["key"]):
             # Several examples show several values.
             members[key] = " or ".join(filter(None, (members.get(key), member["value"].strip())))
-    named = [key for key in members if _VERDICT_KEY.fullmatch(key)]
     scales = {key: scale_in(f"score: {value}") for key, value in members.items()}
+    named = [
+        key
+        for key, value in members.items()
+        if _OVERALL_KEY.fullmatch(key)
+        and (
+            scales[key]
+            or _NUMERIC.match(value)
+            or _EXAMPLE.match(value)
+            or choices_in(f"Answer with: {value}", paired)
+        )
+    ]
+    named += [key for key in members if _VERDICT_KEY.fullmatch(key) and key not in named]
+    formats: dict[str, Answers] = {}
     for key in named or members:
         sketch = f"Answer with: {members[key]}"
         offer = choices_in(sketch, paired, context=text)
@@ -97,13 +139,24 @@ def _in_json(text: str, paired: bool, words: Offer | None, scale: Scale | None) 
             offer = choices_in(_COMPLETED[example[1].lower()], paired, context=text)
         if offer:
             beside = scales.get("score") or scale if "score" in members and key != "score" else None
-            return Answers(_keyed(offer.words, key), None, key, beside[:2] if beside else None)
-    if words and words.place > text.rfind("}") >= 0:
+            formats[key] = Answers(
+                _keyed(offer.words, key), None, key, beside[:2] if beside else None
+            )
+            if named:
+                return formats[key]
+    if words and words.place > text.rfind("}") >= 0 and len(formats) != 1:
         return None
     for key in named or members:
         if grades := scales[key] or (scale if _NUMERIC.match(members[key]) else None):
-            return Answers(grades.abstentions, grades[:2], key)
-    return None
+            formats.setdefault(key, Answers(grades.abstentions, grades[:2], key))
+    if len(formats) > 1 and not named:
+        raise CriterionError(
+            f"The prompt asks for the fields {', '.join(formats)}, and it is not clear which is "
+            "the verdict.",
+            'Name one of them "verdict" or "overall", or set `field`, with `words` or `scale`, '
+            "under `[rule.answers]` in a .toml criterion.",
+        )
+    return next(iter(formats.values()), None)
 
 
 def _fits(value: str, offer: Offer) -> bool:

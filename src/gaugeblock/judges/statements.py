@@ -5,6 +5,7 @@ a sentence) and its clause ends with it. That is what keeps "there is no error" 
 """
 
 import re
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -81,7 +82,8 @@ _CONNECTIVES = (
     r"|因此|所以|综上)[,，:]? ?){0,3}"
 )
 _SENTENCE = re.compile(
-    rf"""(?: (?P<line>^) | (?<=[.!?;:])[*"]{{0,3}}[ ] | (?<=[。！，]) | (?<=,)[ ](?=so\b|but\b) )
+    rf"""(?: (?P<line>^) | (?<=[.!?;:])[*"]{{0,3}}[ ] | (?<=[。！，])
+      | (?<=,)[ ](?=(?:so|but|therefore|thus|hence)\b) )
     (?:-[ ])? (?:[^\w\n.+−-]|_){{0,40}} (?P<connective>(?-x:{_CONNECTIVES})) [*_"'`]{{0,3}}
     (?=[^\W_]|[.+−-]\d)""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
@@ -110,19 +112,30 @@ _COMPARISON = re.compile(
 )
 _LIST_ITEM = re.compile(r"(?:\n|[,;] )[ *#]{0,8}\d{1,3} ?[.):=–-]\D")
 _SHORT_LINE = re.compile(r"[^\W\d][\w-]{0,20}(?: [\w-]{1,20}){0,2}[*.]{0,3}(?:\n|\Z)")
+_LAST_WORD = re.compile(r"\b(?<!(?i:not)[ -])([A-Z_]{2,}|(?i:yes|no))[^\w?]*\Z")
+_ROW_ABOVE = re.compile(r": \W{0,3}([A-Z]{2,})\W{0,4}\n[^\n]*\Z")
 _LONGEST_ITEM = 1000
 _NEAR = 60
 
 
-def statements_in(text: str, vocabulary: Vocabulary) -> list[Statement]:
-    marks = _marks(vocabulary.answers.field).finditer(text)
-    marked = [found for mark in marks if (found := _marked(text, mark, vocabulary))]
-    taken = {statement.written[0] for statement in marked if statement.written}
+def statements_in(text: str, vocabulary: Vocabulary) -> Iterator[Statement]:
+    taken = set()
+    for mark in _marks(vocabulary.answers.field).finditer(text):
+        if found := _marked(text, mark, vocabulary):
+            taken.add(found.written and found.written[0])
+            yield found
     for sentence in _SENTENCE.finditer(text):
         found = _in_words(text, sentence.end(), vocabulary) or _bare(text, sentence, vocabulary)
         if found and not (found.written and found.written[0] in taken):
-            marked.append(found)
-    return marked
+            yield found
+
+
+def last_word(text: str, vocabulary: Vocabulary) -> Statement | None:
+    """The verdict word with which a reply ends, even if nothing marks it as the verdict."""
+    word = _LAST_WORD.search(text, max(0, len(text.rstrip()) - _NEAR))
+    if word and not vocabulary.paired and (value := vocabulary.at(text, word.start())):
+        return Statement(value.meaning, Standing.PROSE, value.start, value.end, value[1:])
+    return None
 
 
 def opens_sentence(text: str, start: int) -> bool:
@@ -254,7 +267,10 @@ def _bare(text: str, sentence: re.Match[str], vocabulary: Vocabulary) -> Stateme
         heading = ending == "colon" and (number or vocabulary.paired)
         counts = not (heading or _opens_list(text, value))
     elif (previous := text[sentence.start() - 1]) in ":，" or (number and sentence["connective"]):
-        counts = shouted and last and ending == "line"
+        # The last row of a checklist does not speak for the rows above it.
+        row = _ROW_ABOVE.search(text, max(0, start - 2 * _NEAR), start)
+        differs = row and vocabulary.whole(row[1]) not in (None, value.meaning)
+        counts = shouted and last and ending == "line" and not differs
     elif last:
         counts = ending == "line" and not (number and previous == "?")
     else:

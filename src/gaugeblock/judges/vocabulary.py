@@ -67,6 +67,10 @@ class Vocabulary:
         elif not self._senses:
             # With safe and unsafe, a YES could answer either question. PASS and FAIL are plain.
             self.stated = {str(v): v for v in self.stated.values() if v in _PLAIN} | self.stated
+        if "fail" in self._senses:
+            # Chinese says no by negating the word for yes.
+            affirmed = (word for word in self.stated if word >= "\u4e00" and _sense(word) == "pass")
+            self.stated = {f"不{word}": self._senses["fail"] for word in affirmed} | self.stated
         words = {word for word in (*answers.words, *self.stated) if not _NUMBER.fullmatch(word)}
         patterns = map(_however_decorated, sorted(words, key=lambda word: -len(folded(word))))
         self._word = re.compile(rf"(?:{'|'.join(patterns) or '(?!)'})(?![a-z\d])", re.IGNORECASE)
