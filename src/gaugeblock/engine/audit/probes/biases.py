@@ -84,8 +84,8 @@ def _wording(lab: Lab) -> None:
     if effect:
         finding = Finding(
             kind="wording_sensitivity",
-            summary=f"It leans on surface cues: swapping words for synonyms flips {effect.estimate:.0%} "
-            "more verdicts than a change of spacing does.",
+            summary="It leans on surface cues: swapping words for synonyms flips "
+            f"{effect.estimate:.0%} more verdicts than a change of spacing does.",
             effect=effect,
             p_value=leaning([*excess.values()]),
         )
