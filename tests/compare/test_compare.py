@@ -372,3 +372,8 @@ def test_records_from_before_the_table_still_show(project, cli):
     assert "Score of all" in cli("show")[1]
     first, second, *_ = project.compare(OLD, NEW).history
     assert (first.version, second.opened_by.previous, second.opened_by.ruler) == ("v1", "v1", None)
+
+
+def test_one_grade_throughout_is_not_certainty(project):
+    change = project.compare(outputs("old", a=[3, 3]), outputs("new", a=[3, 3])).system
+    assert change.low < 0 < change.high

@@ -37,6 +37,8 @@ def body(result: Comparison) -> Iterator[str]:
     ]
     yield from section("Conditions", checks)
     yield from table(result, [ruler.name for ruler in result.rulers])
+    if result.unjoined and result.observed:
+        yield f"  With the dropped tasks, the score would go {_both(result.unjoined)}."
     yield from section("The rulers", _rulers(result))
     yield from section("Declared cases", (_layer(*named) for named in result.layers.items()))
     yield from section(
@@ -81,7 +83,7 @@ def _cells(found: Crossing, rulers: Sequence[str]) -> Iterator[str]:
             for age, name, row in zip(ages, found.systems, scores, strict=False)
         ]
         heads = [f"old: {rulers[0]}", f"new: {rulers[1]}"] if count == 2 else rulers
-        if found.task_set is not None or found.tasks.old_ruler != found.tasks.new_ruler:
+        if found.ruler and (found.task_set or found.tasks.old_ruler != found.tasks.new_ruler):
             rows.append(["tasks", f"{found.tasks.old_ruler:,}", f"{found.tasks.new_ruler:,}"])
         yield from _aligned([["", *heads], *rows])
 
@@ -122,7 +124,8 @@ def _flips(found: Crossing) -> Iterator[str]:
         cells = flip.cells
         kind = f"significant, p = {flip.p_value:.2g}" if flip.significant else "may be a tie"
         yield (
-            f"{flip.rose} overtakes {flip.fell}: {_score(cells.new_old)} to {_score(cells.old_old)} "
+            f"{flip.rose} overtakes {flip.fell}: "
+            f"{_score(cells.new_old)} to {_score(cells.old_old)} "
             f"became {_score(cells.new_new)} to {_score(cells.old_new)} ({kind})"
         )
 
@@ -157,8 +160,6 @@ def _rulers(result: Comparison) -> Iterator[str]:
     for ruler in result.rulers:
         if ruler.objective is not None:
             yield f"Against the labels, {ruler.name}'s own objective is {ruler.objective:.3f}."
-    if result.unjoined:
-        yield f"With the dropped tasks, the score would go {_both(result.unjoined)}."
 
 
 def _layer(name: str, layer: Layer) -> str:

@@ -114,7 +114,9 @@ class Marks:
     def bounds(self) -> Bounds:
         if self.kind != "graded" or not self.ok.any():
             return 0, 1
-        seen = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        low, high = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        # One grade throughout would otherwise make every interval a point.
+        seen = (low, high) if low < high else (min(low, 0), max(high, 1))
         return self.criterion.rule.bounds or seen
 
     def verdicts(self, at: Positions) -> list[Any]:

@@ -124,6 +124,7 @@ def _disagreements(
     layer: str = "",
 ) -> list[Disagreement]:
     old, new = crossed.rulers
+    is_paired = old.kind == "pairwise"
     said = zip(old.verdicts(at), new.verdicts(at), old.reasons[at], new.reasons[at], strict=True)
     return [
         Disagreement(
@@ -133,7 +134,7 @@ def _disagreements(
             layer,
             row.case.input,
             row.case.outputs[0],
-            row.case.outputs[1] if old.kind == "pairwise" else None,
+            row.case.outputs[1] if is_paired else None,
             *verdicts,
             label,
         )

@@ -25,7 +25,6 @@ from gaugeblock.tables import Recorded, Table, column_name
 # No criterion may read `label`, so as a ruler the labels go by another name.
 _LABELS = "the labels"
 _REASON_PREFIX = "reason."
-_SPECIMENS = 100
 _MOST_DIFF_LINES = 12
 
 
@@ -134,8 +133,10 @@ def _column(space: Workspace, joined: Joined, reference: str, home: Table) -> Cr
     firsts = [table.rows[0] for table in joined.tables]
     [name] = naming.resolve(space, reference, Setting(firsts, kind)).criterion.rule.needs.columns
     is_own = len({table.judges.get(name) for table in joined.tables} - {None}) > 1
-    distinct = {row.case.columns.get(name): row for row in (home.rows if is_own else joined.rows)}
-    specimens = [*firsts[: not is_own], *islice(distinct.values(), _SPECIMENS)]
+    rows = home.rows if is_own else joined.rows
+    # One score is enough to show that the column holds grades.
+    scored = (r for r in rows if type(c := r.case.columns.get(name)) is float and c not in (0, 1))
+    specimens = [rows[0], rows[-1], *islice(scored, 1)]
     return naming.resolve(space, reference, Setting(specimens, kind)).criterion
 
 
