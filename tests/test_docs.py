@@ -29,6 +29,28 @@ def test_the_example_criterion_loads():
     assert Criterion.from_toml(blocks("docs/criteria.md", "toml")[0]).rule.expression.size == 4
 
 
+@pytest.mark.parametrize("text", blocks("docs/judges.md", "toml"))
+def test_the_example_judges_load(text):
+    assert Criterion.from_toml(text).rule.needs.models
+
+
+def test_each_known_fault_names_tests_that_exist():
+    tests = "".join(file.read_text("utf-8") for file in (ROOT / "tests").rglob("test_*.py"))
+    named = re.findall(r"`(test_\w+)`", (ROOT / "docs/faults.md").read_text("utf-8"))
+    assert len(named) > 25
+    assert [name for name in named if f"def {name}(" not in tests] == []
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for name, anchor in re.findall(
+            r"\]\(([\w/-]+\.md)(?:#([\w-]+))?\)", page.read_text("utf-8")
+        ):
+            headings = re.findall(r"^#+ (.*)", (page.parent / name).read_text("utf-8"), re.M)
+            anchors = [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings]
+            assert not anchor or anchor in anchors, (page.name, name, anchor)
+
+
 @pytest.mark.parametrize("check", CHECKS.values(), ids=CHECKS)
 def test_each_check_is_listed_as_it_is(check):
     trust = "root" if check.root else check.trust.name.lower()

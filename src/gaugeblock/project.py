@@ -103,6 +103,8 @@ class Project:
                 )
         hints = tables.Hints(placeholders, labelled and not kind) if placeholders else None
         table = tables.read_table(source, columns=columns, usual=usual, kind=kind, hints=hints)
+        for note in table.notes:
+            self._progress(note)
         if table.inferred:
             taken = ", ".join(f"{theirs} as the {ours}" for ours, theirs in table.inferred.items())
             self._progress(f"Taking {taken}. To choose others, pass --column.")

@@ -4,11 +4,11 @@ import json
 import re
 
 import pytest
-from gaugeblock.engine.rubrics.contents import of_cell
 from made_up import write
 from mock_server import MockServer
 
 import gaugeblock as gb
+from gaugeblock.engine.rubrics.contents import of_cell
 from gaugeblock.rules import Card, Criterion, Prompt, Rubric
 
 FAULTS = ("RUDE", "FALSE", "LEAK", "LATE")

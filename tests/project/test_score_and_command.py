@@ -114,3 +114,12 @@ def test_the_demo_promotes_a_better_judge_and_refuses_a_worse_one(cli):
     )
     assert (result["challenger"]["version"], result["challenger"]["evidence"]) == ("v2", "sealed")
     assert result["before"] < 0.6 < 0.85 < result["after"]
+
+
+def test_no_rule_reads_one_persons_labels_or_judges_a_crash(project, prompt_file):
+    rows = [{"input": "q", "output": "", "label.ann": "pass", "system_error": "timed out"}]
+    for criterion in ("column:label.ann", prompt_file("{label.ann} {output} YES or NO")):
+        with pytest.raises(gb.CriterionError, match=r"label\.ann"):
+            project.score(rows, criterion=criterion, model=str)
+    scored = project.score(rows, criterion=prompt_file("{output} YES or NO"), model=str)
+    assert (scored.counts.error, scored.cost) == (1, None)

@@ -1,5 +1,6 @@
 """Each command parses, calls and prints."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -424,6 +425,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         failure: gb.GaugeblockError = gb.InputError(str(error), "See `gaugeblock --help`.")
     except gb.GaugeblockError as error:
         failure = error
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         print_lines(["", "Stopped. Run the same command to resume."], sys.stderr)
         return 130

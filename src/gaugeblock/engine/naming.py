@@ -17,6 +17,7 @@ from gaugeblock.judges.template import placeholders
 from gaugeblock.models.providers import PROVIDERS
 from gaugeblock.rules import Column, Criterion, Prompt, Rule, Standard
 from gaugeblock.rules.binding import with_models
+from gaugeblock.rules.criterion import is_hidden
 from gaugeblock.tables import Table, column_name
 
 Reference: TypeAlias = str | Path | Criterion
@@ -66,7 +67,8 @@ def resolve(space: Workspace, reference: Reference, cases: Setting | None = None
     if frozen := space.history.frozen(name):
         return Named(name, Criterion.from_toml(frozen.criterion, name))
     if found := _COLUMN.fullmatch(name):
-        if (column := column_name(found["name"])) in space.history.label_columns:
+        column = column_name(found["name"])
+        if column in space.history.label_columns or ("." in column and is_hidden(column)):
             raise _labels_are_no_judge(column)
         pass_at = float(found["pass_at"]) if found["pass_at"] else None
         return Named(name, _as_rule(space, _column(found["name"], pass_at, cases)))

@@ -12,7 +12,7 @@ from gaugeblock.core.errors import CriterionError
 from gaugeblock.judges.prompted import CASE_PARTS
 from gaugeblock.judges.stated import stated_answers
 from gaugeblock.rules import Panel, Prompt, Rubric, Rule
-from gaugeblock.rules.criterion import HIDDEN
+from gaugeblock.rules.criterion import is_hidden
 from gaugeblock.tables import column_name
 from gaugeblock.tables.hints import parts_among
 from gaugeblock.tables.names import PAIR
@@ -92,7 +92,7 @@ def _columns(prompt: Prompt, setting: Setting, name: str) -> dict[str, str]:
     strangers = [column for column in columns.values() if column not in known]
     meant = {given: part for part, given in parts_among(strangers, set(columns.values())).items()}
     for placeholder, column in columns.items():
-        if column in HIDDEN:
+        if is_hidden(column):
             raise CriterionError(
                 f"{name} asks for {{{placeholder}}}, which is the {column}: no judge may see that.",
                 "Take the placeholder out.",

@@ -16,7 +16,7 @@ from gaugeblock.core.asking import Ask, no_model
 from gaugeblock.core.cases import JUDGE_PREFIX, Case
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
-from gaugeblock.core.judgments import Judgment, abstention
+from gaugeblock.core.judgments import Judgment, abstention, error
 from gaugeblock.rules.base import Positive
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.column import Column
@@ -36,7 +36,13 @@ Floor: TypeAlias = Literal[
 
 FORMAT = 1
 PARTS = ("tasks", "rule", "aggregation", "policy", "scope")
-HIDDEN = {"label", "id", "system", "task", "split"}
+_HIDDEN = {"label", "id", "system", "task", "split"}
+_CRASHED = "the system under test failed, so there is no output to judge"
+
+
+def is_hidden(column: str) -> bool:
+    """Whether no rule may see it. A log can hold each person's labels in a column of their own."""
+    return column in _HIDDEN or column.startswith(("label.", "human."))
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -60,7 +66,7 @@ class Policy(Part, frozen=True):
     """Rates that a version must reach on the open cases."""
 
     def __post_init__(self) -> None:
-        if hidden := HIDDEN.intersection(self.use):
+        if hidden := list(filter(is_hidden, self.use)):
             raise ValueError(f"no rule may see `{hidden.pop()}`")
 
 
@@ -85,9 +91,11 @@ class Frame(NamedTuple):
 
     def judge(self, rule: Rule) -> list[Judgment]:
         judged = iter(rule.judge(self.batch) if self.inside else ())
-        return [
-            abstention(f"out of scope: {why}") if why else next(judged) for why in self.exclusions
-        ]
+        return [_excluded(why) if why else next(judged) for why in self.exclusions]
+
+
+def _excluded(why: str) -> Judgment:
+    return error(why) if why == _CRASHED else abstention(f"out of scope: {why}")
 
 
 class Standard(Part, frozen=True, dict=True, kw_only=True):
@@ -112,6 +120,8 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
 
     def exclusion(self, case: Case) -> str | None:
         """Why the case lies outside these tasks or this scope, if it does."""
+        if "system_error" in case.columns:
+            return _CRASHED
         for column, values in self.tasks.where.items():
             if _plain(case.columns.get(column, "")) not in map(_plain, values):
                 return f"its {column} is not {_either(values)}"
@@ -165,7 +175,7 @@ class Criterion(Standard, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.rule.needs.execution and "execute" not in self.scope.permissions:
             raise ValueError("the rule runs code, which the scope's permissions forbid")
-        if hidden := HIDDEN.intersection(self.rule.needs.columns):
+        if hidden := list(filter(is_hidden, self.rule.needs.columns)):
             raise ValueError(f"no rule may see `{hidden.pop()}`")
         for column in set(self.rule.needs.columns) - {*self.policy.use, *self.granted}:
             if not column.startswith(JUDGE_PREFIX):
@@ -220,11 +230,11 @@ class Criterion(Standard, frozen=True, kw_only=True):
             rule = fit(msgspec.convert(fields, _Ruled).rule)
             del fields["rule"]
             return msgspec.convert(fields, Standard).granting(rule).with_rule(rule)
-        except (ValueError, RecursionError) as error:
+        except (ValueError, RecursionError) as fault:
             raise CriterionError(
-                f"{name} is not a valid criterion: {error}.",
+                f"{name} is not a valid criterion: {fault}.",
                 "`gaugeblock show current --toml` prints one to start from.",
-            ) from error
+            ) from fault
 
 
 class _Ruled(Struct):
