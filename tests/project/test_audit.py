@@ -147,6 +147,15 @@ def test_labels_that_a_search_saw_give_no_accuracy(project, tmp_path):
     assert project.audit().labels == project.audit([*rows, *later]).labels == 35
 
 
+def test_after_a_search_the_offered_command_gives_a_real_figure(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("evolve", write(tmp_path / "rows.jsonl", judged_rows(200, one=0.9)))
+    offered = cli("audit", "rows.jsonl", "--json")[1]["next"][0]["command"]
+    result = cli(*shlex.split(offered)[1:], "--json")[1]
+    assert (result["labels"], result["final_openings"]) == (40, [])
+    assert result["accuracy"]["low"] < 0.9 < result["accuracy"]["high"]
+
+
 def test_a_persons_prompt_is_not_searched_but_one_with_a_fitted_line_is(project, prompt_file):
     rows, options = scripted.helpdesk(60), {"model": scripted.model}
     start = prompt_file("{input}\n{output}\nIs the answer polite? Reply YES or NO.")

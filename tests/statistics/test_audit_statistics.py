@@ -7,8 +7,8 @@ from gaugeblock.core.cases import Case, Row
 from gaugeblock.engine.audit import faults
 from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.findings import surviving
-from gaugeblock.stats.agreement import concordance, krippendorff_alpha
-from gaugeblock.stats.contrast import contrast, two_sided
+from gaugeblock.stats.agreement import balanced_mean, concordance, krippendorff_alpha
+from gaugeblock.stats.contrast import contrast, negated, two_sided
 
 
 @pytest.mark.parametrize("within_tasks", [False, True])
@@ -34,6 +34,18 @@ def test_the_interval_of_an_order_accuracy_covers_with_clustered_rows():
     assert np.mean(hits) >= 0.94
 
 
+@pytest.mark.parametrize(("labels", "size"), [(30, 1), (30, 5), (100, 5)])
+def test_balanced_accuracy_is_covered_when_a_class_is_a_task_or_two(labels, size):
+    rng, tasks, hits = np.random.default_rng(4), np.repeat(np.arange(labels // size), size), []
+    while len(hits) < 300:
+        classes = (rng.random(labels // size) < 0.9)[tasks]
+        right = rng.random(labels) < rng.beta(0.9, 0.1, labels // size)[tasks]
+        if not classes.all():
+            mean = balanced_mean(right.astype(float), tasks.tolist(), (0, 1), classes)
+            hits.append(min(mean.p_value(0.9), negated(mean).p_value(-0.9)) > 0.025)
+    assert np.mean(hits) >= 0.94
+
+
 def test_alpha_matches_a_sum_over_pairs_of_grades():
     # Squared differences sum to 4 within the units, and to 160 over all 30 ordered pairs.
     assert krippendorff_alpha([[1, 1], [2, 3], [5, 4]], False) == pytest.approx(
@@ -42,11 +54,11 @@ def test_alpha_matches_a_sum_over_pairs_of_grades():
 
 
 def test_a_contrast_is_not_fooled_by_the_mix_of_strata_or_by_clusters():
-    rng, tasks, alarms = np.random.default_rng(2), np.repeat(np.arange(60), 5), 0
+    rng, tasks, alarms = np.random.default_rng(2), np.repeat(np.arange(100), 5), 0
     for _ in range(300):
-        stratum = rng.random(60) < 0.5
-        sides = np.where(rng.random(60) < np.where(stratum, 0.8, 0.2), 1, -1)
-        values = rng.random(60) < np.where(stratum, 0.9, 0.3)
+        stratum = rng.random(100) < 0.5
+        sides = np.where(rng.random(100) < np.where(stratum, 0.8, 0.2), 1, -1)
+        values = rng.random(100) < np.where(stratum, 0.9, 0.3)
         mean = contrast(values[tasks], sides[tasks], stratum[tasks], tasks.tolist())
         alarms += two_sided(mean) <= 0.05
     assert alarms <= 15

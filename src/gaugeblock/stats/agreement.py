@@ -1,13 +1,33 @@
 """Agreement in order, agreement between raters, and how much raters repeat one another."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array, Mean
+from gaugeblock.stats.clustered import Array, Mean, clustered_mean
 
 _MOST_LEVELS = 100
+
+
+def balanced_mean(
+    values: Array, tasks: Sequence[Hashable], bounds: tuple[float, float], classes: Array
+) -> Mean:
+    """The mean of the classes' means, whose interval holds even if one task makes up a class.
+
+    A task counts by its distance from its own class's mean, so the imagined one has to be able to
+    go as far from any of them. The interval may leave the bounds; see `clipped`.
+    """
+    mean = clustered_mean(values, tasks, bounds, classes.tolist())
+    means = [float(values[classes == one].mean()) for one in np.unique(classes)]
+    lowest, highest = bounds[0] - max(means), bounds[1] - min(means)
+    return replace(mean, lowest=mean.estimate + lowest, highest=mean.estimate + highest)
+
+
+def clipped(mean: Mean, bounds: tuple[float, float] = (0.0, 1.0)) -> Interval:
+    wide = mean.interval()
+    return Interval(wide.estimate, max(bounds[0], wide.low), min(bounds[1], wide.high))
 
 
 def concordance(
@@ -49,8 +69,7 @@ def concordance(
     excess = reach * (np.bincount(task_of, right) / total - estimate * shares)
     parts, repeats = np.unique(excess + estimate * shares + 1j * shares, return_counts=True)
     lowest, highest = estimate - reach * estimate, estimate + reach * (1 - estimate)
-    wide = Mean(estimate, parts.real, parts.imag, repeats.astype(float), lowest, highest).interval()
-    return Interval(estimate, max(0.0, wide.low), min(1.0, wide.high))
+    return clipped(Mean(estimate, parts.real, parts.imag, repeats.astype(float), lowest, highest))
 
 
 def krippendorff_alpha(units: Sequence[Sequence[float]], is_nominal: bool) -> float | None:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from gaugeblock.stats.clustered import Mean, clustered_mean
 
-# Fewer rows than this show nothing of their own spread.
+# Fewer tasks than this show nothing of their own spread.
 _FEWEST = 5
 
 
@@ -21,7 +21,9 @@ def contrast(
     values, sides = np.asarray(values, float), np.asarray(sides, int)
     stratum = np.unique(strata, return_inverse=True)[1]
     cell, known = 2 * stratum + (sides > 0), (sides != 0) & ~np.isnan(values)
-    sizes = np.bincount(cell[known], minlength=2 * len(stratum)).reshape(-1, 2)
+    present = {(one, tasks[at]) for at, one in enumerate(cell.tolist()) if known[at]}
+    cells = np.array([one for one, _ in present], int)
+    sizes = np.bincount(cells, minlength=2 * len(stratum)).reshape(-1, 2)
     kept = np.flatnonzero(known & (sizes.min(axis=1) >= _FEWEST)[stratum])
     if not len(kept):
         return None

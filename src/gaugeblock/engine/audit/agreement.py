@@ -15,7 +15,7 @@ from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.audit.cases import Entry
 from gaugeblock.engine.audit.voices import numbers
-from gaugeblock.stats.agreement import concordance, krippendorff_alpha
+from gaugeblock.stats.agreement import balanced_mean, clipped, concordance, krippendorff_alpha
 from gaugeblock.stats.clustered import Array, clustered_mean
 
 
@@ -127,7 +127,7 @@ def agreement(marked: Marked, scores: Array | None) -> Agreement:
     if credits is not None:
         accuracy = clustered_mean(credits, tasks, (0, 1)).interval()
         if marked.kind != "graded" and len(set(marked.labels)) > 1:
-            balanced = clustered_mean(credits, tasks, (0, 1), marked.labels).interval()
+            balanced = clipped(balanced_mean(credits, tasks, (0, 1), marked.truths))
     if marked.kind == "pairwise":
         if len(decided := np.flatnonzero(marked.truths != 0.5)):
             right = np.nan_to_num(1 - np.abs(marked.values - marked.truths))[decided]
@@ -145,11 +145,11 @@ def baseline(marked: Marked) -> Baseline | None:
     if marked.kind == "graded":
         answer = median(marked.truths.tolist())
     credits = marked.credit(numbers([answer]), marked.truths)
-    classes = marked.labels if marked.kind == "pass_fail" else None
+    classes = marked.truths if marked.kind == "pass_fail" else np.zeros(len(marked))
     return Baseline(
         answer,
         clustered_mean(credits, marked.tasks, (0, 1)).interval(),
-        clustered_mean(marked.credits - credits, marked.tasks, (-1, 1), classes).interval(),
+        clipped(balanced_mean(marked.credits - credits, marked.tasks, (-1, 1), classes), (-1, 1)),
     )
 
 

@@ -143,7 +143,7 @@ def _difficulty(marked: Marked, others: Sequence[Array]) -> tuple[list[str], str
         return [], "it takes a `difficulty` column, or two other judges' recorded verdicts", ()
     right = np.mean([values == marked.truths for values in others], axis=0)
     note = f"under half, under 80%, or more of {len(others)} other recorded judges are right"
-    bands = np.searchsorted([0.5, 0.8], right, "right")
+    bands = np.digitize(right, [0.5, 0.8]).tolist()
     return [_DIFFICULTIES[band] for band in bands], note, _DIFFICULTIES
 
 

@@ -10,7 +10,7 @@ from gaugeblock.store.events import Proposed
 
 
 def searched_tasks(space: Workspace, named: Named) -> set[str]:
-    """Those labelled before the last search that made the rule, or that it may descend from."""
+    """The development tasks of the last search that made the rule, or a possible ancestor."""
     rule, made = _unbound(named.criterion.rule), []
     found: dict[int, Rule] = {}
     for seq, _, event in space.ledger.of(Proposed):
@@ -24,7 +24,8 @@ def searched_tasks(space: Workspace, named: Named) -> set[str]:
     if named.name.startswith("column:") and not _may_descend(rule, found.values()):
         return set()
     last = max(made or (found if _may_descend(rule, found.values()) else ()), default=0)
-    return space.vault.tasks_labelled_before(last)
+    tiers = space.vault.tiers()
+    return {task for task in space.vault.tasks_labelled_before(last) if tiers.get(task) == "dev"}
 
 
 def _unbound(rule: Rule) -> Rule:
