@@ -347,7 +347,8 @@ class Project:
 
         hints = naming.placeholders_of(criterion)
         table = None if source is None else self._read(source, columns, hints, labelled=True)
-        with self._open("write" if open_final else "read", calling, source) as space:
+        records = open_final and self.path.exists()
+        with self._open("write" if records else "read", calling, source) as space:
             result = audit(space, table, criterion, handpicked, open_final, save, seed)
             return space.unless_dry(result)
 

@@ -13,7 +13,7 @@ JUDGE_PREFIX = "judge."
 SWAPPED_SUFFIX = ".swapped"
 
 
-class Case(Struct, frozen=True, omit_defaults=True):
+class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     """An input with one output or a pair. It has no label, so no rule can read one."""
 
     input: str
@@ -31,7 +31,7 @@ class Case(Struct, frozen=True, omit_defaults=True):
         return self.outputs[0]
 
 
-class Row(Struct, frozen=True, omit_defaults=True):
+class Row(Struct, frozen=True, omit_defaults=True, gc=False):
     """A case with everything about it that a rule must not see."""
 
     case: Case

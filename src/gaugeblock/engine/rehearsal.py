@@ -9,6 +9,7 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.judges.opinion import shown
 from gaugeblock.judges.prompted import Judge
 from gaugeblock.rules import Batch, Criterion, Standard
+from gaugeblock.rules.stability import broken_stabilities
 from gaugeblock.search import author
 from gaugeblock.search.development import Brief, Development, Effort
 from gaugeblock.search.exam import Exam
@@ -23,6 +24,7 @@ def rehearse_contest(space: Workspace, sides: Iterable[Criterion], opens_gate: b
     for criterion in sides:
         for sample in _samples(space)[: 1 + opens_gate]:
             sample.judgments(criterion)
+        broken_stabilities(criterion, _samples(space)[0].frame(criterion, criterion.granted).batch)
 
 
 def rehearse_search(

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from itertools import compress, repeat
-from operator import is_
+from operator import contains, is_, itemgetter
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from gaugeblock.core.cases import JUDGE_PREFIX, Kind, Tier, Verdict
 from gaugeblock.core.errors import InputError
-from gaugeblock.tables import chat
+from gaugeblock.tables import chat, limits
 from gaugeblock.tables.cells import CellError, as_text
 from gaugeblock.tables.labels import Labels
 from gaugeblock.tables.layout import Layout
@@ -21,6 +21,18 @@ T = TypeVar("T")
 
 _TIERS: dict[str, Tier | None] = {"": None} | {tier: tier for tier in get_args(Tier)}
 _PRINTED_FLOAT = re.compile(r"(-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9]))?")
+
+
+def _is_plain_text(cells: list[Any]) -> bool:
+    """Whether no cell needs cleaning or could hold JSON, found without a Python call for each."""
+    if set(map(type, cells)) != {str} or max(map(len, cells)) > limits.CELL_CHARACTERS:
+        return False
+    starts = set(map(itemgetter(slice(1)), cells))
+    return (
+        starts.isdisjoint("[{")
+        and all(map(str.isascii, cells))
+        and not any(map(contains, cells, repeat("\r")))
+    )
 
 
 class Fields:
@@ -55,7 +67,7 @@ class Fields:
         return self._texts("context", chat.context_text)
 
     def identifiers(self, name: str) -> list[str]:
-        return [text.strip() for text in self._texts(name, as_text)]
+        return list(map(str.strip, self._texts(name, as_text)))
 
     def databases(self, folder: Path) -> list[str]:
         written = self.identifiers("database")
@@ -74,6 +86,8 @@ class Fields:
         return [found[text] for text in written]
 
     def splits(self) -> list[Tier | None]:
+        if "split" not in self._headings:
+            return [None] * len(self._sheet.records)
         written = self.identifiers("split")
         for index, text in enumerate(written):
             if text.lower() not in _TIERS:
@@ -121,7 +135,10 @@ class Fields:
             raise self._unusable(index, name, error) from None
 
     def _texts(self, name: str, read: Callable[[object], str]) -> list[str]:
-        texts = self._read(name, read, "")
+        if name not in self._headings:
+            return [""] * len(self._sheet.records)
+        cells: list[Any] = self._sheet.cells(self._headings[name])
+        texts = cells if _is_plain_text(cells) else self._read(name, read, "")
         # A numeric column saved as text has 42.0 where every other format has 42.
         if any(texts) and all(map(_PRINTED_FLOAT.fullmatch, texts)):
             return [text.removesuffix(".0") for text in texts]

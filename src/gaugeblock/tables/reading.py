@@ -1,6 +1,7 @@
 """From a user's file to rows."""
 
 import gc
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -34,6 +35,8 @@ class Table(Struct):
     """What gave the verdicts in each column, where the file is a log that says so."""
     notes: list[str] = []
     """What the user should be told about it."""
+    path: str = "FILE"
+    """As the user gave it, for the commands that are suggested."""
 
 
 def read_table(
@@ -98,7 +101,8 @@ def _read(
     ]
     _refuse_totals(sheet, rows[-1].case)
     judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
-    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred, judges, sheet.notes)
+    path = os.fspath(source) if isinstance(source, str | os.PathLike) else "FILE"
+    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred, judges, sheet.notes, path)
 
 
 def _refuse_totals(sheet: Sheet, last: Case) -> None:

@@ -21,6 +21,8 @@ class Values(dict[object, Verdict | None]):
     def __missing__(self, cell: object) -> Verdict | None:
         if (type(cell) is float or type(cell) is int) and abs(cell) < LARGEST_EXACT_INTEGER:
             return float(cell)
+        if type(cell) is bool:
+            return self["true" if cell else "false"]
         value = self._read(cell)
         # Only text is remembered, since True and 1 are one key to a dict.
         if len(self) < _REMEMBERED_AT_MOST and (type(cell) is str or cell is None):

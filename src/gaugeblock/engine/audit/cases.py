@@ -54,7 +54,7 @@ class Cases:
         """On these cases, with the audited criterion unless another, or none, is given."""
         criterion = self.reference if criterion is None else criterion
         if self.table and not file:
-            file = "FILE" if self.table.name == "the rows" else self.table.name
+            file = self.table.path
         words = ["gaugeblock", verb, *filter(None, [file])]
         if self.table:
             words += [w for pair in self.table.mapped.items() for w in ("--column", "=".join(pair))]

@@ -192,7 +192,7 @@ class Account:
             yield "Which ruler is right. That takes labels on the cases where they disagree."
 
     def steps(self, criteria: Sequence[naming.Reference], wants_rows: bool) -> Iterator[Step]:
-        names = [table.name for table in self.joined.tables]
+        names = [table.path for table in self.joined.tables]
         command = ["gaugeblock", "compare", *names]
         if self._cannot_split and self.rulers[0].is_recorded:
             judges = [judge for ruler in self.rulers for judge in ruler.judges.values()]
