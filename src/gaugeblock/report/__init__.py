@@ -1,1 +1,5 @@
-"""`gaugeblock report`."""
+"""`gaugeblock report`: one HTML file that works offline. Start at `assembly.py`."""
+
+from gaugeblock.report.assembly import Report, report
+
+__all__ = ["Report", "report"]
