@@ -163,6 +163,9 @@ def test_a_persons_prompt_is_not_searched_but_one_with_a_fitted_line_is(project,
     pasted = prompt_file(f"{scripted.TRUTHFUL}\n{start.read_text()}", "pasted.md")
     counts = [project.audit(criterion=c, **options).labels for c in (start, finalist, pasted)]
     assert counts == [24, 0, 0]
+    own = prompt_file("{input}\n{output}\nIs the answer short? Reply YES or NO.", "own.md")
+    scores = [project.score(rows, criterion=c, **options) for c in (start, finalist, pasted, own)]
+    assert [score.labels_used for score in scores] == [*counts, 24]
 
 
 def tiered(flip=()):

@@ -85,14 +85,23 @@ def test_development_labels_serve_only_what_no_search_touched(project, tmp_path)
     )
 
     def used(criterion, file=rows[:150]):
-        return project.score(file, criterion=criterion).labels_used
+        count = project.score(file, criterion=criterion).labels_used
+        assert count == project.audit(file, criterion=criterion).labels
+        return count
 
-    assert (used("v1"), used("column:apart")) == (60, 60)
-    assert (used("v2"), used("column:good"), used(edited)) == (0, 0, 0)
+    assert (used("v1"), used("column:apart"), used("column:good")) == (60, 60, 60)
+    assert (used("v2"), used("column:good>=1"), used(edited)) == (0, 0, 0)
     assert "seen by a search" in project.score(rows[:150]).corrected_note
     assert used("v2", rows) == 50
     project.add([row | {"split": "dev"} for row in unseen[150:]])
     assert used("v2", rows) == 50
+
+
+def test_a_column_that_is_all_that_a_search_found_counts_as_searched(project):
+    rows = judged_rows(30, x=1)
+    project.evolve(rows)
+    assert project.score(rows, criterion="column:x").labels_used == 0
+    assert project.audit(rows, criterion="column:x").labels == 0
 
 
 def test_the_rows_that_a_rule_was_fitted_to_do_not_flatter_it(project):

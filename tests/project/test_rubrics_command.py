@@ -8,6 +8,7 @@ from made_up import write
 from mock_server import MockServer
 
 import gaugeblock as gb
+from gaugeblock.engine import fair_labels
 from gaugeblock.engine.rubrics.contents import of_cell
 from gaugeblock.rules import Card, Criterion, Prompt, Rubric
 
@@ -138,15 +139,23 @@ def test_sealed_rows_stay_out_whatever_their_labels(tmp_path, server):
         project.rubrics(sealed, model="openai/mock")
 
 
-def test_development_rows_are_used_for_the_evolved_rubric_only_if_nothing_else_is_left(project):
+def test_searched_rows_are_used_only_if_nothing_else_is_left(project, monkeypatch):
     project.add(seen := rows(8, "seen"))
     assert project.rubrics(seen + rows(4), model=judge).cases == 12
     project.challenge(Criterion(rule=Prompt(text="Judge it.", criteria=("No LEAK",))), model=judge)
+    assert project.rubrics(seen + rows(4), model=judge).cases == 12
+    monkeypatch.setattr(fair_labels, "_last_search", lambda space, rule: space.ledger.next_seq)
     fresh = project.rubrics(seen + rows(4), model=judge)
     assert (fresh.criterion, fresh.cases, fresh.left_out) == ("v1", 4, {"development": 8})
     stale = project.rubrics(seen, model=judge)
     assert "8 development rows" in stale.summary and "flatter" in stale.unproven[0]
     assert accuracies(stale)["evolved"] == 0.625
+
+
+def test_handpicked_rows_are_used_only_if_nothing_else_is_left(project):
+    project.add(picked := rows(8, "picked"), handpicked=True)
+    assert project.rubrics(picked + rows(4), model=judge).left_out == {"handpicked": 8}
+    assert "Only handpicked" in project.rubrics(picked, model=judge).unproven[0]
 
 
 def test_a_missing_rubric_is_left_out_with_the_reason(project):

@@ -17,7 +17,7 @@ from gaugeblock.engine.prompts import Setting
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Panel, Prompt, Rule, Standard
-from gaugeblock.rules.binding import with_models
+from gaugeblock.rules.binding import unbound
 
 DEFAULT_AUDITOR = Path(__file__).with_name("auditor.md")
 
@@ -34,7 +34,7 @@ def appoint(
     name, criterion = naming.resolve(space, source, cases)
     name, rule = name if reference else "the default auditor", _plain(criterion.rule)
     for version in space.history.versions:
-        if _unbound(naming.resolve(space, version).criterion.rule) == _unbound(rule):
+        if unbound(_plain(naming.resolve(space, version).criterion.rule)) == unbound(rule):
             raise CriterionError(
                 f"The auditor is this project's {version}, which cannot audit what it has shaped.",
                 "Leave out --auditor, or name a judge that has never been a version here.",
@@ -89,8 +89,3 @@ def _plain(rule: Rule) -> Rule:
     if isinstance(rule, Prompt):
         return replace(rule, both_orders=False, probabilities=False)
     return rule
-
-
-def _unbound(rule: Rule) -> Rule:
-    """On another model it is still the standard that the system was evolved to meet."""
-    return with_models(_plain(rule), dict.fromkeys(rule.needs.models, ""))

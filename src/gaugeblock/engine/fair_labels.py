@@ -1,56 +1,87 @@
-"""Which of a file's labels may measure a criterion: unsealed, drawn at random, and unsearched."""
+"""Which labels may measure a criterion: unsealed, drawn at random, and unsearched.
 
-from collections.abc import Sequence
+Every command that reports a figure asks here. No label's value is read.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
 from gaugeblock.core.cases import Row
 from gaugeblock.engine.judging import tiers_of
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Criterion, Rule
+from gaugeblock.rules import Column, Criterion, Detector, Panel, Prompt, Rubric, Rule
+from gaugeblock.rules.binding import unbound
 from gaugeblock.store.events import Proposed
 
-Bar: TypeAlias = Literal["sealed", "handpicked", "searched"]
+Unfair: TypeAlias = Literal["handpicked", "searched"]
+Bar: TypeAlias = Literal["sealed"] | Unfair
 
 
-def bars(space: Workspace, criterion: Criterion, rows: Sequence[Row]) -> list[Bar | None]:
-    """Why a label on each row could not be used, if it could not. No label's value is read."""
-    vault = space.vault
-    if not vault.tiers() and not any(row.split for row in rows):
+def bars(space: Workspace, criterion: Criterion | None, rows: Sequence[Row]) -> list[Bar | None]:
+    """Why a label on each row of a file could not be used, if it could not."""
+    if not space.vault.tiers() and not any(row.split for row in rows):
         return [None] * len(rows)
-    stored = vault.all_labels(space.ledger.next_seq)
-    picked = (key for key, label in stored.items() if label.layer or label.drawn != "random")
-    seen = vault.all_labels(_last_search(space, criterion.rule))
-    by_task: dict[str, Bar] = {row.task: "searched" for row in vault.rows(seen).values()}
-    by_task |= {row.task: "handpicked" for row in vault.rows(picked).values()}
+    unfair = unfair_tasks(space, criterion)
     return [
-        "sealed" if tier in ("gate", "final") else by_task.get(task)
-        for tier, task in zip(tiers_of(space, rows), vault.tasks_of(rows), strict=True)
+        "sealed" if tier in ("gate", "final") else unfair.get(task)
+        for tier, task in zip(tiers_of(space, rows), space.vault.tasks_of(rows), strict=True)
     ]
+
+
+def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unfair]:
+    """The project's tasks whose labels give no fair figure, even once they are open."""
+    vault, tiers = space.vault, space.vault.tiers()
+    seen = vault.tasks_labelled_before(_last_search(space, criterion.rule) if criterion else 0)
+    searched: dict[str, Unfair] = {task: "searched" for task in seen if tiers.get(task) == "dev"}
+    labels = vault.all_labels(space.ledger.next_seq)
+    picked = (key for key, label in labels.items() if label.layer or label.drawn != "random")
+    return searched | {row.task: "handpicked" for row in vault.rows(picked).values()}
 
 
 def _last_search(space: Workspace, rule: Rule) -> int:
-    """The event of the last search that the rule may descend from, or else 0.
-
-    Nothing records where a person's edit came from. So a rule is taken to descend from any finalist
-    that it has a part in common with, unless it was frozen before that search.
-    """
-    frozen = [
-        (seq, event.search, Criterion.from_toml(event.criterion).rule)
-        for seq, _, event in space.ledger.of(Proposed)
-    ]
-    born, parts = next((seq for seq, _, its in frozen if its == rule), None), _parts(rule)
-    return max(
-        (
-            seq
-            for seq, search, found in frozen
-            if search
-            and (found == rule or ((born is None or seq < born) and parts & _parts(found)))
-        ),
-        default=0,
-    )
+    """The event of the last search that the rule may come from, or else 0."""
+    rule, born = unbound(rule), space.ledger.next_seq
+    finalists: dict[int, Rule] = {}
+    for seq, _, event in space.ledger.of(Proposed):
+        frozen = unbound(Criterion.from_toml(event.criterion).rule)
+        if event.search:
+            finalists[seq] = frozen
+        if frozen == rule:
+            born = min(born, seq)
+    made = [seq for seq, found in finalists.items() if found == rule]
+    if born not in made and any(_may_copy(rule, f) for seq, f in finalists.items() if seq < born):
+        return max(made or finalists)
+    # A search that ends on the judge that it was given has fitted nothing.
+    return 0 if born not in made and _is_plain(rule) else max(made, default=0)
 
 
-def _parts(rule: Rule) -> set[str]:
-    """Any two rules that ask a model may share its instructions."""
-    checks = (detector.check for detector in rule.detectors())
-    return {*rule.needs.columns, *checks, *(["a model"] if rule.needs.models else [])}
+def _is_plain(rule: Rule) -> bool:
+    """Whether it is a column or a prompt with none of the settings that a search fits."""
+    if isinstance(rule, Prompt):
+        return rule.pass_at is None and not rule.criteria
+    return isinstance(rule, Column) and rule.pass_at is None
+
+
+def _may_copy(rule: Rule, finalist: Rule) -> bool:
+    """Nothing records where an edit came from, so most copies cannot be told from new rules."""
+    if isinstance(rule, Column):
+        # A search that ends on one column has chosen it, whatever guards it sets in the root.
+        is_single = isinstance(getattr(finalist, "expression", finalist), Column | Detector)
+        is_all_of_it = is_single and finalist.needs.columns == (rule.name,)
+        return is_all_of_it if _is_plain(rule) else rule.name in finalist.needs.columns
+    if isinstance(rule, Prompt) and _is_plain(rule):
+        return any(line in rule.text for line in _written(finalist))
+    return True
+
+
+def _written(rule: Rule) -> Iterator[str]:
+    """The lines that a search may have put into a rule."""
+    if isinstance(rule, Panel):
+        yield from (line for member in rule.of for line in _written(member))
+    elif isinstance(rule, Rubric):
+        yield from (card.text for card in rule.cards)
+    elif isinstance(rule, Prompt):
+        yield from rule.criteria
+    else:
+        settings = (detector.settings for detector in rule.detectors())
+        yield from (one["requirement"] for one in settings if "requirement" in one)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from gaugeblock.rules.expressions import Detector
+from gaugeblock.rules.panel import Rule
 
 T = TypeVar("T")
 
@@ -29,3 +30,8 @@ def with_models(rule: T, models: Mapping[str, str]) -> T:
 
     rebound: T = bound(rule)
     return rebound
+
+
+def unbound(rule: Rule) -> Rule:
+    """The rule without its models, since on another model it is still the same standard."""
+    return with_models(rule, dict.fromkeys(rule.needs.models, ""))

@@ -117,11 +117,6 @@ class Vault:
             WHERE key IN (SELECT key FROM labels WHERE verdict != 'null' AND event < ?)"""
         return {task for (task,) in self._db.execute(query, (seq,))}
 
-    def handpicked_keys(self) -> set[str]:
-        """The cases that a person chose to label or to unseal."""
-        labels = self.all_labels(self._ledger.next_seq).items()
-        return {k for k, one in labels if one.drawn != "random" or one.layer == "regression"}
-
     def _cases(self, tasks: Iterable[str], before: int) -> list[Stored]:
         labels = self.all_labels(before)
         stored = []

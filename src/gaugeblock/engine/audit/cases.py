@@ -13,14 +13,13 @@ from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row, Tier,
 from gaugeblock.core.errors import CriterionError, InputError, ProjectError
 from gaugeblock.engine import naming
 from gaugeblock.engine.audit import labellers
-from gaugeblock.engine.audit.searched import searched_tasks
+from gaugeblock.engine.fair_labels import Unfair, unfair_tasks
 from gaugeblock.engine.judging import criterion_for, tiers_of, with_tasks
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.store.identity import case_keys
 from gaugeblock.tables import Table
 
-Standing: TypeAlias = Literal["fresh", "searched", "handpicked"]
+Standing: TypeAlias = Literal["fresh"] | Unfair
 """Only a fresh label, drawn at random and unseen by the criterion's search, gives an accuracy."""
 
 _MOST_UNLABELLED = 10_000
@@ -78,10 +77,14 @@ def gather(
     blind = [row if is_open[at] else replace(row, label=None) for at, row, _ in voted]
     named = _resolve(space, replace(source, rows=blind, kind=kind), reference)
     naming.check_fit(space, named, blind, source.name)
-    standings = _standings(space, table, source, named, handpicked)
+    unfair = unfair_tasks(space, named.criterion)
+    needs_matching = table and (unfair or "final" in tiers)
+    tasks = space.vault.tasks_of(source.rows) if needs_matching else [row.task for row in rows]
+    standings: list[Standing] = [
+        "handpicked" if handpicked else unfair.get(task, "fresh") for task in tasks
+    ]
     inside = [one for one in voted if not named.criterion.exclusion(one.row.case)]
     entries = [Entry(row, votes, standings[at]) for at, row, votes in inside if is_open[at]]
-    tasks = space.vault.tasks_of(source.rows) if "final" in tiers else []
     final = [
         Entry(replace(row, task=tasks[at]), votes, standings[at])
         for at, row, votes in inside
@@ -165,28 +168,6 @@ def _resolve(space: Workspace, table: Table, reference: naming.Reference) -> Nam
             "Audit its scores, or pass `--column label=` to leave the labels out.",
         )
     return named
-
-
-def _standings(
-    space: Workspace, table: Table | None, source: Table, named: Named, handpicked: bool
-) -> list[Standing]:
-    rows = source.rows
-    if handpicked:
-        return ["handpicked"] * len(rows)
-    standings: list[Standing] = ["fresh"] * len(rows)
-    if searched := searched_tasks(space, named):
-        tasks = space.vault.tasks_of(rows) if table else [row.task for row in rows]
-        standings = ["searched" if task in searched else "fresh" for task in tasks]
-    if picked := space.vault.handpicked_keys():
-        keys = (
-            [key for key, _ in case_keys(rows)]
-            if table
-            else [case.key for case in space.vault.open_cases(_MOST_UNLABELLED)]
-        )
-        standings = [
-            "handpicked" if key in picked else was for key, was in zip(keys, standings, strict=True)
-        ]
-    return standings
 
 
 def _affordable(entries: list[Entry], seed: int) -> list[Entry]:

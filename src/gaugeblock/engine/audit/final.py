@@ -8,6 +8,7 @@ from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.cases import Cases
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.audit.voices import scores_of
+from gaugeblock.engine.fair_labels import unfair_tasks
 from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.stats.clustered import Array
@@ -58,8 +59,8 @@ def open_final(space: Workspace, cases: Cases, why: str, handpicked: bool) -> Fi
         stored = space.vault.final_cases(space.ledger.of(FinalOpened)[-1].seq)
         stored = [case for case in stored if not criterion.exclusion(case.row.case)]
         voted = labellers.merged([case.row for case in stored], cases.kind, are_stored=True)
-        picked = space.vault.handpicked_keys()
-        rows, counted = [v.row for v in voted], [stored[v.at].key not in picked for v in voted]
+        unfair = unfair_tasks(space, criterion)
+        rows, counted = [v.row for v in voted], [v.row.task not in unfair for v in voted]
     subject = Subject(space, named, rows)
     verdicts = [judgment.verdict for judgment in subject.judgments]
     marked = Marked.of(rows, verdicts, counted, subject.kind, cases.kind)

@@ -12,6 +12,7 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine import naming
+from gaugeblock.engine.fair_labels import Bar
 from gaugeblock.engine.library.survey import rubrics_in
 from gaugeblock.engine.prompts import Setting
 from gaugeblock.engine.rubrics import choosing, contents
@@ -90,7 +91,8 @@ def rubrics(
     named = naming.resolve(space, reference, setting) if reference else naming.current(space)
     standard = named.criterion if named else Standard()
     evolved = contents.of_rule(named.criterion.rule) if named else ()
-    chosen = choosing.choose(space, table, column, standard, bool(evolved))
+    measured = named.criterion if named and evolved else None
+    chosen = choosing.choose(space, table, column, standard, measured)
     exam = _exam(space, table, chosen, standard, column, ask)
     cases = exam.batch.cases
     offered: dict[str, Sequence[Items | None]] = {
@@ -121,7 +123,7 @@ def rubrics(
         notes.append(f"Rows left out: {choosing.described(chosen.left_out)}.")
     if unwritten := offered["own"].count(None):
         notes.append(f"The judge wrote no readable rubric for {plural(unwritten, 'row')}.")
-    is_flattered = bool(evolved and chosen.development)
+    is_flattered = chosen.bar == "searched"
     step = Step("gaugeblock evolve FILE", "evolve a rubric on other labelled rows")
     if is_flattered:
         step = Step("gaugeblock rubrics NEW_FILE", "measure it on rows that no search has seen")
@@ -138,7 +140,7 @@ def rubrics(
         unavailable=unavailable,
         left_out=chosen.left_out,
         notes=notes,
-        unproven=list(_limits(conditions, exam, is_flattered)),
+        unproven=list(_limits(conditions, exam, chosen.bar)),
         cost=space.spent,
         next=[step],
     )
@@ -215,8 +217,10 @@ def _summary(conditions: dict[str, Condition], exam: Exam, is_flattered: bool) -
     )
 
 
-def _limits(conditions: dict[str, Condition], exam: Exam, is_flattered: bool) -> Iterator[str]:
-    if is_flattered:
+def _limits(conditions: dict[str, Condition], exam: Exam, bar: Bar | None) -> Iterator[str]:
+    if bar == "handpicked":
+        yield "Only handpicked rows were left: no fair sample, and a search may have seen them."
+    if bar == "searched":
         yield "Only development rows were left, and they flatter a rubric that was evolved on them."
     if not exam.labels.vary:
         yield "Every label is the same, so a judge that always gives it scores in full."
