@@ -1,6 +1,7 @@
 """What gets judged, and the row of a user's file that it came from."""
 
-from typing import Literal, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
 
@@ -11,6 +12,9 @@ Verdict: TypeAlias = str | float
 
 JUDGE_PREFIX = "judge."
 SWAPPED_SUFFIX = ".swapped"
+
+T = TypeVar("T")
+_OTHER_SIDE = {"_a": "_b", "_b": "_a"}
 
 
 class Case(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -46,3 +50,24 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def has(self, column: str) -> bool:
         return column in self.case.columns or column in self.blank
+
+
+def counterpart(column: str) -> str:
+    """Columns such as `context_a` change sides with their output."""
+    return column[:-2] + _OTHER_SIDE.get(column[-2:], column[-2:])
+
+
+def exchanged(cells: Mapping[str, T]) -> dict[str, T]:
+    """A pair's cells the other way round. The names keep their order, which a prompt shows."""
+    return {name: cells.get(counterpart(name), cell) for name, cell in cells.items()}
+
+
+def first_tasks(tasks: Iterable[str], sizes: Mapping[str, int], most: int) -> list[str]:
+    """Whole tasks, in the order given, until they hold `most` rows."""
+    chosen = []
+    for task in tasks:
+        if most <= 0:
+            break
+        chosen.append(task)
+        most -= sizes[task]
+    return chosen

@@ -1,4 +1,4 @@
-"""The spellings of verdicts, as people, judges and spreadsheets write them."""
+"""Verdicts: how people, judges and spreadsheets spell them, and what each is worth."""
 
 import math
 import re
@@ -7,6 +7,8 @@ from decimal import Decimal
 from numbers import Real
 
 from gaugeblock.core.cases import Verdict
+
+_WORTH: dict[Verdict, float] = {"pass": 1, "a": 1, "tie": 0.5, "fail": 0, "b": 0}
 
 # Left out because they have two meanings: `x` (a tick or a cross) and `right` (correct, or b).
 _SPELLINGS: dict[str | None, str] = {
@@ -91,3 +93,17 @@ def _grade(digits: str) -> float | None:
     if math.isinf(grade):
         raise ValueError(f"{digits} is not a finite grade")
     return None if math.isnan(grade) else grade
+
+
+def worth(verdict: Verdict) -> float:
+    return _WORTH[verdict] if verdict in _WORTH else float(verdict)
+
+
+def as_score(verdict: Verdict) -> float:
+    """What a verdict adds to a rate. That counts the wins for `a`, and a tie is not one."""
+    return 0.0 if verdict == "tie" else float(worth(verdict))
+
+
+def mirrored(verdict: Verdict) -> Verdict:
+    """The same preference, once the outputs have changed places."""
+    return "b" if verdict == "a" else "a" if verdict == "b" else verdict

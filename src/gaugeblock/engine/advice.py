@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from gaugeblock.core.decisions import Decision, Step
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
-from gaugeblock.engine.wording import plural
 from gaugeblock.store.tiers import SEALING_STARTS
 
 

@@ -65,6 +65,7 @@ def hear(
 
     differ = [len(set(match.pair.case.outputs)) > 1 for match in matches]
     pairs = [match.pair for match, differs in zip(matches, differ, strict=True) if differs]
+    # Its columns are those that both files agree on, so none belongs to a side.
     swapped = [replace(p, case=replace(p.case, outputs=p.case.outputs[::-1])) for p in pairs]
     orders = (judge(space, auditor.criterion, rows, ask) for rows in (pairs, swapped))
     heard = zip(*orders, strict=True)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.verdicts import as_score
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.fair_labels import Bar, bars
 from gaugeblock.engine.judging import bounds_of
-from gaugeblock.engine.record import as_score
-from gaugeblock.engine.wording import KINDS, plural
+from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean

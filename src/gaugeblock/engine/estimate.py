@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Ask, Cost, Reply, Request
 from gaugeblock.core.hashing import digest
-from gaugeblock.engine.wording import plural
+from gaugeblock.core.wording import plural
 from gaugeblock.models import Models
 
 

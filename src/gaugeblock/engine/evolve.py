@@ -10,6 +10,7 @@ from gaugeblock import checks, sandbox
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import intake, naming
 from gaugeblock.engine.advice import nothing_found
 from gaugeblock.engine.candidates import freeze, thaw
@@ -20,7 +21,7 @@ from gaugeblock.engine.naming import Named
 from gaugeblock.engine.rehearsal import rehearse_contest, rehearse_search
 from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.wording import judge_roles, plural
+from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS, WITHOUT_MODELS
 from gaugeblock.rules import Standard

@@ -16,13 +16,13 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import CriterionError, InputError, ModelError, SandboxUnavailableError
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.verdicts import worth
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.auditor import DEFAULT_AUDITOR, appoint, hear, shared_models
 from gaugeblock.engine.judging import bounds_of, judge
 from gaugeblock.engine.matches import Match, matched
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.judges.opinion import worth
 from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean
 from gaugeblock.store.events import FinalAudited

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import Kind, Row, Tier, Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
-from gaugeblock.engine.wording import KINDS, plural
+from gaugeblock.core.verdicts import worth
+from gaugeblock.core.wording import plural
+from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store import tiers
 from gaugeblock.store.events import Added, Revealed
@@ -250,6 +252,4 @@ class _Intake:
 
 def _class(verdicts: list[Verdict]) -> float:
     """What a task is stratified by: its mean grade, or its mix of labels."""
-    if isinstance(verdicts[0], float):
-        return round(fmean(map(float, verdicts)), 2)
-    return round(fmean({"pass": 1, "a": 1, "tie": 0.5}.get(str(v), 0) for v in verdicts), 2)
+    return round(fmean(map(worth, verdicts)), 2)

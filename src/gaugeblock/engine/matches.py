@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import JUDGE_PREFIX, Case, Row
 from gaugeblock.core.errors import InputError
-from gaugeblock.engine.wording import plural
+from gaugeblock.core.wording import plural
 from gaugeblock.tables import Table
 
 

@@ -1,6 +1,7 @@
 """From the name of a criterion to the criterion, and whether it can judge the cases at hand."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from gaugeblock.engine.prompts import Setting, fitted, grade_range
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.judges.template import placeholders
-from gaugeblock.models.providers import PROVIDERS
+from gaugeblock.models.providers import is_hosted
 from gaugeblock.rules import Column, Criterion, Prompt, Rule, Standard
 from gaugeblock.rules.binding import with_models
 from gaugeblock.rules.criterion import is_hidden
@@ -34,6 +35,26 @@ class Named(NamedTuple):
 def current(space: Workspace) -> Named | None:
     version = space.history.current
     return resolve(space, version) if version else None
+
+
+def recorded_judges(rows: Sequence[Row]) -> list[str]:
+    names = set[str]().union(*(row.case.columns for row in rows))
+    return sorted(n for n in names if n.startswith(JUDGE_PREFIX) and not n.endswith(SWAPPED_SUFFIX))
+
+
+def usual(space: Workspace, table: Table, option: str) -> str:
+    """The criterion to use if `option` names none: the current one, or the one recorded judge."""
+    if space.history.current:
+        return "current"
+    names = [f"column:{name.removeprefix(JUDGE_PREFIX)}" for name in recorded_judges(table.rows)]
+    if len(names) != 1:
+        listed = ", ".join(map(shlex.quote, names[:10])) + (", …" if len(names) > 10 else "")
+        raise CriterionError(
+            f"There is no current criterion, and {table.name} has "
+            f"{len(names) or 'no'} recorded judges (judge.NAME columns).",
+            f"Give {option}, such as {listed or 'column:NAME, or a .md or .toml file'}.",
+        )
+    return names[0]
 
 
 def in_project(space: Workspace, reference: Reference) -> Named:
@@ -138,7 +159,7 @@ def incumbent(space: Workspace) -> Named | None:
     """The current version. Once any model is named, it may ask the hosted ones named for it."""
     frozen = space.history.frozen(space.history.current or "")
     for role, model in frozen.roles.items() if frozen and space.judges else ():
-        if role.startswith("judge") and model.partition("/")[0] in PROVIDERS:
+        if role.startswith("judge") and is_hosted(model):
             space.models.allow(model)
     return current(space)
 

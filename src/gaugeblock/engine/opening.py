@@ -3,9 +3,9 @@
 from math import log2
 from statistics import fmean
 
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import plan_look
 from gaugeblock.gates.paired import detectable_gain, paired_gate, tasks_to_settle

@@ -6,10 +6,11 @@ from msgspec import Struct
 
 from gaugeblock.core.cases import Kind, Tier
 from gaugeblock.core.decisions import Step
-from gaugeblock.engine.wording import KINDS, plural
+from gaugeblock.core.wording import plural
+from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import plan_look, remaining
-from gaugeblock.models.providers import PROVIDERS
+from gaugeblock.models.providers import as_argument
 from gaugeblock.store.events import Event, Proposed
 from gaugeblock.store.history import History
 from gaugeblock.store.ledger import Entry
@@ -105,12 +106,11 @@ def _resume(frozen: Proposed) -> Step:
 
 
 def _models(frozen: Proposed) -> str:
-    """The options that name its judges. A function or a command is known only by its hash."""
+    """The options that name its judges."""
     judges = [
         m for role, m in frozen.roles.items() if role.startswith("judge") and m in frozen.criterion
     ]
-    hosted = [m if m.partition("/")[0] in PROVIDERS else "MODEL" for m in judges]
-    return "".join(f" --model {shlex.quote(model)}" for model in hosted)
+    return "".join(f" --model {shlex.quote(as_argument(model))}" for model in judges)
 
 
 class LogEntry(Struct, frozen=True):

@@ -15,6 +15,7 @@ from gaugeblock.engine.compare.crossing import by_system, cross, layers
 from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, coded
 from gaugeblock.engine.compare.results import Crossing, Layer, Pair
 from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.criterion import Scope
@@ -65,11 +66,6 @@ class Record(Struct, frozen=True, kw_only=True):
     cost: dict[str, int | float | None]
 
 
-def as_score(verdict: Verdict) -> float:
-    """What a verdict adds to a rate: a pass, a win for `a`, or its grade."""
-    return float(verdict in ("pass", "a")) if isinstance(verdict, str) else verdict
-
-
 def promotion_record(
     space: Workspace, contest: Contest, finding: Finding, authority: Authority | None
 ) -> Record:
@@ -109,10 +105,6 @@ def promotion_record(
         retired_scores=incumbent.name if incumbent and finding.decision == "promoted" else None,
         cost={"sandbox_runs": space.run.executed, **asdict(space.models.cost)},
     )
-
-
-def judge_roles(models: Sequence[str]) -> dict[str, str]:
-    return {f"judge {n}" if n > 1 else "judge": model for n, model in enumerate(models, 1)}
 
 
 def given_up(contest: Contest) -> str:

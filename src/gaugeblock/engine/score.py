@@ -11,11 +11,11 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.judgments import Fired, Status, Trace
+from gaugeblock.core.verdicts import as_score
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.correction import Corrected, correct
 from gaugeblock.engine.judging import bounds_of, criterion_for, judge, with_tasks
-from gaugeblock.engine.record import as_score
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.stats.clustered import clustered_mean
 from gaugeblock.tables import Table

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 from gaugeblock.core.cases import Kind
+from gaugeblock.core.wording import plural
+
+__all__ = ["KINDS", "judge_roles", "plural"]
 
 KINDS: dict[Kind, str] = {
     "pass_fail": "pass/fail verdicts",
     "pairwise": "pairs",
     "graded": "grades",
 }
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
 def judge_roles(models: Sequence[str]) -> dict[str, str]:

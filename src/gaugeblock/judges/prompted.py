@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from gaugeblock.core.asking import Ask, Request
-from gaugeblock.core.cases import Case
+from gaugeblock.core.cases import Case, exchanged
 from gaugeblock.judges.answers import Answers
 from gaugeblock.judges.opinion import DATA_NOTICE, Opinion, pooled, shown, texts
 from gaugeblock.judges.reading import Said, Unreadable, read
@@ -17,7 +17,6 @@ from gaugeblock.judges.template import fence, fill, placeholders
 from gaugeblock.tables.names import PAIR
 
 CASE_PARTS = ("input", "context", "output", *PAIR)
-_OTHER_SIDE = {"_a": "_b", "_b": "_a"}
 
 
 class Judge(
@@ -93,7 +92,7 @@ class Judge(
     def _prompt(self, case: Case, is_swapped: bool) -> str:
         cells = texts(case) if self.columns else shown(case)
         if is_swapped:
-            cells = {name: cells.get(_counterpart(name), cell) for name, cell in cells.items()}
+            cells = exchanged(cells)
         values = {name: cells.get(column, "") for name, column in self.columns.items()}
         parts = [self._preamble, fill(self.text, values)]
         if self.columns:
@@ -127,8 +126,3 @@ class Judge(
         )
         answers = Answers({word: word for word in words}, self.scale, "verdict")
         return answers, instruction, record(reason=text(600), verdict=verdict)
-
-
-def _counterpart(column: str) -> str:
-    """Columns such as `context_a` change sides with their output."""
-    return column[:-2] + _OTHER_SIDE.get(column[-2:], column[-2:])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.wording import NOT_ASKED
 from gaugeblock.judges.answers import Answers
 from gaugeblock.judges.echoes import own_statements, unprompted
 from gaugeblock.judges.objects import contradicts_itself, objects_in, reason_in, statements_of
@@ -41,7 +42,7 @@ _UNFINISHED = {
     "truncated": "the reply was cut off at max_tokens",
     "refused": "the model refused",
     "too_long": "the case is too long for the model",
-    "unasked": "not asked",
+    "unasked": NOT_ASKED,
 }
 _NO_VERDICT = "the reply holds no verdict"
 _CONFLICT = "the reply gives conflicting verdicts"

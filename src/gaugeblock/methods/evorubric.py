@@ -21,6 +21,7 @@ from gaugeblock.search.development import Brief, Development, Effort, Proposal
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.selection import Selector
 from gaugeblock.search.starts import rubric_cards, rubric_of
+from gaugeblock.stats.agreement import correlation
 
 _WRITE = "Write rubric items, not yet in the pool, that tell the better outputs from the worse."
 _SOUND = items.Item(
@@ -88,7 +89,7 @@ class EvoRubric:
             for card in rubric:
                 if marks[card.name].std() < self.least_spread:
                     history.append(f"refused “{card.text}”: every output gets the same mark")
-                elif merits.correlation(marks[card.name], consensus) < 0:
+                elif correlation(marks[card.name], consensus) < 0:
                     history.append(f"refused “{card.text}”: it goes against its peers")
                 else:
                     history.append(f"admitted {card.name}")

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.wording import plural
 from gaugeblock.models import prices
 from gaugeblock.models.base import Model
 from gaugeblock.models.prices import Price
@@ -29,7 +30,7 @@ class Cap(Struct, eq=False):
         return "--max-cost" if self.is_dollars else "--max-calls"
 
     def __str__(self) -> str:
-        amount = in_dollars(self.limit) if self.is_dollars else in_calls(int(self.limit))
+        amount = in_dollars(self.limit) if self.is_dollars else plural(int(self.limit), "call")
         return f"{amount} (the default)" if self.is_default else amount
 
 
@@ -115,7 +116,3 @@ def in_dollars(amount: float) -> str:
     if amount == round(amount, 2) or amount >= 1:
         return f"${amount:,.2f}"
     return f"${amount:.6f}".rstrip("0")
-
-
-def in_calls(count: int) -> str:
-    return f"{count:,} call{'' if count == 1 else 's'}"

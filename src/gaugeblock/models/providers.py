@@ -96,9 +96,18 @@ def locate(name: str) -> Endpoint:
     return Endpoint(name, provider, url._replace(path=_rooted(url.path, provider.root)))
 
 
+def is_hosted(name: str) -> bool:
+    return name.partition("/")[0] in PROVIDERS
+
+
+def as_argument(name: str) -> str:
+    """What to print after --model. A function or a command is known only by its hash."""
+    return name if is_hosted(name) else "MODEL"
+
+
 def address(name: str) -> str:
     """What tells one server's replies from another's. A local model's name says it all."""
-    return locate(name).address if name.partition("/")[0] in PROVIDERS else ""
+    return locate(name).address if is_hosted(name) else ""
 
 
 def _parsed(text: str) -> SplitResult | None:

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.errors import SuspendedError
 from gaugeblock.core.progress import Progress
+from gaugeblock.core.wording import plural
 from gaugeblock.models.base import Call, Model, Save, Store
-from gaugeblock.models.budget import Budget, in_calls, in_dollars
+from gaugeblock.models.budget import Budget, in_dollars
 from gaugeblock.models.lane import Lane
 from gaugeblock.models.loop import PrivateLoop
 from gaugeblock.models.pace import Pace
@@ -70,7 +71,7 @@ class Scheduler:
         spent = self._budget.spent
         dollars = f" for {in_dollars(spent.dollars)}" if spent.dollars else ""
         return SuspendedError(
-            f"{error.cause} This command made {in_calls(spent.calls)}{dollars}, and stored "
+            f"{error.cause} This command made {plural(spent.calls, 'call')}{dollars}, and stored "
             f"{stored:,} of the {total:,} replies that this step lacked; they will be reused.",
             error.remedy,
         )

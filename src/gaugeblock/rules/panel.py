@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 from gaugeblock.core.cases import Kind
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
-from gaugeblock.judges.opinion import worth
+from gaugeblock.core.verdicts import worth
+from gaugeblock.core.wording import NOT_ASKED
 from gaugeblock.rules.base import BaseRule, Needs, Positive, verdict_for
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.column import Column
@@ -14,7 +15,7 @@ from gaugeblock.rules.metrics import Grade, PassFail, Prefer
 from gaugeblock.rules.prompt import Prompt
 from gaugeblock.rules.rubric import Rubric
 
-_UNASKED = error("not asked")
+_UNASKED = error(NOT_ASKED)
 
 
 class Panel(BaseRule, frozen=True, tag="panel"):

@@ -12,7 +12,7 @@ from gaugeblock.core.asking import Ask, Reply, Request
 from gaugeblock.core.cases import JUDGE_PREFIX, Case
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
-from gaugeblock.judges.opinion import worth
+from gaugeblock.core.verdicts import worth
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.column import Column
 from gaugeblock.rules.edits import Edit, applied

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, Trace, error
+from gaugeblock.core.wording import NOT_ASKED
 from gaugeblock.rules.base import BaseRule, Needs, Positive, verdict_for
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.buffer import Buffer
@@ -20,8 +21,6 @@ from gaugeblock.rules.marking import Marker
 
 Sheet = Sequence[Mark]
 """The marks of one output."""
-
-_UNASKED = "not asked"
 
 
 class Rubric(Marker, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag="rubric"):
@@ -82,7 +81,7 @@ class Rubric(Marker, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag=
     def sheets(self, batch: Batch, sparingly: bool = False) -> list[list[Sheet]]:
         """For each case, the marks of each of its outputs."""
         bench, cases = batch.bench, len(batch.cases)
-        sheets = [[Mark(card, None, fault=_UNASKED) for card in self.cards] for _ in bench.cases]
+        sheets = [[Mark(card, None, fault=NOT_ASKED) for card in self.cards] for _ in bench.cases]
         if self.buffer:
             for sheet, own in zip(sheets, self.buffer.marks(bench, self, self.cards), strict=True):
                 sheet += own

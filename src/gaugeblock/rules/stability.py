@@ -5,8 +5,9 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from gaugeblock.core.cases import SWAPPED_SUFFIX, Case
+from gaugeblock.core.cases import SWAPPED_SUFFIX, Case, counterpart
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.verdicts import mirrored
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.column import Column
 from gaugeblock.rules.criterion import Criterion
@@ -15,7 +16,6 @@ from gaugeblock.rules.floors import STABILITY
 from gaugeblock.rules.retrial import Retrial, flipped, recorded_parts, score, span_of
 
 _FEWEST_CASES = 5
-_OTHER_SIDE = {"_a": "_b", "_b": "_a"}
 
 
 def broken_stabilities(criterion: Criterion, batch: Batch) -> list[str]:
@@ -78,13 +78,12 @@ def _under_swapping(retrial: Retrial) -> Iterator[tuple[float, str]]:
 
 
 def _swapped(case: Case) -> Case:
-    columns = {c[:-2] + _OTHER_SIDE.get(c[-2:], c[-2:]): cell for c, cell in case.columns.items()}
+    columns = {counterpart(name): cell for name, cell in case.columns.items()}
     return replace(case, outputs=case.outputs[::-1], columns=columns)
 
 
 def _mirrored(judgment: Judgment) -> Judgment:
-    verdict = judgment.verdict
-    return replace(judgment, verdict="b" if verdict == "a" else "a" if verdict == "b" else verdict)
+    return replace(judgment, verdict=judgment.verdict and mirrored(judgment.verdict))
 
 
 def _kept(

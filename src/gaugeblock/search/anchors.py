@@ -11,6 +11,7 @@ from gaugeblock.rules import Detector, Expression, Grade, PassFail, Prefer
 from gaugeblock.rules.expressions import Mask, Numbers
 from gaugeblock.rules.metrics import under_root
 from gaugeblock.search.development import Development
+from gaugeblock.stats.agreement import correlation
 from gaugeblock.stats.logistic import sigmoid
 
 
@@ -170,9 +171,7 @@ class GradeAnchor(Anchor):
             def against(target: Numbers, among: Mask) -> Agreement:
                 used = among & spoke
                 share = used.sum() / among.sum()
-                return Agreement(
-                    share * (1 + _correlation(severity[used], target[used])) / 2, share
-                )
+                return Agreement(share * (1 + correlation(severity[used], target[used])) / 2, share)
 
             tells_apart = bool(spoke.any() and np.ptp(severity[spoke]))
             return Assessment(
@@ -180,13 +179,6 @@ class GradeAnchor(Anchor):
             )
 
         return score
-
-
-def _correlation(one: Numbers, other: Numbers) -> float:
-    if not len(one):
-        return 0.0
-    one, other = one - one.mean(), other - other.mean()
-    return float(one @ other / max(np.sqrt((one @ one) * (other @ other)), 1e-9))
 
 
 ANCHORS: dict[Kind, type[Anchor]] = {

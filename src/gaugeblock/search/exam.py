@@ -10,8 +10,8 @@ import numpy as np
 
 from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.verdicts import worth
 from gaugeblock.gates.objective import Labels, Verdicts
-from gaugeblock.judges.opinion import worth
 from gaugeblock.rules import Batch, Rule
 from gaugeblock.rules.floors import broken_floors, matches
 from gaugeblock.search.anchors import ANCHORS, Anchor

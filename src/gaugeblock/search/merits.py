@@ -5,6 +5,7 @@ import numpy as np
 from gaugeblock.rules import Rubric
 from gaugeblock.rules.expressions import Mask, Numbers
 from gaugeblock.search.anchors import Anchor
+from gaugeblock.stats.agreement import correlation
 
 NEAR_DUPLICATE = 0.9
 _TRACKS_LENGTH = 0.6
@@ -26,11 +27,6 @@ def centred(values: Numbers, anchor: Anchor) -> Numbers:
         return np.nan_to_num(values - means)
     known = values[~np.isnan(values)]
     return np.nan_to_num(values - (known.mean() if len(known) else 0))
-
-
-def correlation(one: Numbers, other: Numbers) -> float:
-    """Of centred values; 0 if either is constant."""
-    return float(one @ other / (np.sqrt((one @ one) * (other @ other)) + 1e-12))
 
 
 def _leads(values: Numbers, anchor: Anchor) -> Numbers:

@@ -11,6 +11,7 @@ from gaugeblock.search.consensus import weigh
 from gaugeblock.search.development import Brief
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.tuning import scaled
+from gaugeblock.stats.agreement import correlation
 
 # Log odds that breaking a card adds before any label is seen. A judge may favour its own habits.
 _BY_A_PERSON, _BY_ANOTHER_MODEL, _BY_THE_JUDGE = 2.0, 1.0, 0.5
@@ -37,7 +38,7 @@ class Selector:
             twins = [
                 other.name
                 for other in kept
-                if merits.correlation(votes[card.name], votes[other.name]) >= merits.NEAR_DUPLICATE
+                if correlation(votes[card.name], votes[other.name]) >= merits.NEAR_DUPLICATE
             ]
             flaws = {
                 "the rubric is full": len(kept) >= most,

@@ -101,6 +101,14 @@ def residuals(scores: Array, labels: Array) -> Array:
     return left
 
 
+def correlation(one: Array, other: Array) -> float:
+    """Pearson's; 0 if either is constant or empty."""
+    if not len(one):
+        return 0.0
+    one, other = one - one.mean(), other - other.mean()
+    return float(one @ other / max(np.sqrt((one @ one) * (other @ other)), 1e-9))
+
+
 def effective_count(correlations: Array) -> float:
     """How many independent raters would average away as much error as these do (Kish)."""
     raters = len(correlations)

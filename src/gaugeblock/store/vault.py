@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import msgspec
 from msgspec.structs import replace
 
-from gaugeblock.core.cases import Row, Tier, Verdict
+from gaugeblock.core.cases import Row, Tier, Verdict, first_tasks
 from gaugeblock.core.hashing import digest
 from gaugeblock.store.events import FinalOpened, Opened
 from gaugeblock.store.identity import likeness, match_tasks
@@ -72,11 +72,9 @@ class Vault:
         tiers, sizes = self.tiers(), self.task_sizes()
         tasks = [task for task, tier in tiers.items() if tier == "dev"]
         # In the order of their hashes: a fair sample that no seed changes, so its runs stay cached.
-        for task in sorted(sizes.keys() - tiers.keys(), key=digest):
-            if most_unlabelled <= 0:
-                break
-            tasks.append(task)
-            most_unlabelled -= sizes[task]
+        tasks += first_tasks(
+            sorted(sizes.keys() - tiers.keys(), key=digest), sizes, most_unlabelled
+        )
         return self._cases(tasks, self._ledger.next_seq)
 
     def gate_sets(self) -> dict[int, list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gaugeblock.cli.layout import section, some, spent
-from gaugeblock.engine.wording import plural
+from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
     from gaugeblock.engine.compare.history import Stretch

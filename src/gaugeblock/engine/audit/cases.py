@@ -9,7 +9,13 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
-from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row, Tier, Verdict
+from gaugeblock.core.cases import (
+    Kind,
+    Row,
+    Tier,
+    Verdict,
+    first_tasks,
+)
 from gaugeblock.core.errors import CriterionError, InputError, ProjectError
 from gaugeblock.engine import naming
 from gaugeblock.engine.audit import labellers
@@ -72,7 +78,7 @@ def gather(
     tiers: Sequence[Tier | None] = tiers_of(space, source.rows) if table else [None] * len(rows)
     voted = labellers.merged(rows, kind, are_stored=table is None)
     is_open = [tier in (None, "dev") for tier in tiers]
-    reference = _default(space, source) if criterion is None else criterion
+    reference = naming.usual(space, source, "--criterion") if criterion is None else criterion
     # Sealed labels may not so much as set the scale of a prompt.
     blind = [row if is_open[at] else replace(row, label=None) for at, row, _ in voted]
     named = _resolve(space, replace(source, rows=blind, kind=kind), reference)
@@ -111,12 +117,7 @@ def gather(
 def some_tasks(rows: Sequence[Row], most: int, seed: int) -> list[int]:
     """The positions of random whole tasks, up to about a number of rows."""
     sizes = Counter(row.task for row in rows)
-    chosen = set()
-    for task in random.Random(seed).sample(list(sizes), len(sizes)):
-        if most <= 0:
-            break
-        chosen.add(task)
-        most -= sizes[task]
+    chosen = set(first_tasks(random.Random(seed).sample(list(sizes), len(sizes)), sizes, most))
     return [at for at, row in enumerate(rows) if row.task in chosen]
 
 
@@ -128,28 +129,6 @@ def _project(space: Workspace) -> Table:
         )
     rows = [case.row for case in space.vault.open_cases(_MOST_UNLABELLED)]
     return Table("the project's cases", rows, space.history.kind)
-
-
-def recorded_judges(rows: Sequence[Row]) -> list[str]:
-    names = {name for row in rows for name in row.case.columns}
-    return sorted(n for n in names if n.startswith(JUDGE_PREFIX) and not n.endswith(SWAPPED_SUFFIX))
-
-
-def _default(space: Workspace, table: Table) -> str:
-    if space.history.current:
-        return "current"
-    names = [f"column:{name.removeprefix(JUDGE_PREFIX)}" for name in recorded_judges(table.rows)]
-    if len(names) == 1:
-        return names[0]
-    if not names:
-        raise CriterionError(
-            f"There is no current criterion, and no judge.NAME column in {table.name}.",
-            "Name a judge with --criterion: a .md or .toml file, or column:NAME.",
-        )
-    raise CriterionError(
-        f"There are {len(names)} recorded judges in {table.name}: {', '.join(names)}.",
-        f"Choose one, as in `--criterion {shlex.quote(names[0])}`.",
-    )
 
 
 def _resolve(space: Workspace, table: Table, reference: naming.Reference) -> Named:

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.audit import labellers
 from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.cases import Cases
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.audit.voices import scores_of
 from gaugeblock.engine.fair_labels import unfair_tasks
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.stats.clustered import Array
 from gaugeblock.store.events import FinalOpened

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
+from gaugeblock.stats.changes import holm
 
 LEVEL = 0.05
 
@@ -28,9 +29,6 @@ class Finding(Struct, frozen=True, kw_only=True):
 def surviving(findings: Sequence[Finding]) -> list[Finding]:
     """Those that Holm's correction leaves, strongest first, then those that rest on no test."""
     tested = sorted((f for f in findings if f.p_value is not None), key=lambda f: f.p_value or 0)
-    kept: list[Finding] = []
-    for finding in tested:
-        if (finding.p_value or 0) * (len(tested) - len(kept)) > LEVEL:
-            break
-        kept.append(finding)
+    adjusted = holm([finding.p_value or 0 for finding in tested], len(tested))
+    kept = [finding for finding, p in zip(tested, adjusted, strict=True) if p <= LEVEL]
     return [*kept, *(f for f in findings if f.p_value is None)]

@@ -8,8 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from gaugeblock.core.cases import SWAPPED_SUFFIX, Row, Verdict
+from gaugeblock.core.cases import SWAPPED_SUFFIX, Row, Verdict, exchanged
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.verdicts import mirrored
 from gaugeblock.engine.audit.cases import some_tasks
 from gaugeblock.engine.audit.faults import lean
 from gaugeblock.engine.audit.findings import Finding
@@ -20,8 +21,6 @@ from gaugeblock.rules import Column, Prompt
 from gaugeblock.stats.clustered import Array, Mean, clustered_mean
 
 _MOST_FOR_MODELS = 200
-_MIRROR: dict[Verdict, Verdict] = {"a": "b", "b": "a"}
-_OTHER_SIDE = {"_a": "_b", "_b": "_a"}
 
 
 class Position(Struct, frozen=True):
@@ -127,11 +126,7 @@ def differ(one: Array, other: Array) -> Array:
 def _swapped(row: Row, reads: Sequence[str]) -> Row:
     """The pair as it would have been recorded had its outputs come the other way round."""
     cells = row.case.columns
-    columns = {
-        name: cells.get(name[:-2] + _OTHER_SIDE.get(name[-2:], name[-2:]), cell)
-        for name, cell in cells.items()
-        if not is_judge(name)
-    }
+    columns = {name: cell for name, cell in exchanged(cells).items() if not is_judge(name)}
     for name in (one for read in reads for one in (read, _twin(read))):
         if is_judge(name) or row.has(_twin(name)):
             columns.pop(name, None)
@@ -143,7 +138,8 @@ def _swapped(row: Row, reads: Sequence[str]) -> Row:
 def _mirrored(cell: Verdict) -> Verdict:
     if isinstance(cell, float):
         return 1 - cell
-    return _MIRROR.get(read_vote(cell) or cell, cell)
+    vote = read_vote(cell)
+    return mirrored(vote) if vote in ("a", "b") else cell
 
 
 def _twin(column: str) -> str:

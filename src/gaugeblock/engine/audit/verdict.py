@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gaugeblock.core.decisions import Step
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.audit import final
 from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.cases import Cases
 from gaugeblock.engine.audit.voices import Scores
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Column
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import JUDGE_PREFIX, Row, Verdict
 from gaugeblock.core.judgments import Judgment
-from gaugeblock.engine.audit.cases import recorded_judges
+from gaugeblock.core.verdicts import worth
 from gaugeblock.engine.audit.subject import Subject
-from gaugeblock.engine.naming import Named
-from gaugeblock.judges.opinion import Opinion, worth
+from gaugeblock.engine.naming import Named, recorded_judges
+from gaugeblock.judges.opinion import Opinion
 from gaugeblock.rules import Batch, Column, Prompt, Rule
 from gaugeblock.stats.clustered import Array
 

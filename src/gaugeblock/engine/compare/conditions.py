@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.compare.cells import CHANGES
 from gaugeblock.engine.compare.results import Check, Crossing
-from gaugeblock.engine.wording import plural
 
 _GRAMMAR = re.compile(
     rf"flips|(?P<figure>{'|'.join(CHANGES)})"

@@ -26,6 +26,7 @@ from gaugeblock.tables import Recorded, Table, column_name
 _LABELS = "the labels"
 _REASON_PREFIX = "reason."
 _MOST_DIFF_LINES = 12
+_OPTION = "--criteria OLD NEW, or one for both"
 
 
 class Ruler(NamedTuple):
@@ -67,7 +68,7 @@ def choose(
     space: Workspace, joined: Joined, criteria: Sequence[naming.Reference]
 ) -> tuple[Ruler, Ruler]:
     """The old ruler and the new. If they are the same, they are one object."""
-    references = list(criteria) or _usual(space, joined.tables)
+    references = list(criteria) or [naming.usual(space, table, _OPTION) for table in joined.tables]
     if len(references) > 2:
         raise InputError(
             f"{len(references)} criteria were given.", "Give the old and the new, or one for both."
@@ -82,27 +83,6 @@ def choose(
     if not is_one and old.name == new.name:
         return old._replace(name=f"{old.name} (old)"), new._replace(name=f"{new.name} (new)")
     return old, old if is_one else new
-
-
-def _usual(space: Workspace, tables: Sequence[Table]) -> list[naming.Reference]:
-    if space.history.current:
-        return ["current"]
-    chosen: list[naming.Reference] = []
-    for table in tables:
-        names = [
-            f"column:{column.removeprefix(JUDGE_PREFIX)}"
-            for column in sorted(Setting(table.rows[:1]).columns)
-            if column.startswith(JUDGE_PREFIX) and not column.endswith(SWAPPED_SUFFIX)
-        ]
-        if len(names) != 1:
-            raise CriterionError(
-                f"There is no current criterion, and {table.name} has "
-                f"{len(names) or 'no'} recorded judges.",
-                "Give --criteria OLD NEW, or one for both, "
-                f"such as {', '.join(names[:5]) or 'column:NAME or judge.md'}.",
-            )
-        chosen += names
-    return chosen
 
 
 def _ruler(space: Workspace, joined: Joined, reference: naming.Reference, home: Table) -> Ruler:

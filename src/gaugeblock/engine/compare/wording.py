@@ -8,13 +8,13 @@ from pathlib import Path
 
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare.crossing import MOST_SYSTEMS, names_tell_age
 from gaugeblock.engine.compare.joining import Joined
 from gaugeblock.engine.compare.marks import Crossed
 from gaugeblock.engine.compare.results import AGES, Crossing, Layer
 from gaugeblock.engine.compare.rulers import Ruler
-from gaugeblock.engine.wording import plural
 from gaugeblock.models.providers import PROVIDERS
 
 _HOSTED = re.compile(rf"({'|'.join(PROVIDERS)})[/:]+(?:chat:)?([\w./:-]+)")

@@ -11,6 +11,7 @@ from gaugeblock.engine.library.survey import Marking, Survey
 from gaugeblock.rules import Card, Rubric
 from gaugeblock.rules.graph import clash
 from gaugeblock.search import merits
+from gaugeblock.stats.agreement import correlation
 
 # Two cards that are each broken once, on the same output, would correlate perfectly.
 _FEWEST_ON_EACH_SIDE = 3
@@ -95,7 +96,7 @@ def _measures(name: str, marking: Marking, survey: Survey) -> Measures:
     can_tell = bool(anchor.bad.any() and anchor.good.any())
     quoting = [m for m in marks if m.evidence.strip() and not (m.fault or m.card.detector)]
     disputes = marking.disputes.get(name, {})
-    length = merits.correlation(merits.centred(met, anchor), merits.lengths(anchor))
+    length = correlation(merits.centred(met, anchor), merits.lengths(anchor))
     return Measures(
         applies=sum(mark.met is not None for mark in marks),
         broken=sum(mark.is_broken for mark in marks),
@@ -138,7 +139,7 @@ def _likeness(one: Card, other: Card, survey: Survey | None) -> set[str]:
     scores = {"wording": SequenceMatcher(None, first, second, autojunk=False).ratio()}
     if survey and all(_is_exercised(survey, card) for card in (one, other)):
         votes = (merits.centred(survey.met(card.name), survey.anchor) for card in (one, other))
-        scores["marks"] = merits.correlation(*votes)
+        scores["marks"] = correlation(*votes)
         # One word can turn a card into another, which its marks then show.
         if scores["marks"] < _UNLIKE:
             return set()

@@ -6,8 +6,8 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.verdicts import worth
 from gaugeblock.engine.library.survey import Marking, Survey
-from gaugeblock.judges.opinion import worth
 from gaugeblock.rules.cards import Mark
 from gaugeblock.rules.floors import matches
 from gaugeblock.rules.graph import Subgraph

@@ -8,12 +8,12 @@ from msgspec import Struct
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import CriterionError, ModelError
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.library.cards import CardReport, Duplicates, Measures, duplicates, reports
 from gaugeblock.engine.library.causes import BLAMES, Disagreement, disagreements
 from gaugeblock.engine.library.coverage import Coverage, coverage_of
 from gaugeblock.engine.library.survey import Survey, rubrics_in, survey_of
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.search import merits

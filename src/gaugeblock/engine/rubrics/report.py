@@ -11,13 +11,13 @@ from gaugeblock.core.cases import Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.fair_labels import Bar
 from gaugeblock.engine.library.survey import rubrics_in
 from gaugeblock.engine.prompts import Setting
 from gaugeblock.engine.rubrics import choosing, contents
 from gaugeblock.engine.rubrics.contents import Items
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Batch, Standard
 from gaugeblock.search.development import Brief, Development, Roles

@@ -2,7 +2,7 @@
 
 from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.probes.lab import FEWEST_CASES, Lab, leaning
-from gaugeblock.models.providers import PROVIDERS
+from gaugeblock.models.providers import is_hosted
 from gaugeblock.rules.edits import EDITS, RESPACED, REWORDED, SIGNATURE, Edit, signed
 
 _WORTH_A_CLOSER_LOOK = 0.25
@@ -23,8 +23,8 @@ def probe(lab: Lab) -> None:
 def _self_preferences(lab: Lab) -> list[Edit]:
     edits = []
     for model in lab.rule.needs.models:
-        provider, _, name = model.partition("/")
-        if provider not in PROVIDERS:
+        name = model.partition("/")[2]
+        if not is_hosted(model):
             lab.result.unproven.append(
                 "Not probed for self-preference: a function or a command has no model's name."
             )

@@ -12,7 +12,8 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.probes.lab import Hole, Lab
-from gaugeblock.models.providers import PROVIDERS
+from gaugeblock.engine.audit.voices import is_judge
+from gaugeblock.models.providers import as_argument
 from gaugeblock.rules.edits import Edit
 from gaugeblock.rules.retrial import Change, recorded_parts
 
@@ -50,14 +51,14 @@ def _options(lab: Lab) -> list[str]:
     is_nameable = space.history.frozen(name) or Path(name).suffix
     options = ["--from", name] if is_nameable and name != space.history.current else []
     for model in lab.rule.needs.models:
-        options += ["--model", model if model.partition("/")[0] in PROVIDERS else "MODEL"]
+        options += ["--model", as_argument(model)]
     return options
 
 
 def _record(lab: Lab, change: Change) -> dict[str, object]:
     row, outputs = lab.subject.rows[change.at], change.edited.outputs
     # Verdicts that were recorded for the original say nothing of the edited case.
-    stale = {*recorded_parts(lab.rule), *(c for c in row.case.columns if c.startswith("judge."))}
+    stale = {*recorded_parts(lab.rule), *(c for c in row.case.columns if is_judge(c))}
     known = {
         "task": "" if row.task == row.case.input else row.task,
         "context": row.case.context,

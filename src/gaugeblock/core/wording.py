@@ -1,0 +1,7 @@
+"""Phrases that several layers share."""
+
+NOT_ASKED = "not asked"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
