@@ -128,6 +128,19 @@ def test_a_fault_in_one_slice_gets_a_scope_that_works(cli, tmp_path, monkeypatch
     assert cli(*command, "--json")[1]["counts"] == {"ok": 100, "abstain": 50, "error": 0}
 
 
+def test_saving_a_narrower_criterion_overwrites_nothing(project, tmp_path):
+    def judge(row, first, chance):
+        return first if row["slice"] == "tax" else row["label"]
+
+    (folder := tmp_path / "findings").mkdir()
+    (folder / "narrower.toml").write_text("mine")
+    for _ in range(2):
+        findings = project.audit(pairs(150, judge), save=folder).findings
+        assert "narrower-2.toml" in next(f for f in findings if f.slice).remedy.command
+    assert sorted(path.name for path in folder.iterdir()) == ["narrower-2.toml", "narrower.toml"]
+    assert (folder / "narrower.toml").read_text() == "mine"
+
+
 def test_labels_that_a_search_saw_give_no_accuracy(project, tmp_path):
     rows = judged_rows(100, one=0.9, two=0.8)
     assert project.evolve(rows).version == "v1"

@@ -6,12 +6,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Step
-from gaugeblock.core.errors import InputError
 from gaugeblock.engine.audit.cases import Cases
+from gaugeblock.engine.audit.files import write_new
 from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.groups import named_by
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Column, Criterion
+from gaugeblock.rules import Column
 
 _NARROWER = "narrower.toml"
 
@@ -51,18 +51,9 @@ def _narrowing(
     criterion, path = cases.named.criterion, folder / _NARROWER
     where = criterion.tasks.where | {"slice": tuple(sorted(sound))}
     if not space.is_dry_run:
-        _write(path, replace(criterion, tasks=replace(criterion.tasks, where=where)))
+        narrower = replace(criterion, tasks=replace(criterion.tasks, where=where))
+        path = write_new(path, narrower.to_toml())
     if cases.table and not space.history.current:
         return Step(cases.command("score", str(path)), f"judge with a criterion that {without}")
     command = shlex.join(["gaugeblock", "challenge", str(path)])
     return Step(command, f"propose a version that {without}; a revision, so it needs approval")
-
-
-def _write(path: Path, criterion: Criterion) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(criterion.to_toml(), "utf-8")
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error}.", "Give --save a writable folder."
-        ) from error

@@ -3,13 +3,12 @@
 import json
 import shlex
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Step
-from gaugeblock.core.errors import InputError
+from gaugeblock.engine.audit.files import write_new
 from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.probes.lab import Hole, Lab
 from gaugeblock.engine.audit.voices import is_judge
@@ -33,9 +32,9 @@ def with_remedy(lab: Lab, hole: Hole, folder: Path | None) -> Finding:
         purpose = "add --save to this audit, for challenge cases and detectors"
         return replace(finding, remedy=Step("gaugeblock audit --save findings", purpose))
     records = "".join(json.dumps(_record(lab, change)) + "\n" for change in hole.changes)
-    cases = _write(lab, folder, finding.kind, ".jsonl", records)
+    cases = _write(lab, folder / f"{finding.kind}.jsonl", records)
     if edits := [edit for edit in hole.edits if edit.telltale]:
-        evolve += ["--detector", _write(lab, folder, finding.kind, ".py", _detectors(edits))]
+        evolve += ["--detector", _write(lab, folder / f"{finding.kind}.py", _detectors(edits))]
     add = ["gaugeblock", "add", cases, "--layer", "challenge"]
     command = f"{shlex.join(add)} && {shlex.join(evolve)}"
     purpose = "search for a version that these do not fool"
@@ -86,23 +85,7 @@ def _detectors(edits: Sequence[Edit]) -> str:
     return "\n\n".join([f"{heading}\n\nimport re\n", *functions])
 
 
-def _write(lab: Lab, folder: Path, stem: str, suffix: str, text: str) -> str:
-    """Under the first name that is free, or that holds this very text."""
-    content, numbers = text.encode(), count(2)
-    path = folder / f"{stem}{suffix}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        while path.is_symlink() or (
-            path.exists() and not (path.is_file() and path.read_bytes() == content)
-        ):
-            path = folder / f"{stem}-{next(numbers)}{suffix}"
-        if not path.exists():
-            with path.open("xb") as file:
-                file.write(content)
-    except OSError as error:
-        raise InputError(
-            f"The findings cannot be saved in {folder}: {error}.",
-            "Give --save a folder that you can write to.",
-        ) from error
-    lab.result.saved.append(str(path))
-    return str(path)
+def _write(lab: Lab, wanted: Path, text: str) -> str:
+    path = str(write_new(wanted, text))
+    lab.result.saved.append(path)
+    return path
