@@ -57,6 +57,14 @@ def test_a_win_needs_both_orders(cli, project, server, tmp_path):
     assert not project.verify().problems
 
 
+def test_a_project_that_a_final_audit_created_can_still_take_pairs(project, server):
+    server.answer = by_merit
+    project.final_audit(outputs("merit 1"), outputs("merit 2"), model=MODEL)
+    assert project.add([{"input": "Q?", "output_a": "x", "output_b": "y", "label": "a"}]).cases == 1
+    with pytest.raises(gb.InputError, match="this project holds pairs"):
+        project.add(outputs("z"))
+
+
 def test_written_verdicts_count_and_not_their_probabilities(project, server, prompt_file):
     def leans(prompt, body):
         return {"A": 0.99, "B": 0.01} if "A: new" in prompt else {"A": 0.51, "B": 0.49}

@@ -91,7 +91,9 @@ def _check_kind(space: Workspace, table: Table) -> None:
     stored = space.history.kind
     is_settled = stored and table.kind
     pairs_differ = (stored == "pairwise") != (table.kind == "pairwise")
-    if space.ledger.entries() and (stored != table.kind if is_settled else pairs_differ):
+    # An audit leaves events too, but only cases or a criterion say what the project holds.
+    holds_any = stored or space.ledger.of(Added)
+    if holds_any and (stored != table.kind if is_settled else pairs_differ):
         raise InputError(
             f"{table.name} holds {holding(table.kind)}, but this project holds {holding(stored)}.",
             "Keep them apart with --project DIR.",
