@@ -9,8 +9,9 @@ import pytest
 from mock_server import Failure, Hangup, MockServer, Raw
 
 from gaugeblock.core.errors import ModelError, SuspendedError
-from gaugeblock.models import complaints, lane, pace
+from gaugeblock.models import lane, pace
 from gaugeblock.models.base import Setback
+from gaugeblock.models.hosted import complaints
 
 MISHAPS = [
     Failure(429),

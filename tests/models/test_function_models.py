@@ -12,7 +12,7 @@ import pytest
 
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import ModelError, SuspendedError
-from gaugeblock.models.function import FunctionModel
+from gaugeblock.models.local.function import FunctionModel
 
 
 def ask(function, prompt="hello"):
@@ -238,7 +238,7 @@ def test_a_key_is_in_neither_the_name_nor_a_message(monkeypatch):
 
 def test_the_name_is_the_same_in_another_process_and_folder(tmp_path):
     source = """
-from gaugeblock.models.function import FunctionModel
+from gaugeblock.models.local.function import FunctionModel
 WORDS, MARK = {"a", "b", "c", "d"}, object()
 def judge(p): return p in {"w", "x", "y", "z"} or p in WORDS or MARK or __file__
 print(FunctionModel(judge).name)

@@ -9,7 +9,8 @@ import pytest
 from mock_server import KEY, Failure, MockServer, Says
 
 from gaugeblock.core.errors import GaugeblockError, ModelError
-from gaugeblock.models import connection, providers
+from gaugeblock.models import providers
+from gaugeblock.models.hosted import connection
 
 
 def test_naming_a_model_loads_nothing_heavy(server):

@@ -10,9 +10,9 @@ import pytest
 
 from gaugeblock.core.asking import Request
 from gaugeblock.core.errors import ModelError, SuspendedError
-from gaugeblock.models import confine
-from gaugeblock.models.shell import ShellModel
-from gaugeblock.models.shell_process import OUTPUT_BYTES
+from gaugeblock.models.local import confine
+from gaugeblock.models.local.process import OUTPUT_BYTES
+from gaugeblock.models.local.shell import ShellModel
 
 confined = pytest.mark.skipif(bool(confine.unavailable_reason()), reason="needs Landlock")
 

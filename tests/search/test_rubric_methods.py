@@ -9,7 +9,7 @@ from scripted import POLITE, TRUTHFUL, helpdesk, helpdesk_pairs, is_proposal, ta
 
 import gaugeblock as gb
 from gaugeblock.core.cases import Case
-from gaugeblock.models import confine
+from gaugeblock.models.local import confine
 from gaugeblock.rules import Criterion
 from gaugeblock.search.copying import Originals
 

@@ -6,9 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from gaugeblock.core.asking import Ending, Reply, Request
-from gaugeblock.models import wire
+from gaugeblock.models.hosted import wire
+from gaugeblock.models.hosted.wire import Completion
 from gaugeblock.models.usage import Usage
-from gaugeblock.models.wire import Completion
 
 _ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "truncated",

@@ -8,7 +8,7 @@ from gaugeblock.models.base import Attempt, Call, Place
 from gaugeblock.models.providers import Endpoint
 
 if TYPE_CHECKING:
-    from gaugeblock.models.exchange import Exchange
+    from gaugeblock.models.hosted.exchange import Exchange
 
 
 class HostedModel:
@@ -48,7 +48,7 @@ class HostedModel:
 
     def _opened(self) -> "Exchange":
         if not self._exchange:
-            from gaugeblock.models.exchange import Exchange
+            from gaugeblock.models.hosted.exchange import Exchange
 
             self._exchange = Exchange(self._endpoint, self._progress)
         return self._exchange

@@ -24,8 +24,8 @@ from typing import Any
 
 from gaugeblock.core.errors import ModelError
 from gaugeblock.core.hashing import digest
-from gaugeblock.models.fingerprint_code import MUTATORS, global_names, wording
-from gaugeblock.models.fingerprint_state import CONTAINERS, State, attributes, captured, defaults
+from gaugeblock.models.local.code import MUTATORS, global_names, wording
+from gaugeblock.models.local.state import CONTAINERS, State, attributes, captured, defaults
 from gaugeblock.models.shell_secrets import without_secrets
 
 _WRITTEN_OUT = (bytes, numbers.Number, range, PurePath, datetime.date, datetime.timedelta)

@@ -6,9 +6,9 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
-from gaugeblock.models.connection import Connection, Response
+from gaugeblock.models.hosted.connection import Connection, Response
+from gaugeblock.models.hosted.wire import decoded
 from gaugeblock.models.providers import Endpoint
-from gaugeblock.models.wire import decoded
 
 _SMALLEST_CONTEXT = 512
 _USUAL_CONTEXTS = tuple(2**power for power in range(11, 21))

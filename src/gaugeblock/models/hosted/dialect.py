@@ -4,8 +4,8 @@ import re
 
 from gaugeblock.core.asking import Request
 from gaugeblock.models.base import Call
+from gaugeblock.models.hosted.wire import Wire, without_sizes
 from gaugeblock.models.providers import Endpoint
-from gaugeblock.models.wire import Wire, without_sizes
 
 _FORMAT = r"response.?format|output_config|structured.output|json.(mode|object)|schema|grammar"
 _NAMED_BY = {

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Ending, Reply, Request
 from gaugeblock.core.hashing import digest
-from gaugeblock.models import tokens, wire
+from gaugeblock.models.hosted import tokens, wire
+from gaugeblock.models.hosted.wire import Completion
 from gaugeblock.models.usage import Usage
-from gaugeblock.models.wire import Completion
 
 # The most that Azure allows.
 _RIVALS = 5

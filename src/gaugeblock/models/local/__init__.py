@@ -9,8 +9,8 @@ from gaugeblock.models.base import Attempt, Call, Place
 from gaugeblock.models.prices import FREE, Price
 
 if TYPE_CHECKING:
-    from gaugeblock.models.function import FunctionModel
-    from gaugeblock.models.shell import ShellModel
+    from gaugeblock.models.local.function import FunctionModel
+    from gaugeblock.models.local.shell import ShellModel
 
 SHELL_PREFIXES = ("shell/", "unconfined/")
 
@@ -22,11 +22,11 @@ class LocalModel:
         self._model: FunctionModel | ShellModel
         self.place: Place
         if isinstance(spec, str):
-            from gaugeblock.models import shell
+            from gaugeblock.models.local import shell
 
             self._model, self.place = shell.ShellModel(spec, private), "shell"
         elif callable(spec):
-            from gaugeblock.models import function
+            from gaugeblock.models.local import function
 
             self._model, self.place = function.FunctionModel(spec), "function"
         else:

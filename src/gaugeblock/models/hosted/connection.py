@@ -9,7 +9,7 @@ from msgspec import Struct
 from yarl import URL
 
 from gaugeblock.core.errors import ModelError
-from gaugeblock.models.credentials import Credentials
+from gaugeblock.models.hosted.credentials import Credentials
 from gaugeblock.models.providers import Endpoint
 
 _CONNECT_SECONDS = 5

@@ -8,7 +8,7 @@ from functools import partial
 from types import FunctionType, MemberDescriptorType, MethodType
 from typing import Any
 
-from gaugeblock.models.fingerprint_code import Place, changed_places, with_nested
+from gaugeblock.models.local.code import Place, changed_places, with_nested
 
 CONTAINERS = (dict, list, tuple, set, frozenset, deque)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import GaugeblockError, ModelError, SuspendedError
-from gaugeblock.models import confine, shell_process
-from gaugeblock.models.shell_command import Command
+from gaugeblock.models.local import confine, process
+from gaugeblock.models.local.command import Command
 from gaugeblock.models.shell_secrets import without_secrets
 
 _TIMEOUT_VARIABLE, _DEFAULT_SECONDS = "GAUGEBLOCK_SHELL_TIMEOUT", 1800
@@ -62,18 +62,16 @@ class ShellModel:
             raise self._failure(finished)
         return Reply(without_secrets(finished.output).strip())
 
-    async def _run(self, request: Request, scratch: Path) -> shell_process.Finished:
+    async def _run(self, request: Request, scratch: Path) -> process.Finished:
         folder = self._command.lay_out(scratch, request.files)
         arguments = ["/bin/sh", "-c", self._command.text]
         if self._confinement:
             arguments = self._confinement.arguments(scratch)
         environment = os.environ | {"PWD": str(folder), "TMPDIR": str(scratch)}
         environment.pop("OLDPWD", None)
-        return await shell_process.run(
-            arguments, request.prompt, folder, environment, self._seconds
-        )
+        return await process.run(arguments, request.prompt, folder, environment, self._seconds)
 
-    def _failure(self, finished: shell_process.Finished) -> GaugeblockError:
+    def _failure(self, finished: process.Finished) -> GaugeblockError:
         # Some agents print their errors on standard output.
         said = without_secrets(finished.errors.strip() or finished.output.strip())
         status = finished.status

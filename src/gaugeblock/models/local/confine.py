@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from gaugeblock import sandbox
-from gaugeblock.models import confine_paths
-from gaugeblock.models.shell_command import Command
+from gaugeblock.models.local import grants
+from gaugeblock.models.local.command import Command
 
 # A process with threads cannot safely run code between fork and exec, so this does it afterwards.
 # The worker's package is imported under its own name, so the rest of gaugeblock is never loaded.
@@ -49,8 +49,8 @@ class Confinement:
         named = {_real(command.folder / file): file for file in command.files}
         self.private_files = [file for path, file in named.items() if self._is_private(path)]
         """Those that the command names, and can therefore read."""
-        readable = self._narrowed(map(_real, confine_paths.readable(command)))
-        writable = self._narrowed(map(_real, confine_paths.writable(command)))
+        readable = self._narrowed(map(_real, grants.readable(command)))
+        writable = self._narrowed(map(_real, grants.writable(command)))
         self._grants = [f"r{path}" for path in {*readable, *named}]
         self._grants += [f"w{path}" for path in {*writable}]
 
@@ -68,7 +68,7 @@ class Confinement:
             if path in self._closed or self._is_private(path):
                 continue
             if any(path in closed.parents for closed in self._closed):
-                children = confine_paths.children(path)
+                children = grants.children(path)
                 yield from self._narrowed(child for child in children if _real(child) == child)
             else:
                 yield path

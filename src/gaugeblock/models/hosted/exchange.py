@@ -5,16 +5,16 @@ import msgspec
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.errors import ModelError, SuspendedError
 from gaugeblock.core.progress import Progress
-from gaugeblock.models import chat, complaints, messages
 from gaugeblock.models.base import Amended, Attempt, Call, Outcome, Rejected, Setback
-from gaugeblock.models.complaints import Complaint
-from gaugeblock.models.connection import Connection, NoResponse
-from gaugeblock.models.dialect import Dialect
-from gaugeblock.models.ollama import OllamaContext
+from gaugeblock.models.hosted import chat, complaints, messages
+from gaugeblock.models.hosted.complaints import Complaint
+from gaugeblock.models.hosted.connection import Connection, NoResponse
+from gaugeblock.models.hosted.dialect import Dialect
+from gaugeblock.models.hosted.ollama import OllamaContext
+from gaugeblock.models.hosted.room import Room
+from gaugeblock.models.hosted.wire import Completion
 from gaugeblock.models.providers import Endpoint
-from gaugeblock.models.room import Room
 from gaugeblock.models.usage import UNBILLED
-from gaugeblock.models.wire import Completion
 
 _LONGEST_QUOTE = 300
 _WAIT_WORTH_A_WORD_SECONDS = 5

@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
-from gaugeblock.models.wire import decoded
+from gaugeblock.models.hosted.wire import decoded
 
 Meaning: TypeAlias = Literal[
     "quota",

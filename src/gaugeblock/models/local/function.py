@@ -9,7 +9,7 @@ import msgspec
 
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import ModelError, SuspendedError
-from gaugeblock.models.fingerprint import fingerprint, innermost
+from gaugeblock.models.local.fingerprint import fingerprint, innermost
 from gaugeblock.models.shell_secrets import without_secrets
 
 _ASYNC_CONCURRENCY = 8

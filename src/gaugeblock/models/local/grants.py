@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gaugeblock.models.shell_command import Command
+from gaugeblock.models.local.command import Command
 
 _SYSTEM = (
     *("/bin", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/sbin", "/sys", "/usr"),
