@@ -27,7 +27,7 @@ from gaugeblock.tables import Source
 if TYPE_CHECKING:
     from gaugeblock.engine.audit.report import Audit
     from gaugeblock.engine.compare.report import Comparison
-    from gaugeblock.engine.final_audit import FinalAudit
+    from gaugeblock.engine.final_audit.report import FinalAudit
     from gaugeblock.engine.library.report import Library
     from gaugeblock.engine.naming import Reference
     from gaugeblock.engine.rubrics.report import Rubrics
@@ -369,7 +369,7 @@ class Project:
             auditor: A judge of pairs; by default a plain prompt for the model.
             why: Recorded, with the result.
         """
-        from gaugeblock.engine.final_audit import final_audit
+        from gaugeblock.engine.final_audit.report import final_audit
 
         read = [self._read(source, columns) for source in (baseline, evolved)]
         with self._open("write", calling, baseline, evolved) as space:

@@ -7,7 +7,7 @@ from made_up import judged_rows, write
 from scripted import helpdesk_pairs, is_proposal, model
 
 import gaugeblock as gb
-from gaugeblock.engine.auditor import DEFAULT_AUDITOR
+from gaugeblock.engine.final_audit.auditor import DEFAULT_AUDITOR
 
 MODEL = "openai/auditor"
 OWN = "{input}\n\nA: {output_a}\n\nB: {output_b}\n\nWhich is better? Reply A or B."

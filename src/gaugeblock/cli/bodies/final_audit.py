@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gaugeblock.cli.layout import section, spent
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.final_audit import FinalAudit
+    from gaugeblock.engine.final_audit.report import FinalAudit
 
 _MOST_SHOWN = 5
 

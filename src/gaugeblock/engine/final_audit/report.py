@@ -19,9 +19,9 @@ from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.verdicts import worth
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.auditor import DEFAULT_AUDITOR, appoint, hear, shared_models
+from gaugeblock.engine.final_audit.auditor import DEFAULT_AUDITOR, appoint, hear, shared_models
+from gaugeblock.engine.final_audit.matches import Match, matched
 from gaugeblock.engine.judging import bounds_of, judge
-from gaugeblock.engine.matches import Match, matched
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean

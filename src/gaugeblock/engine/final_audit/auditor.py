@@ -10,8 +10,8 @@ from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine import naming
+from gaugeblock.engine.final_audit.matches import Match
 from gaugeblock.engine.judging import judge
-from gaugeblock.engine.matches import Match
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.prompts import Setting
 from gaugeblock.engine.wording import KINDS

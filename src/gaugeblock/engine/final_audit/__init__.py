@@ -1,0 +1,1 @@
+"""The `final-audit` command. Start at `report.py`."""
