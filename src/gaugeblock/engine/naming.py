@@ -23,7 +23,7 @@ from gaugeblock.tables import Table, column_name
 
 Reference: TypeAlias = str | Path | Criterion
 
-PROMPT_SUFFIXES = (".md", ".txt")
+_PROMPT_SUFFIXES = (".md", ".txt")
 _COLUMN = re.compile(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?\d*\.?\d+))?")
 
 
@@ -103,7 +103,7 @@ def _as_rule(space: Workspace, rule: Rule) -> Criterion:
 
 
 def _from_file(space: Workspace, path: Path, cases: Setting) -> Criterion:
-    if path.suffix.lower() not in (".toml", *PROMPT_SUFFIXES):
+    if path.suffix.lower() not in (".toml", *_PROMPT_SUFFIXES):
         known = ", ".join([*space.history.versions, *space.history.candidates][-10:])
         raise CriterionError(
             f"No criterion is called {str(path)!r}.",
@@ -130,7 +130,7 @@ def _text(path: Path) -> str:
 
 
 def is_prompt(reference: Reference | None) -> bool:
-    return isinstance(reference, str | Path) and Path(reference).suffix.lower() in PROMPT_SUFFIXES
+    return isinstance(reference, str | Path) and Path(reference).suffix.lower() in _PROMPT_SUFFIXES
 
 
 def placeholders_of(reference: Reference | None) -> list[str]:

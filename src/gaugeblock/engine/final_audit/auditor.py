@@ -45,8 +45,7 @@ def appoint(
             "Leave out --auditor, or name a prompt with {output_a} and {output_b}.",
         )
     # A prompt would otherwise inherit the scope and the columns of the criterion under audit.
-    is_prompt = Path(str(source)).suffix.lower() in naming.PROMPT_SUFFIXES
-    standard = Standard().granting(rule) if is_prompt else criterion
+    standard = Standard().granting(rule) if naming.is_prompt(source) else criterion
     named = naming.with_judges(space, Named(name, standard.with_rule(rule)))
     naming.check_fit(space, named, pairs, "the columns that both files agree on")
     return named
