@@ -264,7 +264,7 @@ class Project:
         self,
         source: Source,
         *,
-        criterion: Reference = "current",
+        criterion: Reference | None = None,
         output: str | PathLike[str] | None = None,
         columns: Columns = None,
         handpicked: bool = False,
@@ -274,6 +274,7 @@ class Project:
         """Judge cases without adding them.
 
         Args:
+            criterion: By default the current one, or else the file's one recorded judge.
             output: Where to write one row for each case: `.jsonl`, `.json`, `.csv` or `.tsv`.
             handpicked: The labelled cases were not drawn at random, so they correct nothing.
             precision: The half-width of interval for which `labels_needed` is worked out.

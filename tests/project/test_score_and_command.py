@@ -123,3 +123,15 @@ def test_no_rule_reads_one_persons_labels_or_judges_a_crash(project, prompt_file
             project.score(rows, criterion=criterion, model=str)
     scored = project.score(rows, criterion=prompt_file("{output} YES or NO"), model=str)
     assert (scored.counts.error, scored.cost) == (1, None)
+
+
+@pytest.mark.parametrize("cells", [("pass", "fail"), (1, 0), (True, False)])
+def test_a_stray_number_among_verdicts_is_one_error(project, cells):
+    rows = [{"input": f"q{n}", "output": "o", "judge.j": cells[n % 2]} for n in range(100)]
+    scored = project.score([*rows, {"input": "q", "output": "o", "judge.j": 7}])
+    assert (scored.criterion, scored.rate.estimate, scored.counts.error) == ("column:j", 0.5, 1)
+
+
+def test_equal_grades_do_not_make_a_mean_certain(project):
+    rate = project.score([{"input": "q", "output": "o", "judge.j": 3.5}]).rate
+    assert rate.low < rate.estimate == 3.5 < rate.high

@@ -179,3 +179,13 @@ def test_an_id_that_two_files_use_unseals_only_the_one_that_is_named(project, tm
         project.reveal("2", why="look")
     assert project.reveal("2", why="look", file="two.jsonl").cases[0].case.input == "Question 51?"
     assert project.status().tiers["dev"] == 1
+
+
+@pytest.mark.parametrize("template", ["Q: {input} A:", 'Answer "{input}"'])
+def test_labels_stay_sealed_when_the_inputs_are_put_in_another_template(project, template):
+    rows = judged_rows(100, good=0.9)
+    project.add(rows)
+    reworded = [{**row, "input": template.format(**row)} for row in rows]
+    assert project.score(reworded, criterion="column:good").labels_used == 40
+    new = judged_rows(100, seed=1, start=100, good=0.9)
+    assert project.score(new, criterion="column:good").labels_used == 100

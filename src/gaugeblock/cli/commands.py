@@ -143,7 +143,7 @@ def score(
     file: Path,
     /,
     *,
-    criterion: str = "current",
+    criterion: str | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     column: Columns = (),
     handpicked: bool = False,

@@ -116,11 +116,9 @@ def _unlabelled(
 
 
 def _too_small(precision: float, free: int, reach: float) -> str:
-    best = (
-        f"labelling all {plural(free, 'usable row')} would give about ±{reach:.3f}"
-        if free
-        else "no row is left whose label could be used"
-    )
+    if not free:
+        return "No row of this file could give a usable label. Judge new tasks"
+    best = f"labelling all {plural(free, 'usable row')} would give about ±{reach:.3f}"
     return f"The file is too small for ±{precision:g}: {best}. Judge more tasks"
 
 

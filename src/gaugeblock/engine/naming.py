@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -24,6 +25,7 @@ from gaugeblock.tables import Table, column_name
 Reference: TypeAlias = str | Path | Criterion
 
 _PROMPT_SUFFIXES = (".md", ".txt")
+_STRAY_SHARE = 0.02
 _COLUMN = re.compile(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?\d*\.?\d+))?")
 
 
@@ -38,7 +40,7 @@ def current(space: Workspace) -> Named | None:
 
 
 def recorded_judges(rows: Sequence[Row]) -> list[str]:
-    names = set[str]().union(*(row.case.columns for row in rows))
+    names = set[str]().union(*(row.case.columns for row in rows), rows[0].blank if rows else ())
     return sorted(n for n in names if n.startswith(JUDGE_PREFIX) and not n.endswith(SWAPPED_SUFFIX))
 
 
@@ -182,18 +184,29 @@ def _column(given: str, pass_at: float | None, cases: Setting) -> Column:
             f"The cases have no column {spellings[0]} or {spellings[1]}.",
             f"They have: {listed}." if found else "Add a file that has it.",
         )
-    cells = {row.case.columns.get(name) for row in rows}
-    is_score = pass_at is None and any(isinstance(c, float) and c not in (0, 1) for c in cells)
+    scores = _scores(Counter(row.case.columns.get(name) for row in rows))
+    is_score = pass_at is None and bool(scores)
     if is_score and kind == "pass_fail":
+        bar = f"{(min(scores) + max(scores)) / 2:.2g}"
         raise CriterionError(
             f"{name} holds scores, but the labels are pass or fail.",
-            f"Say which scores pass, as in 'column:{given}>=0.5', or let `evolve` find the bar.",
+            f"Say which scores pass, as in 'column:{given}>={bar}', or let `evolve` find the bar.",
         )
     return Column(
         name,
         "pass_fail" if pass_at is not None else kind or ("graded" if is_score else "pass_fail"),
         pass_at,
     )
+
+
+def _scores(cells: Counter[str | float | None]) -> list[float]:
+    """A column's numbers, unless it holds passes and fails, among which any other is a mistake."""
+    numbers = [cell for cell in cells if isinstance(cell, float)]
+    others = sum(cells[number] for number in numbers if number not in (0, 1))
+    words = sum(cells[word] for word in ("pass", "fail", "true", "false"))
+    is_partial = any(0 < number < 1 for number in numbers)
+    is_stray = others <= _STRAY_SHARE * (cells[0.0] + cells[1.0]) and not is_partial
+    return [] if words > others or is_stray else numbers
 
 
 def check_kind(named: Named, kind: Kind | None) -> None:

@@ -1,6 +1,8 @@
 """Judging a file, and the rates that follow."""
 
+import shlex
 from collections import Counter
+from collections.abc import Iterator
 from math import inf
 
 from msgspec import Struct
@@ -17,6 +19,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.correction import Corrected, correct
 from gaugeblock.engine.judging import bounds_of, criterion_for, judge, with_tasks
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean
 from gaugeblock.tables import Table
 
@@ -76,9 +79,13 @@ class Score(Struct, frozen=True, kw_only=True):
 
 
 def score(
-    space: Workspace, table: Table, reference: naming.Reference, handpicked: bool, precision: float
+    space: Workspace,
+    table: Table,
+    reference: naming.Reference | None,
+    handpicked: bool,
+    precision: float,
 ) -> Score:
-    named = criterion_for(space, table, reference)
+    named = criterion_for(space, table, reference or naming.usual(space, table, "--criterion"))
     criterion, kind = named.criterion, named.criterion.rule.gives
     _check_precision(precision, kind)
     rows = with_tasks(table.rows)
@@ -123,7 +130,7 @@ def score(
         unjudged=dict(Counter(j.note for j in judgments if j.status != "ok").most_common(5)),
         unproven=[_doubt(corrected)],
         cost=space.spent,
-        next=[],
+        next=list(_steps(table, reference, corrected)),
         rows=[
             ScoredRow(row.id, j.status, j.verdict, j.fired, j.note, j.trace)
             for row, j in zip(rows, judgments, strict=True)
@@ -139,6 +146,25 @@ def _check_precision(precision: object, kind: Kind) -> None:
             "Give half the width of the interval that you want, such as 0.05 for ±5 points: "
             "at least 0.000001 and, for a rate, below 0.5.",
         )
+
+
+def _steps(
+    table: Table, reference: naming.Reference | None, corrected: Corrected
+) -> Iterator[Step]:
+    mapped = [word for pair in table.mapped.items() for word in ("--column", "=".join(pair))]
+    named = (
+        []
+        if reference is None or isinstance(reference, Criterion)
+        else ["--criterion", str(reference)]
+    )
+    if corrected.rate:
+        yield Step(
+            shlex.join(["gaugeblock", "audit", table.path, *mapped, *named]),
+            "see where the judge errs",
+        )
+    else:
+        command = shlex.join(["gaugeblock", "score", "FILE", *mapped, *named])
+        yield Step(command, "correct the rate, once 30 random rows of new tasks have a `label`")
 
 
 def _doubt(corrected: Corrected) -> str:

@@ -1,13 +1,19 @@
 """When a row is one that the project already knows, wherever its file lies and whatever its id."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.hashing import digest
+
+# Outputs that many cases share, such as a stock refusal, identify none of them.
+_MOST_ALIKE = 5
+_WORD = re.compile(r"[a-z0-9]")
 
 
 class Likeness(NamedTuple):
@@ -42,8 +48,38 @@ def case_keys(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
         yield digest(same, sample), same + row.task
 
 
+class Rewordings:
+    """Finds stored cases whose input has since been put in another template."""
+
+    def __init__(self, stored: Iterable[Row]) -> None:
+        self._stored = stored
+
+    @cached_property
+    def _by_outputs(self) -> dict[str, list[Row]]:
+        index = defaultdict(list)
+        for row in self._stored:
+            index[_folded(" ".join(row.case.outputs))].append(row)
+        return index
+
+    def task_of(self, row: Row) -> str | None:
+        """The same outputs, with one input inside the other."""
+        if not self._by_outputs:
+            return None
+        alike = self._by_outputs.get(_folded(" ".join(row.case.outputs)), [])
+        for other in alike if len(alike) <= _MOST_ALIKE else ():
+            shorter, longer = sorted((_folded(r.case.input) for r in (row, other)), key=len)
+            before, found, after = longer.partition(shorter)
+            # “Order 1” is not inside “Order 12”.
+            if found and (before or after) and not _WORD.search(before[-1:] + after[:1]):
+                return other.task
+        return None
+
+
 def match_tasks(
-    rows: Sequence[Row], known: Iterable[tuple[str, str, str]], tiered: Container[str]
+    rows: Sequence[Row],
+    known: Iterable[tuple[str, str, str]],
+    tiered: Container[str],
+    rewordings: Rewordings,
 ) -> list[str]:
     """Each row's task. `known` gives the task, question and content of every stored case.
 
@@ -66,6 +102,10 @@ def match_tasks(
         identifies = questions[question] == 1 and (len(questions) > 1 or not row.task)
         if stored := by_content.get(content) or (identifies and by_question.get(question)):
             matched.setdefault(task, stored)
+    for row, task, (_, content) in zip(rows, own, likenesses, strict=True):
+        is_new = task not in matched and task not in tiered and content not in by_content
+        if is_new and (stored := rewordings.task_of(row)):
+            matched[task] = stored
     return [
         by_content.get(like.content) or matched.get(task, task)
         for like, task in zip(likenesses, own, strict=True)

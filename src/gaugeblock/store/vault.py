@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import msgspec
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import Row, Tier, Verdict, first_tasks
 from gaugeblock.core.hashing import digest
 from gaugeblock.store.events import FinalOpened, Opened
-from gaugeblock.store.identity import likeness, match_tasks
+from gaugeblock.store.identity import Rewordings, likeness, match_tasks
 from gaugeblock.store.ledger import Ledger
 
 Layer: TypeAlias = Literal["floor", "bridge", "challenge", "regression"]
@@ -61,7 +61,11 @@ class Vault:
 
     def tasks_of(self, rows: Sequence[Row]) -> list[str]:
         known = self._db.execute("SELECT task, question, content FROM cases")
-        return match_tasks(rows, known, self.tiers())
+        return match_tasks(rows, known, self.tiers(), Rewordings(self._tiered_rows()))
+
+    def _tiered_rows(self) -> Iterator[Row]:
+        query = "SELECT max(row) FROM cases WHERE task IN (SELECT task FROM tiers) GROUP BY key"
+        yield from (_decode_row(row) for (row,) in self._db.execute(query))
 
     def questions(self) -> set[tuple[str, str]]:
         """Each task with the likeness of each of its inputs."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.findings import LEVEL, Finding
 from gaugeblock.engine.audit.groups import members, named_by
@@ -99,7 +100,8 @@ def weak_slices(marked: Marked) -> Iterator[Finding]:
         yield Finding(
             kind="weak_slice",
             summary=f"It agrees with the labels less in the slice “{name}”: "
-            f"{credits[at].mean():.2f}, against {credits[rest < 0].mean():.2f} in the better ones.",
+            f"{credits[at].mean():.2f}, against {credits[rest < 0].mean():.2f} in the "
+            f"{plural(len(slices), 'better slice')}.",
             effect=gaps[name].interval(),
             p_value=p_value,
             slice=name,

@@ -82,6 +82,8 @@ def unproven(result: Audit, cases: Cases) -> Iterator[str]:
         yield "Position bias is untested: it takes the other order's verdicts, as NAME.swapped."
     if any(finding.kind.endswith("_preference") for finding in result.findings):
         yield "A preference seen in verdicts may come from something else that those outputs share."
+    if len(cases.entries) > 1 and len({entry.row.task for entry in cases.entries}) == 1:
+        yield "Every row has the same input, so they count as one task. If not: --column task=id."
     if cases.sealed:
         yield f"Left out of the diagnostics: {plural(cases.sealed, 'sealed case')}."
     if cases.unsampled:
