@@ -129,12 +129,119 @@ def test_one_column_from_two_judges_is_two_rulers(project):
     assert result.next[0].command.endswith("--model openai/a")
 
 
-def test_the_same_outputs_under_a_kinder_judge_do_not_credit_the_system(project):
+@pytest.mark.parametrize("criteria", [[], ["column:a"], ["column:a", "column:a"]])
+@pytest.mark.parametrize(("verdicts", "differing"), [(passes(32), 12), (passes(21)[::-1], 39)])
+def test_the_same_outputs_never_credit_the_system(project, criteria, verdicts, differing):
+    old, new = outputs("bot", a=passes(20)), outputs("bot", a=verdicts)
+    result = project.compare(old, new[::-1], criteria=criteria, fail_on=["system"])
+    after = verdicts.count("1") / 40
+    assert (cells(result), result.failed) == ((0.5, after, 0.5, after), [])
+    assert msgspec.structs.astuple(result.system) == (0, 0, 0)
+    assert result.ruler == result.observed
+    assert result.identical.differing == result.disagreements == differing
+    assert f"{differing} of 40 got different verdicts" in result.summary
+
+
+def test_two_judges_of_the_same_outputs_fill_the_table(project):
+    result = project.compare(outputs("bot", a=passes(20)), outputs("bot", b=passes(32)))
+    assert (cells(result), result.system.high) == ((0.5, 0.8, 0.5, 0.8), 0)
+    assert (result.ruler, result.identical.differing) == (result.observed, 12)
+    assert "never judged" not in str(result.unproven) and not result.unjudged
+
+
+def test_files_that_store_no_outputs_are_not_taken_for_twins(project):
+    old, new = ([r | {"output": ""} for r in outputs("bot", a=passes(n))] for n in (32, 20))
+    assert project.compare(old, new, criteria=["column:a"], fail_on=["system<0"]).failed
+
+
+def test_some_identical_outputs_are_counted_and_can_show_two_judges(project, cli, tmp_path):
     old, new = (outputs("bot", a=passes(count)) for count in (20, 32))
+    new[0]["output"] = "Another."
+    assert project.compare(old, new).system is None
+    assert "judge may be the cause" in project.compare(old, new, criteria=["column:a"]).summary
+    new[22:] = old[22:]
+    printed = cli("compare", write(tmp_path / "a.jsonl", old), write(tmp_path / "b.jsonl", new))[1]
+    assert "Of 39 identical outputs in the two files, 2 got different verdicts" in printed
+
+
+def test_a_judge_taken_on_trust_is_in_the_summary(project):
+    said = "if column:a was the same judge in both"
+    assert said in project.compare(OLD, NEW, criteria=["column:a"]).summary
+    assert said not in project.compare(OLD + NEW, criteria=["column:a"]).summary
+
+
+@pytest.mark.parametrize("size", [40, 6000])
+def test_a_stray_number_is_one_error(project, size):
+    old, new = outputs("old", a=[7, *"1" * size]), outputs("new", a="1" + "0" * size)
     result = project.compare(old, new)
-    assert (result.system, result.bridge.ruler.estimate) == (None, 0.3)
-    assert "none of that is the system's" in result.summary
-    assert "the judge may be the cause" in project.compare(old, new, criteria=["column:a"]).summary
+    assert (result.rulers[0].kind, cells(result)) == ("pass_fail", (1, 1, 0, 0))
+    assert [(u.why, u.cases) for u in result.unjudged] == [("error", 1)]
+
+
+GATES = ["system<0", "system.low<-0.05", "observed"]
+
+
+@pytest.mark.parametrize(
+    ("name", "lost"), [("new", "!"), ("new", "."), ("new", ""), ("old", "")]
+)  # The last are twins.
+def test_lost_tasks_fail_a_gate_only_if_they_could_decide_it(project, name, lost):
+    def result(count):
+        new = outputs(name, a="1" * (200 - count) + lost * count)
+        return project.compare(outputs("old", a="1" * 200), new, fail_on=GATES)
+
+    many, few = result(100), result(2)
+    assert (many.failed, few.failed) == (GATES, [])
+    assert all(c.holds is None and c.why.startswith("undetermined") for c in many.checks)
+    assert many.summary.startswith("The new system lacks verdicts on 100 of 200 tasks")
+    assert "lacks" not in few.summary and "the other 2." in str(few.unproven)
+
+
+def test_missing_tasks_that_the_old_system_failed_hide_no_loss(project):
+    old, new = outputs("old", a=passes(100, 200)), outputs("new", a="1" * 100)
+    assert not project.compare(old, new, fail_on=GATES[:2]).failed
+
+
+def test_lost_verdicts_could_hide_a_flip_or_a_moved_ruler(project):
+    def failed(count):
+        rows = outputs("x", a=passes(38), b="1" * (40 - count) + "!" * count)
+        rows += outputs("y", a=passes(20), b=passes(20)) + outputs("z", a="0" * 40, b="0" * 40)
+        return project.compare(rows, criteria=BOTH, fail_on=["flips", "ruler<0"]).failed
+
+    assert (failed(35), failed(1)) == (["flips", "ruler<0"], [])
+
+
+def test_the_usual_judge_is_the_logs_verdict_or_the_shared_one(project):
+    logs = Path(__file__).parents[1] / "tables" / "logs"
+    result = project.compare(logs / "deepeval_same.json", logs / "deepeval_model.json")
+    assert result.rulers[0].name.startswith("column:success")
+    old, new = outputs("old", a="10", b="11"), outputs("new", c="00", b="10")
+    assert [ruler.name for ruler in project.compare(old, new).rulers] == ["column:b"]
+    spaced = [row | {"judge.exact match": "pass"} for row in old]
+    with pytest.raises(gb.CriterionError, match="column:b, 'column:exact match'"):
+        project.compare(spaced, spaced)
+
+
+def test_files_that_the_current_criterion_cannot_judge_are_offered_their_own(project):
+    project.add(OLD)
+    project.challenge("column:a")
+    with pytest.raises(gb.CriterionError, match=r"pass --criteria column:b\."):
+        project.compare(without(OLD, "judge.a"), without(NEW, "judge.a"))
+
+
+def test_the_next_command_keeps_the_columns(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [row | {"qq": row["input"]} for row in OLD + NEW]
+    write(Path("all.jsonl"), without(rows, "input"))
+    options = "--column", "input=qq", "--column", "task=", "--criteria", *BOTH, "--json"
+    command = cli("compare", "all.jsonl", *options)[1]["next"][0]["command"]
+    assert "--column task= " in command
+    assert cli(*shlex.split(command)[1:])[0] == 0 and Path("disagreements.csv").exists()
+
+
+def test_a_ranking_says_that_the_ruler_moved(project):
+    rows = [r for n in (30, 25, 20) for r in outputs(f"s{n}", a=passes(n), b=passes(n - 15))]
+    summary = project.compare(rows, criteria=BOTH).summary
+    assert summary.startswith("The ruler moved, and reverses none of 3") and "-0.375" in summary
 
 
 def test_the_printed_command_fills_the_table(cli, server, tmp_path, monkeypatch):
@@ -145,7 +252,8 @@ def test_the_printed_command_fills_the_table(cli, server, tmp_path, monkeypatch)
     judge = "{input}\n{output}\nIs it polite? Reply YES or NO."
     Path("old-judge.md").write_text(judge)
     Path("new-judge.md").write_text(f"{scripted.TRUTHFUL}\n{judge}")
-    command = cli("compare", "old.jsonl", "new.jsonl", "--json")[1]["next"][0]["command"]
+    command, purpose = cli("compare", "old.jsonl", "new.jsonl", "--json")[1]["next"][0].values()
+    assert "once you have saved" in purpose and "old-judge.md and new-judge.md" in purpose
     words = shlex.split(command.replace("PROVIDER/NAME", "openai/judge"))[1:]
     priced = cli(*words, "--dry-run", "--json", "-o", "out.csv")[1]
     assert not Path("out.csv").exists()
@@ -180,8 +288,12 @@ def test_cases_out_of_scope_are_refused_in_every_cell(project, tmp_path):
     new = [row | {"risk": "high" if n >= 20 else "low"} for n, row in enumerate(NEW)]
     narrow = criterion(tmp_path, "narrow", 'scope = {risk = ["low"]}')
     result = project.compare(OLD, new, criteria=["column:a", narrow])
-    assert (cells(result), result.changed, result.extremes) == ((1, 1, 1, 1), ["scope"], {})
+    assert (cells(result), result.changed, result.tasks.used) == ((1, 1, 1, 1), ["scope"], 20)
     assert [(u.why, u.cases) for u in result.unjudged] == [("out_of_scope", 20)]
+    # Only a task that one system alone took out of scope is lost.
+    old = [row | {"risk": twin["risk"]} for row, twin in zip(OLD, new, strict=True)]
+    assert result.extremes
+    assert not project.compare(old, new, criteria=["column:a", narrow]).extremes
 
 
 def test_a_change_of_aggregation_shows_against_the_labels(project, tmp_path):

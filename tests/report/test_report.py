@@ -1,6 +1,7 @@
 """What a report says, and what it keeps to itself."""
 
 import html
+import json
 import random
 import re
 import sqlite3
@@ -52,7 +53,7 @@ def test_two_files_and_no_project_give_the_split(made, project):
     files = system("before", 80, 60), system("after", 90, 50)
     page, compared = made(*files, criteria=BOTH), project.compare(*files, criteria=BOTH)
     text = words(page)
-    assert words(re.search("<h1>.*</h1>", page)[0]) == compared.summary
+    assert "The ruler moved, and the system got better. On 100 tasks, the change of" in text
     assert re.search(
         r"System change \+0.100 .* \+ Ruler change −0.400 .* = Observed change −0.300", text
     )
@@ -72,9 +73,25 @@ def test_a_dot_lies_where_the_axis_says(made):
     assert dots[0] == pytest.approx((ticks["0"] + ticks["0.2"]) / 2, abs=0.01)
 
 
-def test_another_tools_logs_show_the_empty_cells_and_the_edit(made):
+def test_the_headline_and_the_subtitle_are_whole_sentences(made, project):
+    files = system("before", 80, 60), system("after", 90, 50)
+    pages = [made(*files, criteria=BOTH), made(files[0], files[1][:50], criteria=BOTH[:1])]
+    pages.append(made(judged_rows(60, a=0.8)))
+    project.add(judged_rows(60, a=0.8))
+    pages.append(made())
+    project.approve("column:a", by="Ada", why="It will do.")
+    for page in (*pages, made()):
+        parts = re.search('<h1>(.*)</h1>\n<p class="subtitle">(.*)</p>', page).groups()
+        assert all(re.fullmatch(r"[A-Z].*\.", part) for part in parts) and len(parts[0]) < 60
+
+
+def test_another_tools_logs_show_the_empty_cells_and_the_edit(made, tmp_path):
     logs = LOGS / "promptfoo_same.json", LOGS / "promptfoo_prompt.json"
-    page = made(*logs, criteria=["column:right"])
+    assert " empty " not in words(sections(made(*logs, criteria=["column:right"]))["change"])
+    log = json.loads(logs[1].read_text("utf-8"))
+    log["results"]["results"][0]["response"]["output"] = "Another."
+    (tmp_path / "new.json").write_text(json.dumps(log))
+    page = made(logs[0], tmp_path / "new.json", criteria=["column:right"])
     assert "What differs between the judges" in page
     assert words(sections(page)["change"]).count(" empty ") == 2 and 'class="sign"' not in page
     assert sections(page)["rule"].count("<details") == 2

@@ -44,16 +44,26 @@ def recorded_judges(rows: Sequence[Row]) -> list[str]:
     return sorted(n for n in names if n.startswith(JUDGE_PREFIX) and not n.endswith(SWAPPED_SUFFIX))
 
 
-def usual(space: Workspace, table: Table, option: str) -> str:
-    """The criterion to use if `option` names none: the current one, or the one recorded judge."""
-    if space.history.current:
-        return "current"
-    names = [f"column:{name.removeprefix(JUDGE_PREFIX)}" for name in recorded_judges(table.rows)]
+def usual(space: Workspace, table: Table, option: str, *others: Table) -> str:
+    """The criterion to use if `option` names none: the current one, or else a recorded judge."""
+    return "current" if space.history.current else usual_column(table, option, *others)
+
+
+def usual_column(table: Table, option: str, *others: Table) -> str:
+    """Each file's only judge, else the logs' overall verdict, else the one judge that all share."""
+    tables = (table, *others)
+    own, *theirs = (recorded_judges(one.rows) for one in tables)
+    shared = [name for name in own if all(name in names for names in theirs)]
+    if all(len(names) == 1 for names in (own, *theirs)):
+        shared = own
+    elif all("success" in one.judges for one in tables):
+        return "column:success"
+    names = [f"column:{name.removeprefix(JUDGE_PREFIX)}" for name in shared or own]
     if len(names) != 1:
         listed = ", ".join(map(shlex.quote, names[:10])) + (", …" if len(names) > 10 else "")
         raise CriterionError(
             f"There is no current criterion, and {table.name} has "
-            f"{len(names) or 'no'} recorded judges (judge.NAME columns).",
+            f"{len(own) or 'no'} recorded judges (judge.NAME columns).",
             f"Give {option}, such as {listed or 'column:NAME, or a .md or .toml file'}.",
         )
     return names[0]

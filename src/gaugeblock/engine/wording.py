@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 
 from gaugeblock.core.cases import Kind
-from gaugeblock.core.wording import plural
-
-__all__ = ["KINDS", "judge_roles", "plural"]
 
 KINDS: dict[Kind, str] = {
     "pass_fail": "pass/fail verdicts",

@@ -2,25 +2,32 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError, ProjectError
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming, overview
 from gaugeblock.engine.audit.report import Audit
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.report import audit, comparison, ledger, rules
-from gaugeblock.report.blocks import MOST_ROWS, Block, Commands, Section, Text, listed
+from gaugeblock.report.blocks import MOST_ROWS, Block, Commands, Section, Text, listed, sentences
 from gaugeblock.report.evidence import Evidence
 from gaugeblock.report.page import Page, destination
 from gaugeblock.tables import Table
 
 Part: TypeAlias = tuple[str, str, Iterable[Block]]
 """A section's id, title and blocks. One with no block is left out."""
+
+
+class Answer(NamedTuple):
+    summary: str
+    headline: str
+    subtitle: str
+    lead: Iterable[Block]
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -45,12 +52,13 @@ def report(
             "There is no project here to report on.",
             "Name a file to audit, or an old and a new to compare: `gaugeblock report OLD NEW`.",
         )
-    with destination(output, space.is_dry_run) as write:
-        evidence = Evidence(space, tables, criteria)
-        page = _page(evidence)
-        write(page)
+    write = destination(output, space.is_dry_run)
+    evidence = Evidence(space, tables, criteria)
+    answer = _answer(evidence)
+    page = _page(evidence, answer)
+    write(page)
     return Report(
-        summary=" ".join([page.answer, *page.warnings, f"The report is in {output}."]),
+        summary=" ".join([answer.summary, *page.warnings, f"The report is in {output}."]),
         path=str(output),
         left_out=evidence.left_out,
         cost=space.spent,
@@ -58,20 +66,34 @@ def report(
     )
 
 
-def _page(evidence: Evidence) -> Page:
-    status, compared, audited = evidence.status, evidence.comparison, evidence.audit
-    answers: list[tuple[str, Iterable[Block]]] = []
-    if status and evidence.is_of_project:
+def _answer(evidence: Evidence) -> Answer:
+    if (status := evidence.status) and evidence.is_of_project:
         promoted = ledger.latest_promotion(evidence.space)
-        said = promoted.outcome.summary if promoted else status.summary
-        answers.append((said, ledger.headline(evidence.space, status)))
-    if compared:
-        answers.append((compared.summary, comparison.headline(compared)))
-    if audited:
-        answers.append((audited.summary, audit.headline(audited)))
-    answer, lead = answers[0] if answers else ("Nothing was measured.", ())
+        said, version = promoted.outcome.summary if promoted else status.summary, status.version
+        return Answer(
+            said,
+            f"The current criterion is {version}." if version else "There is no criterion yet.",
+            f"Version {said}" if version and said.startswith(version) else said,
+            ledger.headline(evidence.space, status),
+        )
+    if found := evidence.comparison:
+        rest = sentences(found.summary.removeprefix(f"{found.headline}: "))
+        return Answer(found.summary, f"{found.headline}.", rest, comparison.headline(found))
+    if not (audited := evidence.audit):
+        return Answer("Nothing was measured.", "Nothing was measured.", "The reasons follow.", ())
+    said, lead = audited.summary, audit.headline(audited)
+    if not isinstance(audited, Audit):
+        return Answer(said, "Only the judge's accuracy was measured.", said, lead)
+    headline = "The audit found no fault." if audited.tests else "The audit could test no fault."
+    if audited.findings:
+        headline = f"The audit has {plural(len(audited.findings), 'finding')}."
+    subtitle = sentences(said) if said.startswith("the ") else f"The judge {said}"
+    return Answer(said, headline, subtitle, lead)
 
-    measured = [*_comparison(evidence, answer), *_audit(evidence, answer)]
+
+def _page(evidence: Evidence, answer: Answer) -> Page:
+    status = evidence.status
+    measured = [*_comparison(evidence, answer.summary), *_audit(evidence, answer.summary)]
     standing = list(_standing(evidence))
     parts = [*standing, *measured] if evidence.is_of_project else [*measured, *standing]
     if status:
@@ -81,8 +103,9 @@ def _page(evidence: Evidence) -> Page:
     checked = overview.verify(evidence.space) if status else None
     return Page(
         subject=files or f"the project's {evidence.space.history.name} criterion",
-        answer=answer,
-        lead=list(lead),
+        headline=answer.headline,
+        subtitle=answer.subtitle,
+        lead=list(answer.lead),
         warnings=[*([checked.summary] if checked and not checked.ok else ()), *evidence.left_out],
         sections=[
             Section(id_, title, made) for id_, title, blocks in parts if (made := list(blocks))

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.audit.position import Position
 from gaugeblock.engine.audit.report import Audit
-from gaugeblock.engine.wording import plural
 from gaugeblock.report.blocks import (
     Block,
     Entries,

@@ -6,9 +6,9 @@ from heapq import nlargest
 from itertools import chain, islice, zip_longest
 
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.compare.report import Comparison
 from gaugeblock.engine.compare.results import AGES, Disagreement, Pair
-from gaugeblock.engine.wording import plural
 from gaugeblock.report.blocks import (
     Block,
     Case,
@@ -185,6 +185,9 @@ def _rulers(found: Comparison) -> Iterator[str]:
         yield f"They disagree on {bridge.disagreements:,} of the {judged} that both judged."
         if bridge.ruler and not found.ruler:
             yield f"On those outputs the score goes {_both(bridge.score)}: {bridge.ruler:+.3f}."
+    if twins := found.identical:
+        same = plural(twins.outputs, "identical output")
+        yield f"Of {same} in the two files, {twins.differing:,} got different verdicts."
     if backs := found.labels_back:
         yield (
             f"Where they disagree, open labels side with the old on {backs['old']:,} "

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import overview
 from gaugeblock.engine.compare.history import Stretch, history
-from gaugeblock.engine.wording import plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.report.blocks import (
     MISSING,

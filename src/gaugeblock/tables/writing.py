@@ -22,23 +22,31 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 def check_writable(path: str | os.PathLike[str]) -> None:
     """Raise now the `InputError` that `write_records` would raise after long work."""
-    with _scratch_beside(Path(path)):
-        pass
+    _format_of(Path(path))
+    check_replaceable(Path(path))
 
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> None:
     """Write `.jsonl`, `.json`, `.csv` or `.tsv`. The file is replaced whole or not at all."""
-    path = Path(path)
+    text = _format_of(Path(path))(list(map(plain, records)))
+    replace_whole(Path(path), whole_characters(text))
+
+
+def check_replaceable(path: Path) -> None:
+    """Raise now the `InputError` that `replace_whole` would raise after long work."""
     with _scratch_beside(path) as scratch:
-        text = _FORMATS[path.suffix.lower()](list(map(plain, records)))
-        scratch.write_bytes(whole_characters(text).encode())
+        scratch.touch()
+
+
+def replace_whole(path: Path, text: str) -> None:
+    with _scratch_beside(path) as scratch:
+        scratch.write_bytes(text.encode())
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path.resolve())
 
 
-@contextmanager
-def _scratch_beside(path: Path) -> Iterator[Path]:
+def _format_of(path: Path) -> Callable[[list[dict[str, Any]]], str]:
     if os.path.isdir(path):  # noqa: PTH112, since Path's raises on a long name
         raise InputError(f"{path} is a folder.", f"Name a file, such as {path / 'out.jsonl'}.")
     if path.suffix.lower() not in _FORMATS:
@@ -46,6 +54,11 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
             f"The name {path.name} does not end in a format that can be written.",
             "End it in .jsonl, .json, .csv or .tsv.",
         )
+    return _FORMATS[path.suffix.lower()]
+
+
+@contextmanager
+def _scratch_beside(path: Path) -> Iterator[Path]:
     try:
         with tempfile.TemporaryDirectory(prefix=".", dir=path.resolve().parent) as folder:
             yield Path(folder, path.name)

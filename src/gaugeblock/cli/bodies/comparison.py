@@ -155,6 +155,9 @@ def _rulers(result: Comparison) -> Iterator[str]:
         yield f"They disagree on {bridge.disagreements:,} of the {judged} that both judged."
         if bridge.ruler and not result.ruler:
             yield f"On those, the score goes {_both(bridge.score)}: {bridge.ruler:+.3f}."
+    if twins := result.identical:
+        same = plural(twins.outputs, "identical output")
+        yield f"Of {same} in the two files, {twins.differing:,} got different verdicts."
     if backs := result.labels_back:
         yield f"Labels side with the old on {backs['old']:,} and the new on {backs['new']:,}."
     for ruler in result.rulers:

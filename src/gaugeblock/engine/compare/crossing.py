@@ -66,19 +66,23 @@ def cross(sides: Sequence[System], ranked: Sequence[System], outputs: System) ->
     else:
         pooled = decompose(outputs, outputs)
         table = Decomposition(tasks=pooled.tasks, ruler=pooled.ruler, task_set=pooled.task_set)
-    largest = sorted(ranked, key=lambda system: -len(system.rows))[:MOST_SYSTEMS]
-    flips, pairs = flip_set(largest)
+    ranked = largest(ranked)
+    flips, pairs = flip_set(ranked)
     bridge = None if crossed.old is crossed.new else layer(crossed, outputs.rows)
     return Crossing(
         **asdict(table),
         systems=[side.name for side in sides],
         incomparable=crossed.incomparable,
         bridge=bridge if bridge and bridge.judged else None,
-        leaderboards=leaderboards(largest),
+        leaderboards=leaderboards(ranked),
         pairs=pairs,
         flips=flips,
         unjudged=[entry for system in sides or [outputs] for entry in _unjudged(system)],
     )
+
+
+def largest(systems: Sequence[System]) -> list[System]:
+    return sorted(systems, key=lambda system: -len(system.rows))[:MOST_SYSTEMS]
 
 
 def _unjudged(system: System) -> Iterator[Unjudged]:

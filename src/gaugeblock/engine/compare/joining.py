@@ -10,8 +10,8 @@ import numpy as np
 from gaugeblock.core.cases import Row, Verdict
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine.compare.crossing import by_system, names_tell_age
-from gaugeblock.engine.compare.marks import Crossed, Mask, Positions, State, System, coded
-from gaugeblock.engine.compare.results import AGES
+from gaugeblock.engine.compare.marks import Crossed, Marks, Mask, Positions, State, System, coded
+from gaugeblock.engine.compare.results import AGES, Identical
 from gaugeblock.engine.judging import tiers_of
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.tables import Table
@@ -92,8 +92,14 @@ class Joined:
         """Rows of the old file, and for each a row of the new with the very same case."""
         if len(self.tables) == 1:
             return self.parts[0][:0], self.parts[0][:0]
-        fields = ["case.input", "case.context", "case.outputs", *["system"] * self.is_many]
-        keys = np.fromiter(map(hash, map(attrgetter(*fields), self.rows)), np.int64) ^ self.tasks
+        # Most outputs have no twin, and their text alone shows it.
+        keys = np.fromiter(map(hash, map(attrgetter("case.outputs"), self.rows)), np.int64)
+        keys ^= self.tasks
+        ordered = np.sort(keys)
+        if not (ordered[1:] == ordered[:-1]).any():
+            return self.parts[0][:0], self.parts[0][:0]
+        fields = ["case.input", "case.context", *["system"] * self.is_many]
+        keys ^= np.fromiter(map(hash, map(attrgetter(*fields), self.rows)), np.int64)
         old, new = self.parts
         new = new[np.argsort(keys[new], kind="stable")]
         old = old[np.argsort(keys[old], kind="stable")]
@@ -104,10 +110,38 @@ class Joined:
         matched = keys[new[found]] == keys[old]
         return old[matched], new[found[matched]]
 
+    @cached_property
+    def is_unchanged(self) -> bool:
+        """Whether every joined output has a twin. Files that store no outputs cannot show it."""
+        is_paired = 2 * len(self.twins[0]) == int(self.shared.sum())
+        return is_paired and any(any(self.rows[at].case.outputs) for at in self.twins[0])
+
+    def identical(self, crossed: Crossed) -> Identical | None:
+        old, new = self.twins
+        pairs = [(marks, marks) for marks in crossed.rulers]
+        if not crossed.incomparable and (crossed.old.states[new] == State.MISSING).all():
+            pairs.append(crossed.rulers)
+        differ = [np.abs(one.values[old] - other.values[new]) > 0 for one, other in pairs]
+        return Identical(len(old), int(np.any(differ, axis=0).sum())) if len(old) else None
+
+    def judges_twins_alike(self, marks: Marks) -> bool:
+        old, new = (marks[at] for at in self.twins)
+        is_equal = np.array_equal(old.values, new.values, equal_nan=True)
+        return is_equal and np.array_equal(old.states, new.states)
+
+    def lent(self, marks: Marks, home: int) -> Marks:
+        """Twins share one judgment: that of the ruler's own file, 0 or 1, if it has one."""
+        own, other = self.twins[home], self.twins[1 - home]
+        source = np.arange(len(self.rows))
+        source[own] = source[other] = np.where(marks.states[own] == State.MISSING, other, own)
+        return marks[source]
+
     def bridged(self, crossed: Crossed) -> System:
         """The outputs for shared tasks. One that each judge saw in its own file appears once."""
         kept = self.shared.copy()
-        if crossed.old is not crossed.new and len(self.tables) == 2:
+        if crossed.old is not crossed.new and crossed.is_unchanged:
+            kept[self.twins[1]] = False
+        elif crossed.old is not crossed.new and len(self.tables) == 2:
             lacks = [marks.states == State.MISSING for marks in crossed.rulers]
             if lacks[0].any() or lacks[1].any():
                 old, new = self.twins

@@ -20,6 +20,9 @@ K = TypeVar("K", bound=Hashable)
 Positions: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
+# No criterion may read `label`, so as a ruler the labels go by another name.
+LABELS = "the labels"
+
 _VERDICTS: dict[Kind, dict[float, Verdict]] = {
     "pass_fail": {1: "pass", 0: "fail"},
     "pairwise": {1: "a", 0: "b", 0.5: "tie"},
@@ -106,6 +109,14 @@ class Marks:
         return ~self.states.astype(bool)
 
     @property
+    def lost(self) -> Mask:
+        """Where a verdict was due and there is none. No row is due a label."""
+        lost: Mask = (self.states == State.ABSTAIN) | (self.states == State.ERROR)
+        if self.criterion.rule.needs.columns != (LABELS,):
+            lost |= self.states == State.MISSING
+        return lost
+
+    @property
     def scores(self) -> Array:
         """As `score` counts them: a tie is no win for `a`."""
         return np.floor(self.values) if self.kind == "pairwise" else self.values
@@ -142,6 +153,8 @@ class Crossed:
     tasks: Positions
     old: Marks
     new: Marks
+    is_unchanged: bool = False
+    """Whether both systems gave the same outputs on every task that they share."""
 
     @property
     def rulers(self) -> tuple[Marks, Marks]:
@@ -222,7 +235,7 @@ class System:
         """By ruler and task, over the rows that none of these rulers failed to judge.
 
         Args:
-            guess: Give abstentions and errors the lowest score, 0, or the highest, 1.
+            guess: Give lost verdicts the lowest score, 0, or the highest, 1.
         """
         if (rulers, guess) not in self._means:
             scores, usable = {}, np.ones(len(self.rows), bool)
@@ -230,8 +243,7 @@ class System:
                 marks = self.crossed.rulers[at]
                 states, scores[at] = marks.states[self.rows], marks.scores[self.rows]
                 if guess is not None:
-                    is_unknown = (states == State.ABSTAIN) | (states == State.ERROR)
-                    scores[at][is_unknown] = self.crossed.bounds[at][guess]
+                    scores[at][marks.lost[self.rows]] = self.crossed.bounds[at][guess]
                 usable &= ~np.isnan(scores[at]) | (states == State.OTHER_TASKS)
             means = self._means[rulers, guess] = np.full((2, len(self.tasks)), np.nan)
             for at in rulers:

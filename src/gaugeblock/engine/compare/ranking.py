@@ -1,12 +1,12 @@
 """Both leaderboards, and the pairs of systems whose order the new ruler turns round."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 from msgspec.structs import replace
 
-from gaugeblock.engine.compare.cells import FULL, by_task, cells_of
+from gaugeblock.engine.compare.cells import FULL, by_task, cells_of, guessed
 from gaugeblock.engine.compare.marks import Positions, System
 from gaugeblock.engine.compare.results import Flip, Leaderboards, Standing
 from gaugeblock.stats.changes import change, difference, holm, level
@@ -68,6 +68,20 @@ def flip_set(systems: Sequence[System]) -> tuple[list[Flip], int]:
     ]
     order = sorted(zip(flips, tested, strict=True), key=lambda both: both[0].p_value)
     return [flip for _, flip in order], pairs
+
+
+def could_flip(systems: Sequence[System], pairs: int) -> bool:
+    """Whether some flip would be significant, had the lost verdicts all gone its way."""
+    for fell, rose in permutations(systems, 2):
+        if by_task(fell, rose, FULL) and (guesses := guessed(fell, rose, FULL)):
+            (low, high), bounds = guesses, fell.crossed.bounds
+            leads = (low["new_old"], high["old_old"]), (low["old_new"], high["new_new"])
+            if all(difference(*lead) > 0 for lead in leads) and all(
+                2 * pairs * change(*lead, its).p_value() <= _LEVEL
+                for lead, its in zip(leads, bounds, strict=True)
+            ):
+                return True
+    return False
 
 
 def _flip(fell: System, rose: System) -> Flip:

@@ -15,15 +15,25 @@ from gaugeblock.engine.compare.crossing import cross, layers
 from gaugeblock.engine.compare.history import Stretch, history
 from gaugeblock.engine.compare.joining import Joined
 from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, coded
-from gaugeblock.engine.compare.results import Check, Crossing, Disagreement, Layer, Pair, RulerInfo
+from gaugeblock.engine.compare.results import (
+    Check,
+    Crossing,
+    Disagreement,
+    Identical,
+    Layer,
+    Pair,
+    RulerInfo,
+)
 from gaugeblock.engine.compare.rulers import (
     Ruler,
+    aged,
     as_two_judges,
     choose,
     differences,
     drift,
     mark_declared,
     mark_files,
+    offering_own_columns,
 )
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.objective import Labels
@@ -32,12 +42,16 @@ from gaugeblock.tables import Table, write_records
 
 class Comparison(Crossing, frozen=True, kw_only=True):
     summary: str
+    headline: str
+    """The summary's opening words, which are a whole statement."""
     rulers: list[RulerInfo]
     """The old and the new, or the only one."""
     changed: list[str]
     """The parts in which the criteria differ."""
     differences: list[str]
     """What two logs say differs between their judges."""
+    identical: Identical | None
+    """None if no output is the same in both files."""
     unjoined: Pair | None
     """Each side under its own ruler over all its tasks, if some were dropped from the table."""
     layers: dict[str, Layer]
@@ -48,7 +62,7 @@ class Comparison(Crossing, frozen=True, kw_only=True):
     history: list[Stretch]
     checks: list[Check]
     failed: list[str]
-    """The `fail_on` conditions that hold, or whose figure is missing."""
+    """The `fail_on` conditions that hold, or cannot be decided."""
     unproven: list[str]
     cost: Cost | None
     next: list[Step]
@@ -64,19 +78,24 @@ def compare(
 ) -> Comparison:
     asked = [conditions.parse(c) for c in ([fail_on] if isinstance(fail_on, str) else fail_on)]
     joined = Joined(space, tables)
-    old, new = choose(space, joined, [criteria] if isinstance(criteria, str) else criteria)
-    rulers = [old] if old is new else [old, new]
-    marks = [mark_files(space, ruler, joined) for ruler in rulers]
-    drifted = drift(old, marks[0], joined) if old is new else ""
+    with offering_own_columns(joined, is_current=bool(space.history.current and not criteria)):
+        old, new = choose(space, joined, [criteria] if isinstance(criteria, str) else criteria)
+        rulers = chosen = [old] if old is new else [old, new]
+        marks = [mark_files(space, ruler, joined) for ruler in rulers]
+    drifted = drift(old, marks[0], joined) if old is new and not joined.is_unchanged else ""
     if drifted and not criteria:
         return compare(space, as_two_judges(tables, old, drifted), criteria, fail_on, output)
-    crossed = Crossed(joined.tasks, marks[0], marks[-1])
+    identical = joined.identical(Crossed(joined.tasks, marks[0], marks[-1]))
+    if joined.is_unchanged and (old is not new or not joined.judges_twins_alike(marks[0])):
+        # With the same outputs, any difference between the files is one between two rulers.
+        rulers = list(aged(old, new)) if old is new else rulers
+        marks = [joined.lent(marks[0], 0), joined.lent(marks[-1], 1)]
+    crossed = Crossed(joined.tasks, marks[0], marks[-1], joined.is_unchanged)
     sides = [crossed.system(*side) for side in joined.sides.items()]
     outputs = joined.bridged(crossed)
     entrants = joined.entrants() if joined.is_many else {}
-    found = cross(
-        sides, [outputs.crossed.system(*one) for one in entrants.items()] or sides, outputs
-    )
+    ranked = [outputs.crossed.system(*one) for one in entrants.items()] or sides
+    found = cross(sides, ranked, outputs)
 
     differing = outputs.rows[outputs.crossed.differing[outputs.rows]]
     rows = []
@@ -84,23 +103,28 @@ def compare(
         at = differing[(part[0] <= differing) & (differing <= part[-1])]
         rows += _disagreements(outputs.crossed, joined.rows, at, joined.open_labels(at), name)
     backs = {} if old.is_labels or new.is_labels else _labels_back(rows)
-    declared, declared_rows = _declared(space, rulers, joined)
+    declared, declared_rows = _declared(space, chosen, joined)
     rows += declared_rows
     if output is not None and not space.is_dry_run:
         write_records(output, map(asdict, rows))
 
     changed = new.criterion.changed_parts(old.criterion) or ["rule"] * (old is not new)
-    checks = [condition.check(found) for condition in asked]
-    told = wording.Account(found, joined, rulers, crossed, changed, declared.get("bridge"), drifted)
+    checks = [condition.check(found, sides or [outputs], ranked) for condition in asked]
+    told = wording.Account(
+        found, joined, rulers, crossed, changed, declared.get("bridge"), drifted, identical
+    )
+    headline, evidence = told.answer()
     return Comparison(
         **asdict(found),
-        summary=told.summary(),
+        summary=f"{headline}: {evidence}.",
+        headline=headline,
         rulers=[
             RulerInfo(ruler.name, ruler.hash, its.kind, _objective(joined, its, changed))
             for ruler, its in zip(rulers, marks, strict=True)
         ],
         changed=changed,
         differences=list(differences(old, new)),
+        identical=identical,
         unjoined=Pair(sides[0].score(0), sides[-1].score(1)) if told.is_partial else None,
         layers=declared,
         disagreements=len(differing),

@@ -41,7 +41,7 @@ class Tasks(Struct, frozen=True):
 
 
 class Extremes(Struct, frozen=True):
-    """A change, had every abstention and error gone the worst or the best way."""
+    """A change, had every case without a verdict gone the worst or the best way."""
 
     worst: float
     best: float
@@ -61,7 +61,7 @@ class Decomposition(Struct, frozen=True, kw_only=True):
     task_set: float | None = None
     """The part of `ruler` that comes from counting other tasks, if the criteria do."""
     extremes: dict[str, Extremes] = {}
-    """By the name of the change. Empty if there was no abstention or error."""
+    """By the name of the change. Empty if no verdict was lost."""
 
 
 class Standing(Struct, frozen=True):
@@ -102,6 +102,14 @@ class Layer(Struct, frozen=True):
     """How many both rulers gave a verdict on."""
     disagreements: int
     ruler: Interval | None
+
+
+class Identical(Struct, frozen=True):
+    """Outputs that are the same in both files."""
+
+    outputs: int
+    differing: int
+    """How many got one verdict in the old file and another in the new."""
 
 
 class Unjudged(Struct, frozen=True):
@@ -157,5 +165,5 @@ class Disagreement(Struct, frozen=True, gc=False):
 class Check(Struct, frozen=True):
     condition: str
     holds: bool | None
-    """None if its figure is missing, which fails too."""
+    """None if its figure is missing or lost verdicts could decide it, which fails too."""
     why: str

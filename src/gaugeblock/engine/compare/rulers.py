@@ -1,8 +1,11 @@
 """Which two rulers are meant, and what each says of the rows that it can judge."""
 
+import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from difflib import unified_diff
 from itertools import islice
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +16,7 @@ from gaugeblock.core.errors import CriterionError, InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare.joining import Joined
-from gaugeblock.engine.compare.marks import Marks, Positions, State, coded
+from gaugeblock.engine.compare.marks import LABELS, Marks, Positions, State, coded
 from gaugeblock.engine.compare.results import AGES
 from gaugeblock.engine.judging import criterion_for, judge
 from gaugeblock.engine.prompts import Setting
@@ -22,10 +25,9 @@ from gaugeblock.rules import Column, Criterion
 from gaugeblock.rules.batch import Batch
 from gaugeblock.tables import Recorded, Table, column_name
 
-# No criterion may read `label`, so as a ruler the labels go by another name.
-_LABELS = "the labels"
 _REASON_PREFIX = "reason."
 _MOST_DIFF_LINES = 12
+_MOST_SPECIMENS = 10_000
 _OPTION = "--criteria OLD NEW, or one for both"
 
 
@@ -37,7 +39,7 @@ class Ruler(NamedTuple):
 
     @property
     def is_labels(self) -> bool:
-        return self.criterion.rule.needs.columns == (_LABELS,)
+        return self.criterion.rule.needs.columns == (LABELS,)
 
     @property
     def is_recorded(self) -> bool:
@@ -68,7 +70,7 @@ def choose(
     space: Workspace, joined: Joined, criteria: Sequence[naming.Reference]
 ) -> tuple[Ruler, Ruler]:
     """The old ruler and the new. If they are the same, they are one object."""
-    references = list(criteria) or [naming.usual(space, table, _OPTION) for table in joined.tables]
+    references = list(criteria) or (["current"] if space.history.current else _own_columns(joined))
     if len(references) > 2:
         raise InputError(
             f"{len(references)} criteria were given.", "Give the old and the new, or one for both."
@@ -81,8 +83,35 @@ def choose(
             "Add a second file or a `system` column, or give two: --criteria OLD NEW.",
         )
     if not is_one and old.name == new.name:
-        return old._replace(name=f"{old.name} (old)"), new._replace(name=f"{new.name} (new)")
+        return aged(old, new)
     return old, old if is_one else new
+
+
+def aged(old: Ruler, new: Ruler) -> tuple[Ruler, Ruler]:
+    return old._replace(name=f"{old.name} (old)"), new._replace(name=f"{new.name} (new)")
+
+
+def _own_columns(joined: Joined) -> list[str]:
+    tables = joined.tables
+    orders = (tables, tables[::-1])[: len(tables)]
+    return [naming.usual_column(table, _OPTION, *others) for table, *others in orders]
+
+
+@contextmanager
+def offering_own_columns(joined: Joined, is_current: bool) -> Iterator[None]:
+    """If `current` cannot judge the files, name their own judges. A gate must not swap unasked."""
+    try:
+        yield
+    except CriterionError as error:
+        judges = naming.recorded_judges([table.rows[0] for table in joined.tables])
+        if not is_current or not judges:
+            raise
+        try:
+            columns = list(dict.fromkeys(_own_columns(joined)))
+        except CriterionError:
+            columns = [f"column:{judges[0].removeprefix(JUDGE_PREFIX)}"]
+        offer = f"To use the recorded verdicts, pass --criteria {shlex.join(columns)}."
+        raise CriterionError(error.cause, f"{offer} Otherwise: {error.remedy}") from None
 
 
 def _ruler(space: Workspace, joined: Joined, reference: naming.Reference, home: Table) -> Ruler:
@@ -107,17 +136,25 @@ def _column(space: Workspace, joined: Joined, reference: str, home: Table) -> Cr
         kinds = [table.kind for table in (home, *joined.tables) if table.kind]
         if not kinds:
             raise CriterionError("No row has a label.", "Map yours with --column label=NAME.")
-        numeric = naming.resolve(space, f"column:{_LABELS}{sign}{bar}").criterion
+        numeric = naming.resolve(space, f"column:{LABELS}{sign}{bar}").criterion
         pass_at = numeric.rule.pass_at if isinstance(numeric.rule, Column) else None
-        return numeric.with_rule(Column(_LABELS, "pass_fail" if sign else kinds[0], pass_at))
+        return numeric.with_rule(Column(LABELS, "pass_fail" if sign else kinds[0], pass_at))
     firsts = [table.rows[0] for table in joined.tables]
     [name] = naming.resolve(space, reference, Setting(firsts, kind)).criterion.rule.needs.columns
     is_own = len({table.judges.get(name) for table in joined.tables} - {None}) > 1
     rows = home.rows if is_own else joined.rows
-    # One score is enough to show that the column holds grades.
-    scored = (r for r in rows if type(c := r.case.columns.get(name)) is float and c not in (0, 1))
-    specimens = [rows[0], rows[-1], *islice(scored, 1)]
-    return naming.resolve(space, reference, Setting(specimens, kind)).criterion
+    return naming.resolve(space, reference, Setting(_specimens(rows, name), kind)).criterion
+
+
+def _specimens(rows: Sequence[Row], column: str) -> list[Row]:
+    """Enough rows to show what a column holds: its usual cells in proportion, and the rare ones."""
+    if len(rows) <= _MOST_SPECIMENS:
+        return list(rows)
+    sample = Random(0).sample(rows, _MOST_SPECIMENS)
+    seen = {row.case.columns.get(column) for row in sample}
+    is_varied = len(seen) > _MOST_SPECIMENS / 100
+    rare = () if is_varied else (row for row in rows if row.case.columns.get(column) not in seen)
+    return [rows[0], rows[-1], *sample, *islice(rare, _MOST_SPECIMENS // 100)]
 
 
 def differences(old: Ruler, new: Ruler) -> Iterator[str]:

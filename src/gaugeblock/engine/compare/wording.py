@@ -6,18 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare.crossing import MOST_SYSTEMS, names_tell_age
 from gaugeblock.engine.compare.joining import Joined
-from gaugeblock.engine.compare.marks import Crossed
-from gaugeblock.engine.compare.results import AGES, Crossing, Layer
+from gaugeblock.engine.compare.marks import Crossed, State
+from gaugeblock.engine.compare.results import AGES, Crossing, Identical, Layer
 from gaugeblock.engine.compare.rulers import Ruler
 from gaugeblock.models.providers import PROVIDERS
 
 _HOSTED = re.compile(rf"({'|'.join(PROVIDERS)})[/:]+(?:chat:)?([\w./:-]+)")
+# One side's lost tasks lead the answer from this share of all, if they are twice the other's.
+_LOPSIDED = 0.02
 
 
 def _sign(change: Interval) -> int:
@@ -38,6 +42,7 @@ class Account:
     changed: Sequence[str]
     declared_bridge: Layer | None
     drift: str
+    identical: Identical | None
 
     @property
     def is_partial(self) -> bool:
@@ -56,7 +61,35 @@ class Account:
             ((b.judged, b.ruler) for b in known if b.ruler), key=lambda b: b[0], default=None
         )
 
-    def summary(self) -> str:
+    def answer(self) -> tuple[str, str]:
+        """A statement and its evidence, each of which can stand as a sentence."""
+        claim, evidence = self._finding()
+        if self._takes_one_judge_on_trust and not self.drift and not self.joined.is_unchanged:
+            claim += f", if {self.rulers[0].name} was the same judge in both"
+        if loss := self._lopsided_loss():
+            return loss, f"on the rest, {claim[0].lower()}{claim[1:]}; {evidence}"
+        return claim, evidence
+
+    def _lopsided_loss(self) -> str:
+        """Of tasks that one side lacks, or on which its judge failed."""
+        if len(self.joined.sides) < 2 or not self.found.tasks.used:
+            return ""
+        tasks, lost = self.found.tasks, []
+        failed = np.zeros_like(self.joined.shared)
+        for marks in self.crossed.rulers:
+            failed |= (marks.states == State.ABSTAIN) | (marks.states == State.ERROR)
+        for at, absent in zip(
+            self.joined.sides.values(), (tasks.only_new, tasks.only_old), strict=True
+        ):
+            its = self.joined.tasks[at[(failed & self.joined.shared)[at]]]
+            lost.append(absent + len(np.unique(its)))
+        (fewer, more), total = sorted(lost), tasks.used + tasks.dropped
+        if more < 2 * fewer or more < _LOPSIDED * total:
+            return ""
+        age = AGES[lost.index(more)]
+        return f"The {age} system lacks verdicts on {more:,} of {plural(total, 'task')}"
+
+    def _finding(self) -> tuple[str, str]:
         found = self.found
         is_ranking = self.joined.is_many and (not found.systems or (found.pairs and self.changed))
         if is_ranking and (found.leaderboards.old or found.leaderboards.new):
@@ -64,64 +97,86 @@ class Account:
         on = f"on {plural(found.tasks.used, 'task')}"
         system, ruler, observed = found.system, found.ruler, found.observed
         if system and ruler and observed:
-            if len(self.rulers) == 1:
-                if self.drift:
-                    return (
-                        f"The score changed by {system:+.3f} {on}, but the judge may be the "
-                        "cause: it gave identical outputs different verdicts."
-                    )
-                return f"The system {_system(system)}: {system:+.3f} {on}, under one ruler."
-            moved = "moved" if _sign(ruler) else "is not shown to have moved"
-            moved = "did not move" if not ruler.estimate and self._agree else moved
-            moved += ", by counting other tasks" * ("tasks" in self.changed and bool(_sign(ruler)))
-            if len(found.systems) == 1:
-                return f"The ruler {moved}: {ruler:+.3f} on the same outputs, {on}."
-            return (
-                f"The ruler {moved}, and the system {_system(system)}: {on}, the change of "
-                f"{observed.estimate:+.3f} is {system.estimate:+.3f} from the system and "
-                f"{ruler.estimate:+.3f} from the ruler."
-            )
+            return self._split(system, ruler, observed, on)
         if observed:
-            return f"The score changed by {observed.estimate:+.3f} {on}, {self._unsplit()}."
-        lead = "The rulers' scores cannot be subtracted" if found.incomparable else ""
+            return self._unsplit(f"{on}, the score changed by {observed.estimate:+.3f}")
         known = [(age, c) for age, c in zip(AGES, (system, found.system_new), strict=True) if c]
         if known and len(found.systems) == 2:
             parts = [f"under the {age} ruler {_system(c)} ({c.estimate:+.3f})" for age, c in known]
-            lead = lead or "Only one ruler could judge both systems"
-            return f"{lead}; {on}, the system {', and '.join(parts)}."
+            lead = "Only one ruler could judge both systems"
+            lead = "The rulers' scores cannot be subtracted" if found.incomparable else lead
+            return lead, f"{on}, the system {', and '.join(parts)}"
         why = found.incomparable or "no task has the verdicts that it takes"
-        return f"No change can be measured: {why}."
+        return "No change can be measured", why
+
+    def _split(
+        self, system: Interval, ruler: Interval, observed: Interval, on: str
+    ) -> tuple[str, str]:
+        moved = "moved" if _sign(ruler) else "is not shown to have moved"
+        moved = "did not move" if not ruler.estimate and self._agree else moved
+        moved += ", by counting other tasks" * ("tasks" in self.changed and bool(_sign(ruler)))
+        if self.joined.is_unchanged and (twins := self.identical):
+            same = f"{on} its outputs are the same in both files"
+            if len(self.rulers) == 1:
+                return "The system did not change", f"{same}, and so are their verdicts"
+            differing = self.found.bridge.disagreements if self.found.bridge else twins.differing
+            return (
+                f"The ruler {moved}, and the system did not change",
+                f"{same}, {differing:,} of {twins.outputs:,} got different verdicts, and the "
+                f"change of {ruler:+.3f} is all the ruler's",
+            )
+        if len(self.rulers) == 1:
+            changed = f"{on}, the score changed by {system:+.3f}"
+            if self.drift:
+                return (
+                    "The judge may be the cause of the change",
+                    f"{changed}, but it gave identical outputs different verdicts",
+                )
+            trusts = self._takes_one_judge_on_trust
+            return f"The system {_system(system)}", changed + " under one ruler" * (not trusts)
+        if len(self.found.systems) == 1:
+            return f"The ruler {moved}", f"{on}, the same outputs' score changed by {ruler:+.3f}"
+        return (
+            f"The ruler {moved}, and the system {_system(system)}",
+            f"{on}, the change of {observed.estimate:+.3f} is {system.estimate:+.3f} from the "
+            f"system and {ruler.estimate:+.3f} from the ruler",
+        )
 
     @property
     def _agree(self) -> bool:
         return bool(self.found.bridge and not self.found.bridge.disagreements)
 
-    def _unsplit(self) -> str:
+    def _unsplit(self, changed: str) -> tuple[str, str]:
         if change := self.found.system_new:
-            return f"and under the new ruler the system {_system(change)}: {change:+.3f}"
-        if 2 * len(self.joined.twins[0]) == self.joined.shared.sum():
-            return "and none of that is the system's: its outputs are the same in both files"
-        said = "but the judge changed too, so the system cannot be credited or blamed"
+            claim = f"Under the new ruler, the system {_system(change)}"
+            return claim, f"{changed}, and under the new ruler alone by {change:+.3f}"
         if bridge := self._bridge:
-            said += f"; on {plural(bridge[0], 'bridge case')} the ruler moved {bridge[1]:+.3f}"
-        return said
+            changed += f"; on {plural(bridge[0], 'bridge case')} the ruler moved {bridge[1]:+.3f}"
+        return "The judge changed too, so the system cannot be credited or blamed", changed
 
-    def _ranking(self) -> str:
+    def _ranking(self) -> tuple[str, str]:
         found, boards = self.found, self.found.leaderboards
         if len(self.rulers) == 1 or not found.pairs:
             board, ruler = (
                 (boards.new, self.rulers[-1]) if boards.new else (boards.old, self.rulers[0])
             )
             leads = "shares the lead of" if board[1:] and board[1].rank == 1 else "leads"
+            claim = f"Under {ruler.name}, {board[0].system} {leads} {plural(len(board), 'system')}"
+            evidence = f"it scores {board[0].score:.3f}"
+        else:
+            pairs, sure = plural(found.pairs, "pair"), sum(f.significant for f in found.flips)
+            claim = f"The new ruler reverses {len(found.flips) or 'none'} of {pairs} of systems"
+            evidence = f"the reversal is significant in {sure:,}" if sure else "each may be a tie"
+            evidence = evidence if found.flips else "their order holds"
+        if (moved := found.ruler) and _sign(moved):
+            outputs = "the new file's" if found.systems else "all"
             return (
-                f"Under {ruler.name}, {board[0].system} {leads} {plural(len(board), 'system')}, "
-                f"with {board[0].score:.3f}."
+                f"The ruler moved, and {claim[0].lower()}{claim[1:]}".replace(
+                    "and the new ruler ", "and ", 1
+                ),
+                f"on {outputs} outputs the score changed by {moved:+.3f}, and {evidence}",
             )
-        pairs, sure = plural(found.pairs, "pair"), sum(f.significant for f in found.flips)
-        if not found.flips:
-            return f"The new ruler reverses none of {pairs} of systems."
-        shown = f"{sure:,} of them significantly" if sure else "but each of those may be a tie"
-        return f"The new ruler reverses {len(found.flips):,} of {pairs} of systems, {shown}."
+        return claim, evidence
 
     @property
     def _guesses_scale(self) -> bool:
@@ -151,18 +206,20 @@ class Account:
             )
         if self.drift:
             yield f"{self.drift}. If it is two judges, give each file's column its own name."
-        elif self._takes_one_judge_on_trust:
+        elif self._takes_one_judge_on_trust and not self.joined.is_unchanged:
             yield f"The files do not say that {old.name} was the same judge in both."
+        if self.joined.is_unchanged and len(self.rulers) == 2 and not self.changed:
+            yield "Whether the files had two judges, or one that does not repeat its verdicts."
         if (
             len(self.joined.tables) == 1
             and found.systems[1:]
             and not names_tell_age(*found.systems)
         ):
             yield f"{found.systems[0]} is taken for the old system. To choose, give two files."
-        if tasks.unjudged and tasks.used:
+        if tasks.dropped and tasks.used:
             yield (
-                f"The figures rest on the {plural(tasks.used, 'task')} that could be judged "
-                f"throughout, and say nothing of the other {tasks.unjudged:,}."
+                f"The figures rest on the {plural(tasks.used, 'task')} with a verdict in "
+                f"every cell, and say nothing of the other {tasks.dropped:,}."
             )
         for name, ends in found.extremes.items():
             if _sign(getattr(found, name)) and ends.worst <= 0 <= ends.best:
@@ -192,8 +249,12 @@ class Account:
             yield "Which ruler is right. That takes labels on the cases where they disagree."
 
     def steps(self, criteria: Sequence[naming.Reference], wants_rows: bool) -> Iterator[Step]:
-        names = [table.path for table in self.joined.tables]
-        command = ["gaugeblock", "compare", *names]
+        tables = self.joined.tables
+        command = ["gaugeblock", "compare", *(table.path for table in tables)]
+        # A mapping that only one file needed was not given, and will be found again.
+        for pair in tables[0].mapped.items():
+            if pair in tables[-1].mapped.items():
+                command += ["--column", "=".join(pair)]
         if self._cannot_split and self.rulers[0].is_recorded:
             judges = [judge for ruler in self.rulers for judge in ruler.judges.values()]
             # A log's text is not trusted to name anything but a hosted model.
@@ -203,7 +264,12 @@ class Account:
             words = [*command, "--criteria", f"old-judge.{form}", f"new-judge.{form}"]
             words += [word for model in models or ["PROVIDER/NAME"] for word in ("--model", model)]
             what = "prompt" if form == "md" else "prompt and model"
-            yield Step(shlex.join(words), f"fill the table, with each judge's {what} in its file")
+            source = "from the logs" if judges else "that you used"
+            yield Step(
+                shlex.join(words),
+                f"fill the table, once you have saved each judge's {what} {source} "
+                f"as old-judge.{form} and new-judge.{form}",
+            )
         if wants_rows and all(isinstance(one, str | Path) for one in criteria):
             given = ["--criteria", *map(str, criteria)] if criteria else []
             words = [*command, *given, "-o", "disagreements.csv"]
