@@ -46,6 +46,7 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
 class Hangup:
     """Closes the connection without a response."""
 
