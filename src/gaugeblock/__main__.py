@@ -1,5 +1,5 @@
 import sys
 
-from gaugeblock.cli import main
+from gaugeblock.cli import program
 
-sys.exit(main())
+sys.exit(program())
