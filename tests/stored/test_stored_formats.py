@@ -6,17 +6,34 @@ from pathlib import Path
 
 import pytest
 from made_up import support_rows
+from scripted import helpdesk
 
 HERE = Path(__file__).parent
 NEW_ROWS = support_rows(40, seed=1, start=200)
 
 
-@pytest.mark.parametrize("dump", sorted(HERE.glob("schema_*.sql")), ids=lambda path: path.stem)
-def test_a_stored_project_opens_whole(project, dump):
+def restore(project, dump):
     project.path.mkdir()
     with closing(sqlite3.connect(project.path / "project.sqlite")) as db:
         db.executescript(dump.read_text("utf-8"))
     assert project.verify().ok
+
+
+@pytest.mark.parametrize("dump", sorted(HERE.glob("models_*.sql")), ids=lambda path: path.stem)
+def test_a_stored_project_with_a_prompt_a_rubric_and_audits_opens_whole(project, dump, server):
+    restore(project, dump)
+    events = [type(entry.event).__name__ for entry in project.log().events]
+    assert events[-2:] == ["FinalOpened", "FinalAudited"]
+    assert project.show().record["models"]["proposer"] == "openai/judge"
+    rows = helpdesk(20, start=500)
+    assert project.score(rows, criterion="v1", model="openai/judge").counts.ok == 20
+    judged = project.score(rows, model="openai/judge").rows
+    assert [row.verdict for row in judged] == [row["label"] for row in rows]
+
+
+@pytest.mark.parametrize("dump", sorted(HERE.glob("schema_*.sql")), ids=lambda path: path.stem)
+def test_a_stored_project_opens_whole(project, dump):
+    restore(project, dump)
     status = project.status()
     assert (status.version, status.cases, status.labels) == ("v2", 62, 62)
     assert status.next_level == pytest.approx(0.018)
