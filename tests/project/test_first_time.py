@@ -236,6 +236,7 @@ def test_status_says_how_to_finish_a_challenge_that_was_cut_short(evolve, projec
     [
         '{"criteria": ["Nothing untrue \\ud83d"]}',
         '["Nothing untrue."]',
+        '{"criteria": "Nothing untrue."}',
         'Here you are:\n```json\n{"criteria": ["Nothing untrue."]}\n```',
         "1. Nothing untrue \ud83d",
     ],

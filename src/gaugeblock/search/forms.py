@@ -17,6 +17,7 @@ from gaugeblock.rules import Card, Detector
 from gaugeblock.search.author import Form
 
 _BULLET = re.compile(r"^ {0,3}(?:[-*•]|\d+[.)]) +(\S.*)", re.M)
+_MOST_EXAMPLES = 3
 _CODE_BLOCK = re.compile(r"```[a-z0-9]*\n(.*?)```", re.S)
 
 
@@ -24,7 +25,7 @@ _Loose: TypeAlias = str | list[str] | None
 
 
 class _Criteria(Struct):
-    criteria: list[str]
+    criteria: _Loose
 
 
 class Draft(Struct):
@@ -43,8 +44,8 @@ class Draft(Struct):
             text=_line(self.requirement),
             source=source,
             when="" if when.strip(" .*").lower().startswith("always") else when,
-            meets=_lines(self.meets),
-            breaks=_lines(self.breaks),
+            meets=_lines(self.meets)[:_MOST_EXAMPLES],
+            breaks=_lines(self.breaks)[:_MOST_EXAMPLES],
         )
 
 
@@ -57,7 +58,7 @@ def _line(words: str) -> str:
 
 
 def _lines(given: _Loose) -> tuple[str, ...]:
-    return tuple(filter(None, map(_line, [given] if isinstance(given, str) else given or ())))[:3]
+    return tuple(filter(None, map(_line, [given] if isinstance(given, str) else given or ())))
 
 
 def criteria(most: int) -> Form[str]:
@@ -70,7 +71,7 @@ def _criteria(most: int, reply: Reply) -> list[str] | Unreadable:
     if isinstance(found, Unreadable):
         listed = _BULLET.findall(reply.text) if reply.ending == "complete" else []
         return list(map(_line, listed[:most])) or found
-    return [line for line in dict.fromkeys(map(_line, found.criteria)) if line.strip(".")][:most]
+    return [line for line in dict.fromkeys(_lines(found.criteria)) if line.strip(".")][:most]
 
 
 def cards(most: int, source: str) -> Form[Card]:
