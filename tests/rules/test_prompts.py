@@ -239,3 +239,9 @@ def test_an_incumbent_never_asks_a_model_that_no_one_named(project, prompt_file,
     with pytest.raises(gb.ModelError, match="anthropic/costly"):
         project.challenge(prompt_file("Untrue? " + YES_OR_NO), model="openai/judge")
     assert "costly" not in {body["model"] for body in server.bodies}
+
+
+@pytest.mark.parametrize("asks", ["Are they fine? Reply PASS or FAIL.", "Rate them from 1 to 5."])
+def test_a_prompt_for_pairs_must_ask_for_a_choice(score, asks):
+    with pytest.raises(gb.CriterionError, match="needs a choice"):
+        score(helpdesk_pairs(2), "{output_a} {output_b} " + asks)

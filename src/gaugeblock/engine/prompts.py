@@ -62,9 +62,10 @@ def _fitted_prompt(prompt: Prompt, setting: Setting, name: str) -> Prompt:
     if not answers and not scale and setting.kind == "graded":
         scale = setting.grades
     grades = answers.scale if answers else scale
-    if is_paired and grades:
+    if is_paired and (grades or (answers and "pass" in answers.words.values())):
         raise CriterionError(
-            f"{name} asks for a grade, but a pair needs a choice.", "Have it answer A or B."
+            f"{name} asks for a grade or a pass, but a pair needs a choice.",
+            "Have it answer A or B.",
         )
     passes = setting.kind == "pass_fail" or prompt.pass_at is not None or not grades
     if not grades and (prompt.holds == "graded" or (prompt.pass_at or 0) > 1):
@@ -95,7 +96,8 @@ def _columns(prompt: Prompt, setting: Setting, name: str) -> dict[str, str]:
         if is_hidden(column):
             raise CriterionError(
                 f"{name} asks for {{{placeholder}}}, which is the {column}: no judge may see that.",
-                "Take the placeholder out.",
+                "Take the placeholder out"
+                + (", or pass --column input=task." if column == "task" else "."),
             )
         if column not in known and column not in meant:
             close = difflib.get_close_matches(column, [*ours, *known], n=1)
