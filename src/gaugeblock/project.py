@@ -46,6 +46,12 @@ def _paths(sources: Iterable[Source | None]) -> list[Path]:
     return [Path(source).resolve() for source in sources if isinstance(source, str | PathLike)]
 
 
+def _placeholders(criteria: Sequence[Reference | None]) -> list[str]:
+    from gaugeblock.engine import naming
+
+    return [name for criterion in criteria for name in naming.placeholders_of(criterion)]
+
+
 def _check_output(output: str | PathLike[str] | None, sources: Sequence[Source]) -> None:
     if output is not None:
         if Path(output).resolve() in _paths(sources):
@@ -86,10 +92,10 @@ class Project:
         self,
         source: Source,
         columns: Columns,
-        placeholders: Sequence[str] = (),
+        criteria: Sequence[Reference | None] = (),
         labelled: bool = False,
     ) -> tables.Table:
-        """A prompt's placeholders may show which columns are meant."""
+        """The placeholders of a prompt among `criteria` may show which columns are meant."""
         with self._open() as space:
             history = space.history
             kind, usual, label_columns = history.kind, history.mappings, history.label_columns
@@ -101,6 +107,7 @@ class Project:
                     f"{theirs} holds labels, which no rule may see.",
                     f"Map {ours} to another column.",
                 )
+        placeholders = _placeholders(criteria) if criteria else []
         hints = tables.Hints(placeholders, labelled and not kind) if placeholders else None
         table = tables.read_table(source, columns=columns, usual=usual, kind=kind, hints=hints)
         for note in table.notes:
@@ -172,7 +179,7 @@ class Project:
             proposer: The model that writes proposals, if not the judge.
             verifier: The model that admits them, if not the judge.
         """
-        from gaugeblock.engine import evolve, naming, request
+        from gaugeblock.engine import evolve, request
 
         asked = request.parse(
             method,
@@ -189,7 +196,7 @@ class Project:
         )
         table = None
         if source is not None:
-            table = self._read(source, columns, naming.placeholders_of(from_), labelled=True)
+            table = self._read(source, columns, [from_], labelled=True)
         with self._open("read", calling, source) as space:
             evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
@@ -279,10 +286,10 @@ class Project:
             handpicked: The labelled cases were not drawn at random, so they correct nothing.
             precision: The half-width of interval for which `labels_needed` is worked out.
         """
-        from gaugeblock.engine import naming, score
+        from gaugeblock.engine import score
 
         _check_output(output, [source])
-        table = self._read(source, columns, naming.placeholders_of(criterion))
+        table = self._read(source, columns, [criterion])
         with self._open("read", calling, source) as space:
             result = score.score(space, table, criterion, handpicked, precision)
             if space.is_dry_run:
@@ -311,13 +318,11 @@ class Project:
             fail_on: Conditions that set `failed`, such as `system<0`.
             output: Where to write every case on which the criteria disagree.
         """
-        from gaugeblock.engine import naming
         from gaugeblock.engine.compare.report import compare
 
         sources = [old] if new is None else [old, new]
         _check_output(output, sources)
-        hints = [name for criterion in criteria for name in naming.placeholders_of(criterion)]
-        read = [self._read(source, columns, hints) for source in sources]
+        read = [self._read(source, columns, criteria) for source in sources]
         with self._open("read", calling, *sources) as space:
             return space.unless_dry(compare(space, read, criteria, fail_on, output))
 
@@ -343,11 +348,9 @@ class Project:
             open_final: Why the `final` tier is to be read. The opening is recorded.
             save: A folder for challenge cases and detectors made from the findings.
         """
-        from gaugeblock.engine import naming
         from gaugeblock.engine.audit.report import audit
 
-        hints = naming.placeholders_of(criterion)
-        table = None if source is None else self._read(source, columns, hints, labelled=True)
+        table = None if source is None else self._read(source, columns, [criterion], labelled=True)
         records = open_final and self.path.exists()
         with self._open("write" if records else "read", calling, source) as space:
             result = audit(space, table, criterion, handpicked, open_final, save, seed)
@@ -390,11 +393,9 @@ class Project:
         Args:
             criteria: The criterion, or the old and the new.
         """
-        from gaugeblock.engine import naming
         from gaugeblock.report import report
 
-        hints = [name for criterion in criteria for name in naming.placeholders_of(criterion)]
-        read = [self._read(source, columns, hints) for source in sources]
+        read = [self._read(source, columns, criteria) for source in sources]
         with self._open("read", calling, *sources) as space:
             return space.unless_dry(report(space, read, criteria, Path(output)))
 

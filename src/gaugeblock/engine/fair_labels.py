@@ -21,10 +21,10 @@ def bars(space: Workspace, criterion: Criterion | None, rows: Sequence[Row]) -> 
     """Why a label on each row of a file could not be used, if it could not."""
     if not space.vault.tiers() and not any(row.split for row in rows):
         return [None] * len(rows)
-    unfair = unfair_tasks(space, criterion)
+    unfair, tasks = unfair_tasks(space, criterion), space.vault.tasks_of(rows)
     return [
         "sealed" if tier in ("gate", "final") else unfair.get(task)
-        for tier, task in zip(tiers_of(space, rows), space.vault.tasks_of(rows), strict=True)
+        for tier, task in zip(tiers_of(space, rows, tasks), tasks, strict=True)
     ]
 
 

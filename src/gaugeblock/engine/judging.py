@@ -40,9 +40,12 @@ def with_tasks(rows: Sequence[Row]) -> list[Row]:
     return [row if row.task else replace(row, task=row.case.input) for row in rows]
 
 
-def tiers_of(space: Workspace, rows: Sequence[Row]) -> list[Tier | None]:
-    """Each row's tier in the project, or else the one that its file gives its task."""
-    tasks = space.vault.tasks_of(rows)
+def tiers_of(space: Workspace, rows: Sequence[Row], tasks: Sequence[str] = ()) -> list[Tier | None]:
+    """Each row's tier in the project, or else the one that its file gives its task.
+
+    `tasks` saves matching the rows to the project's, where that has been done.
+    """
+    tasks = tasks or space.vault.tasks_of(rows)
     declared = {task: row.split for row, task in zip(rows, tasks, strict=True) if row.split}
     tiers = declared | space.vault.tiers()
     return [tiers.get(task) for task in tasks]

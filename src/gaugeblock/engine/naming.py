@@ -170,9 +170,8 @@ def with_judges(space: Workspace, named: Named, may_swap: bool = True) -> Named:
 def incumbent(space: Workspace) -> Named | None:
     """The current version. Once any model is named, it may ask the hosted ones named for it."""
     frozen = space.history.frozen(space.history.current or "")
-    for role, model in frozen.roles.items() if frozen and space.judges else ():
-        if role.startswith("judge") and is_hosted(model):
-            space.models.allow(model)
+    for model in filter(is_hosted, frozen.judges if frozen and space.judges else ()):
+        space.models.allow(model)
     return current(space)
 
 

@@ -107,9 +107,7 @@ def _resume(frozen: Proposed) -> Step:
 
 def _models(frozen: Proposed) -> str:
     """The options that name its judges."""
-    judges = [
-        m for role, m in frozen.roles.items() if role.startswith("judge") and m in frozen.criterion
-    ]
+    judges = [model for model in frozen.judges if model in frozen.criterion]
     return "".join(f" --model {shlex.quote(as_argument(model))}" for model in judges)
 
 

@@ -21,10 +21,12 @@ _CASES_SHOWN = 8
 
 def rehearse_contest(space: Workspace, sides: Iterable[Criterion], opens_gate: bool = True) -> None:
     """Both sides meet the open cases and the sealed ones, whose labels stay unread."""
+    unsealed, sealed = _samples(space)
     for criterion in sides:
-        for sample in _samples(space)[: 1 + opens_gate]:
-            sample.judgments(criterion)
-        broken_stabilities(criterion, _samples(space)[0].frame(criterion, criterion.granted).batch)
+        unsealed.judgments(criterion)
+        if opens_gate:
+            sealed.judgments(criterion)
+        broken_stabilities(criterion, unsealed.frame(criterion, criterion.granted).batch)
 
 
 def rehearse_search(

@@ -151,7 +151,6 @@ def _check_precision(precision: object, kind: Kind) -> None:
 def _steps(
     table: Table, reference: naming.Reference | None, corrected: Corrected
 ) -> Iterator[Step]:
-    mapped = [word for pair in table.mapped.items() for word in ("--column", "=".join(pair))]
     named = (
         []
         if reference is None or isinstance(reference, Criterion)
@@ -159,11 +158,11 @@ def _steps(
     )
     if corrected.rate:
         yield Step(
-            shlex.join(["gaugeblock", "audit", table.path, *mapped, *named]),
+            shlex.join(["gaugeblock", "audit", table.path, *table.options, *named]),
             "see where the judge errs",
         )
     else:
-        command = shlex.join(["gaugeblock", "score", "FILE", *mapped, *named])
+        command = shlex.join(["gaugeblock", "score", "FILE", *table.options, *named])
         yield Step(command, "correct the rate, once 30 random rows of new tasks have a `label`")
 
 

@@ -30,9 +30,10 @@ class DoubleRatchet:
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
         data = Exam(data).surroundings() if brief.has_judge else data
-        author = brief.cast and Author(Exam(data), brief)
+        exam = Exam(data)
+        author = brief.cast and Author(exam, brief)
         if brief.has_judge and not CHECKS["model.prompt"].aliases.intersection(brief.without):
-            judge = as_detector(tuned(prompt_of(data, brief), Exam(data)))
+            judge = as_detector(tuned(prompt_of(data, brief), exam))
             brief = replace(brief, detectors=[*brief.detectors, judge])
         ratchet = Ratchet(data, brief, self.settings)
         ratchet.select()

@@ -16,11 +16,11 @@ _OPPOSITE = {"pass": "fail", "fail": "pass"}
 
 def tuned(prompt: Prompt, exam: Exam) -> Prompt:
     """The prompt read in the best way. Only a pair's second order costs further calls."""
-    soft = replace(prompt, probabilities=True)
     if prompt.holds == "pairwise":
         # A few labels cannot outweigh the fact that the order of a pair means nothing.
         return replace(prompt, both_orders=True, probabilities=None)
     if prompt.holds == "graded":
+        soft = replace(prompt, probabilities=True)
         return soft if exam.prefers(soft, prompt) else prompt
     best = prompt
     for reading in (prompt, *_inverted(prompt)):
@@ -71,7 +71,8 @@ def _best_bar(scores: Sequence[float | None], exam: Exam) -> float | None:
         ).estimate
         for bar in (_midway(low, high) for low, high in pairwise(levels))
     }
-    best = [bar for bar, merit in merits.items() if merit >= max(merits.values()) - 1e-9]
+    highest = max(merits.values(), default=0)
+    best = [bar for bar, merit in merits.items() if merit >= highest - 1e-9]
     return best[len(best) // 2] if best else None
 
 

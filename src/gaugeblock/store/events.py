@@ -58,6 +58,10 @@ class Proposed(BaseEvent, frozen=True, tag="proposed"):
     exposure: str = ""
     """Why it may have been made in sight of sealed labels."""
 
+    @property
+    def judges(self) -> list[str]:
+        return [model for role, model in self.roles.items() if role.startswith("judge")]
+
     def describe(self) -> str:
         return f"froze {self.candidate}, from {self.proposer}"
 

@@ -14,7 +14,7 @@ _PANDAS_PLACEHOLDER = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
 def column_name(heading: object) -> str:
-    """The name that a heading goes by: `Base Tests` is `base_tests`. Empty if it names nothing."""
+    """The name that a heading goes by: `Unit Tests` is `unit_tests`. Empty if it names nothing."""
     text = "" if heading is None else str(heading)
     text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).strip()
     if _PANDAS_PLACEHOLDER.fullmatch(text):

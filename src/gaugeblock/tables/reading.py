@@ -38,6 +38,11 @@ class Table(Struct):
     path: str = "FILE"
     """As the user gave it, for the commands that are suggested."""
 
+    @property
+    def options(self) -> list[str]:
+        """What a command needs in order to read it with the same columns."""
+        return [word for pair in self.mapped.items() for word in ("--column", "=".join(pair))]
+
 
 def read_table(
     source: Source,

@@ -62,7 +62,7 @@ class Cases:
             file = self.table.path
         words = ["gaugeblock", verb, *filter(None, [file])]
         if self.table:
-            words += [w for pair in self.table.mapped.items() for w in ("--column", "=".join(pair))]
+            words += self.table.options
         return shlex.join([*words, *(("--criterion", criterion) if criterion else ())])
 
 
