@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 from protocol import load
+from scipy.stats import sem, t
 
 import gaugeblock as gb
 from gaugeblock.checks import CHECKS, Bench, Reading
@@ -167,6 +168,11 @@ class World:
         Path(folder).mkdir(parents=True, exist_ok=True)
         Path(folder, "cache.sqlite").symlink_to(self.cache)
         return gb.open(folder)
+
+
+def interval(rates):
+    """The mean over seeds, in points, and half the width of its 95% interval."""
+    return f"{100 * np.mean(rates):.1f} ± {100 * sem(rates) * t.ppf(0.975, len(rates) - 1):.1f}"
 
 
 def _only(row, *columns):
