@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING, Literal, Unpack
 import msgspec
 
 from gaugeblock import tables
+from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, silent
@@ -22,12 +24,15 @@ from gaugeblock.engine.calling import Calling, priceable
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.workspace import Workspace, workspace
 from gaugeblock.models import ModelSpec
+from gaugeblock.store.database import sole_writer
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
     from gaugeblock.engine.audit.report import Audit
     from gaugeblock.engine.compare.report import Comparison
     from gaugeblock.engine.final_audit.report import FinalAudit
+    from gaugeblock.engine.labelling.report import Labelling
+    from gaugeblock.engine.labelling.unattended import Labeller
     from gaugeblock.engine.library.report import Library
     from gaugeblock.engine.naming import Reference
     from gaugeblock.engine.rubrics.report import Rubrics
@@ -222,6 +227,52 @@ class Project:
         margin = request.checked_margin(margin)
         with self._open("write", calling) as space:
             return entries.challenge(space, criterion, revision, margin)
+
+    @priceable
+    def label(
+        self,
+        candidate: str | None = None,
+        *,
+        for_: Need | None = None,
+        export: str | PathLike[str] | None = None,
+        labeller: Labeller | str | None = None,
+        count: int | None = None,
+        by: str = "",
+        scale: tuple[float, float] | None = None,
+        port: int = 0,
+        browser: bool = True,
+        **calling: Unpack[Calling],
+    ) -> Labelling | Estimate:
+        """Label the cases that matter most: on a local page, in a file, or with a function.
+
+        Args:
+            candidate: The finalist to test; by default the last that was undecided.
+            for_: What the labels are for: `gate`, `dev`, `final` or `rates`.
+            export: Write the next cases to this `.jsonl`, `.csv` or `.xlsx` file, for `add`.
+            labeller: A function from a case to its label, or a command whose exit status is one.
+            count: The most cases to export, or to give to `labeller`.
+            by: Who labels.
+            scale: The lowest and the highest grade.
+            port: Of the page; by default a free one.
+            browser: Whether to open the page.
+        """
+        from gaugeblock.engine.labelling import report, sheets, unattended
+        from gaugeblock.engine.labelling.desk import Desk
+
+        report.check(for_, export, labeller, count, scale)
+        with self._open("read", calling) as space:
+            if space.is_dry_run:
+                return report.rehearse(space, for_, candidate, scale, count)
+            desk = Desk(space, partial(sole_writer, self.path), for_, candidate, scale)
+            if export is not None:
+                return sheets.export(desk, Path(export), count)
+            if labeller is not None:
+                unattended.label(desk, labeller, count, by)
+            else:
+                from gaugeblock.web import serve
+
+                serve(desk, by, port, browser)
+            return report.report(desk)
 
     @priceable
     def approve(

@@ -92,7 +92,7 @@ def test_repeating_a_finalist_spends_nothing_and_nothing_resets_the_budget(conte
 def test_undecided_says_how_to_go_on_and_more_labels_settle_it(contested):
     outcome = contested.challenge("column:fair")
     assert (outcome.decision, outcome.version) == ("undecided", "v1")
-    assert outcome.more_labels > 50
+    assert outcome.more_labels > 30
     assert contested.status().waiting == {outcome.candidate: "undecided"}
     assert contested.score(judged_rows(5, **JUDGES), criterion=outcome.candidate).counts.ok == 5
     contested.add(judged_rows(3000, 4, 140, "gate", **JUDGES))

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.gate_worlds import BETTER, NO_BETTER, Trial, World, through_the_gate
 from gaugeblock.gates.budget import LIFETIME, Look, plan_look
 from gaugeblock.gates.objective import Labels
-from gaugeblock.gates.paired import detectable_gain, paired_gate, tasks_to_settle
+from gaugeblock.gates.paired import detectable_gain, paired_gate
 from gaugeblock.stats.clustered import clustered_mean
 
 
@@ -41,12 +41,6 @@ def test_a_clearly_better_challenger_wins_at_the_first_try():
 def test_the_gain_said_to_be_detectable_is_mostly_detected():
     gain = detectable_gain(100, disagreement=0.34, level=0.03)
     assert promotion_rate(World((0.7, 0.7), (0.7 + gain, 0.7 + gain), tries=1), 400) >= 0.7
-
-
-def test_the_number_of_tasks_said_to_settle_a_gain_mostly_does():
-    right = np.repeat([1, -1, 0], [24, 14, 62])
-    tasks = tasks_to_settle(clustered_mean(right, range(100), (-1, 1)), level=0.03)
-    assert promotion_rate(World((0.7, 0.7), (0.8, 0.8), tries=1, tasks=tasks), 200) >= 0.75
 
 
 def test_the_whole_tree_of_decisions_stays_within_the_budget():

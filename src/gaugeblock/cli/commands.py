@@ -10,8 +10,18 @@ from typing import Annotated, Literal
 from cyclopts import App, CycloptsError, Parameter
 
 import gaugeblock as gb
-from gaugeblock.cli.options import NO_MODELS, USUAL, Columns, Common, Criteria, Models, pairs
+from gaugeblock.cli.options import (
+    NO_MODELS,
+    USUAL,
+    Columns,
+    Common,
+    Criteria,
+    Models,
+    pairs,
+    two_numbers,
+)
 from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
+from gaugeblock.core.cases import Need
 
 app = App(
     name="gaugeblock",
@@ -136,6 +146,50 @@ def challenge(
     outcome = common.open().challenge(criterion, revision=revision, margin=margin, **models.options)
     common.show(outcome, models.model)
     return int(not models.dry_run and outcome.decision != "promoted")
+
+
+@app.command(sort_key=3.5)
+def label(
+    candidate: str | None = None,
+    /,
+    *,
+    need: Annotated[Need | None, Parameter(name="--for")] = None,
+    export: Path | None = None,
+    labeller: str | None = None,
+    count: int | None = None,
+    by: str = "",
+    scale: str | None = None,
+    port: int = 0,
+    no_browser: bool = False,
+    models: Models = NO_MODELS,
+    common: Common = USUAL,
+) -> None:
+    """Label the cases that matter most, on a local page or in a file.
+
+    Args:
+        candidate: The finalist to test; by default the last that was undecided.
+        need: What the labels are for. By default the gate if a challenge is undecided, or else dev.
+        export: Write the next cases to a .jsonl, .csv or .xlsx file, which `add` takes back.
+        labeller: A command that reads a case as JSON, and exits 0 for pass or 1 for fail.
+        count: The most cases to export, or to give to the labeller.
+        by: Who labels.
+        scale: The lowest and the highest grade, as in 1,5.
+        port: Of the page; by default a free one.
+        no_browser: Only print the page's address.
+    """
+    result = common.open().label(
+        candidate,
+        for_=need,
+        export=export,
+        labeller=labeller,
+        count=count,
+        by=by,
+        scale=None if scale is None else two_numbers("--scale", scale, "LOW,HIGH: 1,5"),
+        port=port,
+        browser=not no_browser,
+        **models.options,
+    )
+    common.show(result, models.model)
 
 
 @app.command(sort_key=4)

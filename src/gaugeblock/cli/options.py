@@ -65,18 +65,18 @@ class Models:
             model=self.model,
             max_calls=self.max_calls,
             max_cost=self.max_cost,
-            price=None if self.price is None else _price(self.price),
+            price=two_numbers("--price", self.price, "IN,OUT: 0.15,0.60") if self.price else None,
             concurrency=self.concurrency,
             dry_run=self.dry_run,
         )
 
 
-def _price(given: str) -> tuple[float, float]:
+def two_numbers(option: str, given: str, form: str) -> tuple[float, float]:
     try:
-        for_input, for_output = map(float, given.replace("$", "").split(","))
+        first, second = map(float, given.replace("$", "").split(","))
     except ValueError:
-        raise gb.InputError(f"--price got {given!r}.", "Write it as IN,OUT: 0.15,0.60.") from None
-    return for_input, for_output
+        raise gb.InputError(f"{option} got {given!r}.", f"Write it as {form}.") from None
+    return first, second
 
 
 USUAL, NO_MODELS = Common(), Models()

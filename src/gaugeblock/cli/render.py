@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gaugeblock.demo import Demo
     from gaugeblock.engine.estimate import Estimate
     from gaugeblock.engine.intake import Import
+    from gaugeblock.engine.labelling.report import Labelling
     from gaugeblock.engine.overview import Log, Status, Verification
     from gaugeblock.engine.reveal import Revelation
 
@@ -34,6 +35,7 @@ _COMMANDS_THAT_JUDGE = {
     "compare",
     "audit",
     "report",
+    "label",
 }
 
 
@@ -117,6 +119,13 @@ def _revelation(result: Revelation) -> Iterator[str]:
         yield from section("Label", ["none" if row.label is None else str(row.label)])
 
 
+def _labelling(result: Labelling) -> Iterator[str]:
+    if result.challenge:
+        yield from _decision(result.challenge)
+    yield from section("Note", result.notes)
+    yield from spent(result.cost)
+
+
 def _verification(result: Verification) -> Iterable[str]:
     return section("Problems", some(result.problems))
 
@@ -136,6 +145,7 @@ _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Demo": _demo,
     "Estimate": _estimate,
     "Import": _import,
+    "Labelling": _labelling,
     "Library": library.body,
     "Log": _log,
     "Revelation": _revelation,

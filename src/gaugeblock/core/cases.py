@@ -7,6 +7,8 @@ from msgspec import Struct
 
 Kind: TypeAlias = Literal["pass_fail", "pairwise", "graded"]
 Tier: TypeAlias = Literal["dev", "gate", "final"]
+Need: TypeAlias = Literal["gate", "dev", "final", "rates"]
+"""What labels are asked for."""
 Verdict: TypeAlias = str | float
 """`pass` or `fail`; `a`, `b` or `tie`; or a grade."""
 

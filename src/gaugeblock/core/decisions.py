@@ -34,7 +34,7 @@ class Decision(Struct, frozen=True, kw_only=True):
     detectable_gain: float | None = None
     """The smallest true gain that this try was likely to promote, stated before it was spent."""
     more_labels: int | None = None
-    """Roughly how many more sealed tasks would settle an undecided challenge."""
+    """Roughly how many labels, drawn by `label`, would settle an undecided challenge."""
     cost: Cost | None = None
     """What this command spent on models, if it asked any."""
     unproven: list[str] = []

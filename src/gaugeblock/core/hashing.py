@@ -10,3 +10,8 @@ _canonical = msgspec.json.Encoder(order="sorted")
 def digest(*parts: object) -> str:
     """128 bits of the SHA-256 of the parts' canonical JSON."""
     return hashlib.sha256(_canonical.encode(parts)).hexdigest()[:32]
+
+
+def uniform(*parts: object) -> float:
+    """A number in [0, 1) that looks random, and is the same in every run."""
+    return int(digest(*parts)[:13], 16) / 16**13

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
-from gaugeblock.store.tiers import SEALING_STARTS
 
 
 def word(contest: Contest, finding: Finding, version: str | None, action: str) -> Decision:
@@ -19,7 +18,7 @@ def word(contest: Contest, finding: Finding, version: str | None, action: str) -
         rule=contest.finalist.rule.outline(),
         needs=contest.finalist.rule.needs.describe(),
         gain=finding.gain,
-        detectable_gain=finding.test["detectable_gain"] if finding.test else None,
+        detectable_gain=finding.test.get("detectable_gain") if finding.test else None,
         more_labels=finding.more_labels,
         unproven=[*_unproven(contest, finding), *finding.caveats],
         next=list(_next(contest, finding)),
@@ -61,7 +60,11 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
         case "kept":
             return f"{candidate} was refused, so {stays}."
         case "undecided":
-            return f"Undecided: {candidate} is not proved better, so {stays}."
+            more = plural(finding.more_labels or 0, "more label")
+            return (
+                f"Undecided: {candidate} is not proved better, so {stays}. "
+                f"About {more} would settle it."
+            )
     return f"{candidate} needs a person's approval; until then {stays}."
 
 
@@ -107,13 +110,10 @@ def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
             ):
                 yield Step("gaugeblock evolve --without phrase", "search again without phrases")
         case "undecided":
-            wanted = (
-                f"about {plural(finding.more_labels, 'more task')}, with `split` set to gate"
-                if finding.more_labels
-                else f"new tasks; sealing starts at {SEALING_STARTS}, or with `split` set to gate"
-            )
-            yield Step("gaugeblock add FILE", f"add labelled outputs for {wanted}")
-            yield Step(f"gaugeblock challenge {candidate}", "then continue this test")
+            if finding.more_outputs:
+                outputs = plural(finding.more_outputs, "more output")
+                yield Step("gaugeblock add FILE", f"add about {outputs} on new tasks, unlabelled")
+            yield Step(f"gaugeblock label {candidate}", "label cases on which the two disagree")
             yield Step(f"gaugeblock score FILE --criterion {candidate}", "use it meanwhile")
             yield Step(approve, "or accept it unproved")
         case "kept":

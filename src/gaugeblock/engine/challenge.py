@@ -10,6 +10,7 @@ from gaugeblock.engine.advice import word
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.record import Authority, given_up, promotion_record
+from gaugeblock.engine.trial import Trial, with_outlook
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.events import Decided
 
@@ -28,8 +29,12 @@ def challenge(space: Workspace, contest: Contest) -> Decision:
         return conclude(
             space, contest, doubt if contest.incumbent else _first_criterion(contest, doubt)
         )
-    gate = Gate(space, contest)
+    gate, trial = Gate(space, contest), Trial.find(space, contest)
     earlier, decided = gate.last_opening() or (None, None)
+    if trial:
+        finding = trial.rule()
+        if finding.decision != "undecided" or decided or not gate.has_grown_since(trial.seq):
+            return _continue(space, contest, finding)
     if decided:
         return _repeat(space, contest, decided)
     # An opening with no decision was cut short, and is already paid for.
@@ -37,7 +42,7 @@ def challenge(space: Workspace, contest: Contest) -> Decision:
     finding = opening if isinstance(opening, Finding) else gate.rule(opening)
     if not contest.incumbent and finding.decision != "promoted":
         finding = _first_criterion(contest, finding)
-    return conclude(space, contest, finding)
+    return conclude(space, contest, with_outlook(space, contest, finding))
 
 
 def conclude(
@@ -55,7 +60,7 @@ def conclude(
     record = promotion_record(space, contest, finding, authority)
     by, finalist = authority.by if authority else space.user, contest.finalist.hash
     event = Decided(by, action, history.name, finalist, contest.kind, outcome, finding.opening)
-    space.record(replace(event, revision=contest.revision), record)
+    space.record(replace(event, revision=contest.revision, margin=contest.margin), record)
     return outcome
 
 
@@ -90,11 +95,22 @@ def _check_readable(contest: Contest) -> None:
         )
 
 
+def _continue(space: Workspace, contest: Contest, finding: Finding) -> Decision:
+    """A sequential test may be looked at any number of times. Only news is recorded."""
+    looks = [e for _, _, e in space.history.decisions if e.opening == finding.opening]
+    if looks and looks[-1].outcome.decision == "promoted":
+        return _repeat(space, contest, looks[-1])
+    finding = with_outlook(space, contest, finding)
+    if looks and looks[-1].outcome.reasons == finding.reasons:
+        return word(contest, finding, space.history.current, "challenge")
+    return conclude(space, contest, finding)
+
+
 def _repeat(space: Workspace, contest: Contest, decided: Decided) -> Decision:
     if decided.outcome.decision == "promoted":
         reason = "It won this challenge before, and a person has since replaced it."
         return conclude(space, contest, contest.finding("needs_approval", reason))
-    repeated = "This repeats its earlier decision. Another look takes a tenth more sealed labels."
+    repeated = "This repeats its earlier decision, since there are too few new labels for another."
     reasons = [*decided.outcome.reasons, repeated]
     return replace(decided.outcome, version=space.history.current, reasons=reasons)
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from gaugeblock.checks.python.source import parse
@@ -22,6 +23,8 @@ from gaugeblock.store.events import Proposed
 _LEAK_ACCURACY = 0.85
 _ONE_CLASS_ACCURACY = 0.7
 _ENOUGH_TO_CALL_CONSTANT = 20
+_USUAL_DISAGREEMENT = 0.25
+_OUTAGE_ERRORS = 0.2
 
 
 class Finding(NamedTuple):
@@ -35,6 +38,8 @@ class Finding(NamedTuple):
     opening: int | None = None
     test: dict[str, Any] | None = None
     caveats: tuple[str, ...] = ()
+    more_outputs: int = 0
+    """Unlabelled ones that the project lacks, for `more_labels` to be drawn from."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +72,7 @@ class Contest:
         return self.anchor(self.sample)
 
     def anchor(self, sample: Sample) -> Anchored:
-        counted = [
-            self.was_asked(row) and not self.standard.exclusion(row.case) for row in sample.rows
-        ]
+        counted = list(map(self.counts, sample.rows))
         return Anchored(sample, counted, self.kind, self.standard.aggregation.miss_cost)
 
     @property
@@ -84,6 +87,44 @@ class Contest:
     def was_asked(self, row: Row) -> bool:
         """Whether every recorded judge that either side reads was asked about a case."""
         return all(map(row.has, self.columns))
+
+    def counts(self, row: Row) -> bool:
+        return self.was_asked(row) and not self.standard.exclusion(row.case)
+
+    @property
+    def incumbent_hash(self) -> str | None:
+        return self.incumbent.criterion.hash if self.incumbent else None
+
+    @property
+    def question(self) -> tuple[str, str | None, float]:
+        """What makes one test the same as another."""
+        return self.finalist.hash, self.incumbent_hash, self.margin
+
+    @cached_property
+    def disagreement(self) -> float:
+        """How often the two sides differ on open cases."""
+        new, rival = self.sample.verdicts(self.finalist), self.rival
+        if len(new) < 10 or self.kind == "graded":
+            return _USUAL_DISAGREEMENT
+        old = self.sample.verdicts(rival) if isinstance(rival, Criterion) else [rival] * len(new)
+        return fmean(one != other for one, other in zip(old, new, strict=True))
+
+    def unless_outage(self, finding: Finding, unread: float) -> Finding:
+        """A failing server can answer with well-formed nonsense, which must not win a contest.
+
+        `unread` is the share of the sealed cases on which the incumbent gave an error.
+        """
+        rival = self.rival
+        if finding.decision != "promoted" or not isinstance(rival, Criterion):
+            return finding
+        usual = fmean([j.status == "error" for j in self.sample.judgments(rival)] or [0])
+        if not rival.rule.needs.models or unread - usual < _OUTAGE_ERRORS:
+            return finding
+        doubt = (
+            f"The replies for {self.rival_name} could not be read on {unread:.0%} of the sealed "
+            f"cases, against {usual:.0%} of the open ones. Its server may have been failing."
+        )
+        return finding._replace(decision="needs_approval", reasons=[doubt, *finding.reasons])
 
     @cached_property
     def rival(self) -> Criterion | Verdict:

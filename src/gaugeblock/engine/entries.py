@@ -20,7 +20,7 @@ from gaugeblock.engine.workspace import Workspace
 def challenge(
     space: Workspace, reference: naming.Reference, revision: bool, margin: float
 ) -> Decision | Estimate:
-    contest = _enter(space, reference, may_swap=True)
+    contest = enter(space, reference, may_swap=True)
     if space.is_dry_run:
         rehearse_contest(space, contest.sides, opens_gate=bool(contest.incumbent))
         return estimate(space.models)
@@ -35,14 +35,14 @@ def approve(
     action: Literal["approve", "rollback"],
 ) -> Decision | Estimate:
     # What a person approves is the criterion as they read it, with its own model.
-    contest = _enter(space, reference, may_swap=False)
+    contest = enter(space, reference, may_swap=False)
     if space.is_dry_run:
         rehearse_contest(space, contest.sides, opens_gate=False)
         return estimate(space.models)
     return structs.replace(steps.approve(space, contest, authority, action), cost=space.spent)
 
 
-def _enter(space: Workspace, reference: naming.Reference, may_swap: bool) -> Contest:
+def enter(space: Workspace, reference: naming.Reference, may_swap: bool) -> Contest:
     named = naming.with_judges(space, naming.in_project(space, reference), may_swap)
     sides = filter(None, [named, naming.current(space)])
     is_costly = any(side.criterion.rule.needs.models for side in sides)

@@ -12,6 +12,7 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Column, Criterion, Detector, Panel, Prompt, Rubric, Rule
 from gaugeblock.rules.binding import unbound
 from gaugeblock.store.events import Proposed
+from gaugeblock.store.vault import DRAWN_FOR
 
 Unfair: TypeAlias = Literal["handpicked", "searched"]
 Bar: TypeAlias = Literal["sealed"] | Unfair
@@ -35,7 +36,10 @@ def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unf
     searched: dict[str, Unfair] = {task: "searched" for task in seen if tiers.get(task) == "dev"}
     labels = vault.all_labels(space.ledger.next_seq)
     picked = (key for key, label in labels.items() if label.layer or label.drawn != "random")
-    return searched | {row.task: "handpicked" for row in vault.rows(picked).values()}
+    # What is left of tasks that cases were chosen from is no more random than the chosen.
+    sifted = (task for task, need in space.draws.needs().items() if need in DRAWN_FOR)
+    chosen = [*(row.task for row in vault.rows(picked).values()), *sifted]
+    return searched | dict.fromkeys(chosen, "handpicked")
 
 
 def _last_search(space: Workspace, rule: Rule) -> int:

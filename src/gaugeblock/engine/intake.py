@@ -17,7 +17,7 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store import tiers
 from gaugeblock.store.events import Added, Revealed
 from gaugeblock.store.identity import case_keys, likeness
-from gaugeblock.store.vault import Drawn, Label, Layer
+from gaugeblock.store.vault import DRAWN_FOR, Drawn, Label, Layer
 from gaugeblock.tables import Table
 
 
@@ -106,6 +106,7 @@ class _Intake:
     def __init__(self, space: Workspace, table: Table, terms: Terms, result: Import) -> None:
         self._space, self._table, self._terms, self._result = space, table, terms, result
         self._tiers = space.vault.tiers()
+        self._needs = space.draws.needs()
         self._stored = space.vault.all_labels(space.ledger.next_seq)
         self._rows: dict[str, Row] = {}
         self._labels: dict[str, Label] = {}
@@ -190,7 +191,7 @@ class _Intake:
             and row.label != stored.verdict
             and (stored.verdict is None or self._overrules(row, stored))
         ):
-            label = label._replace(verdict=row.label, drawn=terms.drawn)
+            label = label._replace(verdict=row.label, drawn=self._drawn(row.task))
             self._new_verdicts[row.task].append(row.label)
         if terms.layer == "floor" and label.verdict is None:
             raise InputError(
@@ -199,6 +200,9 @@ class _Intake:
             )
         if label != stored:
             self._labels[key] = label
+
+    def _drawn(self, task: str) -> Drawn:
+        return DRAWN_FOR.get(self._needs.get(task), self._terms.drawn)
 
     def _overrules(self, row: Row, stored: Label) -> bool:
         """Report a label that differs from the stored one, and say whether it replaces it."""
@@ -248,7 +252,11 @@ class _Intake:
     def _deal_tiers(self) -> None:
         labelled, placed = self._space.vault.label_counts(), self._tiers | self._new_tiers
         classes = {t: _class(found) for t, found in self._new_verdicts.items() if t not in placed}
-        settled = {t: tier for t, tier in placed.items() if labelled[t] or t in self._new_verdicts}
+        settled = {
+            task: tier
+            for task, tier in placed.items()
+            if (labelled[task] or task in self._new_verdicts) and self._needs.get(task) != "gate"
+        }
         self._new_tiers |= tiers.assign(classes, settled)
 
 

@@ -8,9 +8,8 @@ from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import plan_look
-from gaugeblock.gates.paired import detectable_gain, paired_gate, tasks_to_settle
+from gaugeblock.gates.paired import detectable_gain, paired_gate
 from gaugeblock.rules import Criterion
-from gaugeblock.stats.clustered import Mean
 from gaugeblock.store.events import Decided, Opened, Revealed
 from gaugeblock.store.identity import likeness
 from gaugeblock.store.ledger import Entry
@@ -19,8 +18,6 @@ from gaugeblock.store.ledger import Entry
 # nor does a gate on which much is yet to be recorded.
 _GROWTH_FOR_ANOTHER_LOOK = 1.1
 _LEAST_RECORDED = 0.8
-_USUAL_DISAGREEMENT = 0.25
-_OUTAGE_ERRORS = 0.2
 
 
 class Gate:
@@ -33,12 +30,11 @@ class Gate:
         ]
         self._counted = [row for row in self._in_scope if contest.was_asked(row)]
         self._distinct = len({(row.task, likeness(row).content) for row in self._counted})
-        self._incumbent = contest.incumbent.criterion.hash if contest.incumbent else None
 
     def last_opening(self) -> tuple[Entry[Opened], Decided | None] | None:
         """The latest look at this very question, unless there is something new to look at."""
         history, contest = self._space.history, self._contest
-        question = (history.name, contest.finalist.hash, self._incumbent, contest.margin)
+        question = (history.name, *contest.question)
         for entry, decided in reversed(history.openings):
             earlier = entry.event
             if (earlier.name, earlier.finalist, earlier.incumbent, earlier.margin) == question:
@@ -46,6 +42,11 @@ class Gate:
                 is_amended = history.amended_since(entry.seq) & {"label", *contest.columns}
                 return None if decided and (has_grown or is_amended) else (entry, decided)
         return None
+
+    def has_grown_since(self, seq: int) -> bool:
+        return bool(
+            {row.task for row in self._counted} - self._space.vault.tasks_labelled_before(seq)
+        )
 
     def open(self) -> Entry[Opened] | Finding:
         """Record an opening or, if the gate could promote no one, say so and spend nothing."""
@@ -80,7 +81,7 @@ class Gate:
             return contest.finding("undecided", reason)
         for model in (model for side in contest.sides for model in side.rule.needs.models):
             space.models.require(model, "the gate")
-        detectable = min(1.0, detectable_gain(tasks, self._disagreement(), look.level))
+        detectable = min(1.0, detectable_gain(tasks, contest.disagreement, look.level))
         space.progress(
             f"Opening the gate: {plural(tasks, 'sealed task')} at level {look.level:.2g} "
             f"can show a gain of about {detectable:.2f}."
@@ -90,7 +91,7 @@ class Gate:
             why=f"to test {contest.frozen.candidate} against {contest.rival_name}",
             name=space.history.name,
             finalist=contest.finalist.hash,
-            incumbent=self._incumbent,
+            incumbent=contest.incumbent_hash,
             gate_sets=tuple(look.gate_sets),
             first_opened=tuple(
                 task for task in gate_sets.get(space.ledger.next_seq, ()) if task in usable
@@ -102,15 +103,6 @@ class Gate:
         )
         space.record(event)
         return space.ledger.of(Opened)[-1]
-
-    def _disagreement(self) -> float:
-        """How often the two sides differ on open cases."""
-        contest, rival = self._contest, self._contest.rival
-        new = contest.sample.verdicts(contest.finalist)
-        if len(new) < 10 or contest.kind == "graded":
-            return _USUAL_DISAGREEMENT
-        old = contest.sample.verdicts(rival) if isinstance(rival, Criterion) else [rival] * len(new)
-        return fmean(one != other for one, other in zip(old, new, strict=True))
 
     def rule(self, opening: Entry[Opened]) -> Finding:
         """Judge the opened cases under both sides, and apply the gate."""
@@ -150,30 +142,12 @@ class Gate:
             "margin": terms.margin,
             "detectable_gain": terms.detectable_gain,
         }
-        if ruling.decision == "promoted" and (doubt := self._outage(sample)):
-            return Finding(
-                "needs_approval", "sealed", [doubt, *reasons], gain, None, opening.seq, test
-            )
-        more = self._more_tasks(terms, ruling.gain) if ruling.decision == "undecided" else None
-        return Finding(
-            ruling.decision, "sealed", reasons, gain, more, opening.seq, test, self._caveats()
+        finding = Finding(
+            ruling.decision, "sealed", reasons, gain, None, opening.seq, test, self._caveats()
         )
-
-    def _outage(self, sealed: Sample) -> str | None:
-        """A failing server can answer with well-formed nonsense, which must not win a contest."""
-        contest, rival = self._contest, self._contest.rival
-        if not isinstance(rival, Criterion) or not rival.rule.needs.models:
-            return None
-        usual, here = (
-            fmean([j.status == "error" for j in sample.judgments(rival)] or [0])
-            for sample in (contest.sample, sealed)
-        )
-        if here - usual < _OUTAGE_ERRORS:
-            return None
-        return (
-            f"The replies for {contest.rival_name} could not be read on {here:.0%} of the sealed "
-            f"cases, against {usual:.0%} of the open ones. Its server may have been failing."
-        )
+        rival = contest.rival
+        judged = sample.judgments(rival) if isinstance(rival, Criterion) else []
+        return contest.unless_outage(finding, fmean([j.status == "error" for j in judged] or [0]))
 
     def _caveats(self) -> tuple[str, ...]:
         known = sum(len(e.cases) for _, _, e in self._space.ledger.of(Revealed) if not e.unsealed)
@@ -182,13 +156,3 @@ class Gate:
             "the log says when."
         )
         return (caveat,) if known else ()
-
-    def _more_tasks(self, terms: Opened, gain: Mean) -> int:
-        """The fewer of two ways to settle it: more tasks beside these, or a new gate set alone."""
-
-        def needed(*gate_sets: int) -> int:
-            look = plan_look(self._space.history.looks, terms.finalist, dict.fromkeys(gate_sets, 1))
-            return tasks_to_settle(gain, look.level, terms.margin)
-
-        beside, alone = needed(terms.gate_sets[0]) - gain.tasks, needed(self._space.ledger.next_seq)
-        return max(gain.tasks // 10 + 1, min(beside, alone))

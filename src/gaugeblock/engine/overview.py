@@ -49,18 +49,15 @@ def status(space: Workspace) -> Status:
     history, vault = space.history, space.vault
     sizes, labels, version = vault.task_sizes(), vault.label_counts().total(), history.current
     sets, looks = {seq: len(tasks) for seq, tasks in vault.gate_sets().items()}, history.looks
-    latest = {str(e.event.outcome.candidate): e.event.outcome for e in history.decisions}
-    waiting: dict[str, str] = {
-        name: o.decision
-        for name, o in latest.items()
-        if o.decision in ("undecided", "needs_approval")
-    }
+    waiting: dict[str, str] = {name: e.outcome.decision for name, e in history.waiting.items()}
     holds = f"{plural(sum(sizes.values()), 'case')} and {plural(labels, 'label')}"
     kind = f" ({KINDS[history.kind]})" if history.kind else ""
     steps = [
         *(_resume(entry.event) for entry in _unfinished(history)),
         *(
-            Step(f"gaugeblock show {name}", f"it is {state.replace('_', ' ')}")
+            Step(f"gaugeblock label {name}", "it is undecided")
+            if state == "undecided"
+            else Step(f"gaugeblock show {name}", "it needs approval")
             for name, state in waiting.items()
         ),
     ]

@@ -19,7 +19,7 @@ from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.criterion import Scope
-from gaugeblock.store.events import Opened, Revealed
+from gaugeblock.store.events import Revealed
 
 
 class Authority(Struct, frozen=True):
@@ -100,7 +100,7 @@ def promotion_record(
         openings=[
             {"event": seq, "at": at, "by": event.by, "what": event.describe()}
             for seq, at, event in space.ledger.entries()
-            if isinstance(event, Revealed) or (isinstance(event, Opened) and seq == finding.opening)
+            if isinstance(event, Revealed) or seq == finding.opening
         ],
         retired_scores=incumbent.name if incumbent and finding.decision == "promoted" else None,
         cost={"sandbox_runs": space.run.executed, **asdict(space.models.cost)},

@@ -15,6 +15,7 @@ from gaugeblock.engine.calling import Calling, models_and_terms
 from gaugeblock.engine.estimate import Estimate, estimate, with_standins
 from gaugeblock.models import Models
 from gaugeblock.store import database
+from gaugeblock.store.draws import Draws
 from gaugeblock.store.events import Event
 from gaugeblock.store.history import History
 from gaugeblock.store.ledger import Ledger
@@ -39,7 +40,8 @@ class Workspace:
         """`judges` are the models that the user named to judge with."""
         self._db, self.run, self.models, self.progress = db, run, models, progress
         self.ledger = Ledger(db)
-        self.vault = Vault(db, self.ledger)
+        self.draws = Draws(db, self.ledger)
+        self.vault = Vault(db, self.ledger, self.draws)
         self.history = History(self.ledger, name)
         self.judges, self.is_dry_run = judges, is_dry_run
         self.ask: Ask = with_standins(models) if is_dry_run else models

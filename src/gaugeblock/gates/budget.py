@@ -15,6 +15,8 @@ from typing import NamedTuple
 LIFETIME = 0.05
 _SPENT_PER_TRY = 0.6
 _POWER = 0.8
+SPENT_PER_TRIAL = 0.9
+"""A sequential test needs no second look, and its labels seldom suit another finalist."""
 
 
 class Look(NamedTuple):
@@ -41,7 +43,9 @@ def reach(level: float) -> float:
     return -NormalDist().inv_cdf(max(level, 1e-300)) + NormalDist().inv_cdf(_POWER)
 
 
-def plan_look(looks: Sequence[Look], finalist: str, sizes: Mapping[int, int]) -> Look:
+def plan_look(
+    looks: Sequence[Look], finalist: str, sizes: Mapping[int, int], share: float = _SPENT_PER_TRY
+) -> Look:
     """The gate sets to read, and the level, that can show the smallest gain. It reads no label.
 
     `sizes` gives each set's tasks, oldest set first. A worn set lowers the level of any look that
@@ -51,7 +55,7 @@ def plan_look(looks: Sequence[Look], finalist: str, sizes: Mapping[int, int]) ->
     budgets = {gate_set: remaining(looks, gate_set) for gate_set in sizes}
     ordered = list(sizes)
     options = [
-        Look(finalist, newest, _SPENT_PER_TRY * min(own, *(budgets[one] for one in newest)))
+        Look(finalist, newest, share * min(own, *(budgets[one] for one in newest)))
         for newest in (ordered[start:] for start in range(len(ordered)))
     ]
     return min(options, key=lambda o: reach(o.level) / sqrt(sum(sizes[one] for one in o.gate_sets)))

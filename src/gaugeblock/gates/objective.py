@@ -22,6 +22,8 @@ class Labels:
     values: Sequence[Verdict]
     tasks: Sequence[Hashable]
     miss_cost: float | None = None
+    span: float | None = None
+    """Of the grades' scale, if it is not to be taken from the labels."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -41,10 +43,10 @@ class Labels:
         return len(set(self.values)) > 1
 
     def score(self, verdicts: Verdicts) -> Mean:
-        return self._mean(self._credits(verdicts), (0, 1))
+        return self._mean(self.credits(verdicts), (0, 1))
 
     def gain(self, incumbent: Verdicts, challenger: Verdicts) -> Mean:
-        return self._mean(self._credits(challenger) - self._credits(incumbent), (-1, 1))
+        return self._mean(self.credits(challenger) - self.credits(incumbent), (-1, 1))
 
     def best_constant(self) -> Verdict:
         if self.kind == "graded":
@@ -52,16 +54,14 @@ class Labels:
         answers = sorted(set(self.values), reverse=True)
         return max(answers, key=lambda answer: round(self.score([answer] * len(self)).estimate, 9))
 
-    def _mean(self, credits: NDArray[np.float64], bounds: tuple[int, int]) -> Mean:
-        return clustered_mean(
-            credits, self.tasks, bounds, self.values if self.is_balanced else None
-        )
+    def _mean(self, earned: NDArray[np.float64], bounds: tuple[int, int]) -> Mean:
+        return clustered_mean(earned, self.tasks, bounds, self.values if self.is_balanced else None)
 
-    def _credits(self, verdicts: Verdicts) -> NDArray[np.float64]:
+    def credits(self, verdicts: Verdicts) -> NDArray[np.float64]:
         losses: NDArray[np.float64]
         if self.kind == "graded":
             grades = np.array(self.values, float)
-            errors = np.abs(np.array(verdicts, float) - grades) / (np.ptp(grades) or 1)
+            errors = np.abs(np.array(verdicts, float) - grades) / (self.span or np.ptp(grades) or 1)
             losses = np.fmin(errors, 1)
         else:
             losses = np.array([a != b for a, b in zip(verdicts, self.values, strict=True)], float)

@@ -1,7 +1,6 @@
 """The default gate: a one-sided paired test of the objective, with tasks as the units."""
 
-from math import ceil, sqrt
-from statistics import NormalDist
+from math import sqrt
 from typing import Literal, NamedTuple
 
 from gaugeblock.gates.budget import reach
@@ -42,12 +41,3 @@ def is_constant(verdicts: Verdicts) -> bool:
 def detectable_gain(tasks: int, disagreement: float, level: float) -> float:
     """Roughly the smallest true gain that is likely to be promoted, before any label is read."""
     return reach(level) * sqrt(max(disagreement, 1 / tasks) / tasks)
-
-
-def tasks_to_settle(gain: Mean, level: float, margin: float = 0.0) -> int:
-    """Roughly how many tasks a test at this level needs, if the estimated gain is the true one."""
-    interval = gain.interval()
-    standard_error = (interval.estimate - interval.low) / NormalDist().inv_cdf(0.975)
-    return ceil(
-        gain.tasks * (reach(level) * standard_error / max(gain.estimate - margin, 0.01)) ** 2
-    )

@@ -41,8 +41,8 @@ class Mean:
         return self._tail(null, self.lowest, 1)
 
     def interval(self) -> Interval:
-        low = _root(lambda at: self._tail(at, self.lowest, 1) - 0.025, self.lowest, self.estimate)
-        high = _root(
+        low = root(lambda at: self._tail(at, self.lowest, 1) - 0.025, self.lowest, self.estimate)
+        high = root(
             lambda at: 0.025 - self._tail(at, self.highest, -1), self.estimate, self.highest
         )
         return Interval(self.estimate, min(low, self.estimate), max(high, self.estimate))
@@ -93,7 +93,7 @@ def _chance_not_positive(scales: Array, repeats: Array) -> float:
     if scales.max() <= 0 or scales.min() >= 0:
         return 1.0 if scales.max() <= 0 else _SMALLEST_CHANCE
     scales = scales / np.abs(scales).max()
-    saddle = _root(
+    saddle = root(
         lambda at: float(repeats @ (scales / (1 - at * scales))), 1 / scales.min(), 1 / scales.max()
     )
     tilted = 1 - saddle * scales
@@ -106,7 +106,7 @@ def _chance_not_positive(scales: Array, repeats: Array) -> float:
     return min(1.0, max(_SMALLEST_CHANCE, tail))
 
 
-def _root(rising: Callable[[float], float], low: float, high: float) -> float:
+def root(rising: Callable[[float], float], low: float, high: float) -> float:
     for _ in range(40):
         middle = (low + high) / 2
         low, high = (middle, high) if rising(middle) < 0 else (low, middle)

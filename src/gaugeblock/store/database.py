@@ -32,6 +32,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE INDEX labels_by_event ON labels (event)",
         "CREATE INDEX tiers_by_event ON tiers (event)",
     ),
+    (
+        """CREATE TABLE draws (
+            event INTEGER NOT NULL, need TEXT NOT NULL, task TEXT NOT NULL, key TEXT)""",
+        """CREATE TABLE answers (
+            event INTEGER NOT NULL, key TEXT NOT NULL, labeller TEXT NOT NULL, state TEXT NOT NULL,
+            verdict TEXT NOT NULL, note TEXT NOT NULL)""",
+        "CREATE INDEX draws_by_event ON draws (event)",
+        "CREATE INDEX answers_by_event ON answers (event)",
+        "CREATE INDEX labels_by_key ON labels (key)",
+    ),
 )
 
 

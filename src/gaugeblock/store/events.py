@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from gaugeblock.core.cases import Kind
+from gaugeblock.core.cases import Kind, Need
 from gaugeblock.core.decisions import Decision
 
 
@@ -87,6 +87,43 @@ class Opened(BaseEvent, frozen=True, tag="opened"):
         return f"opened the gate {self.why}, spending {self.level:.2g} of its error budget"
 
 
+class TrialOpened(BaseEvent, frozen=True, tag="trial_opened"):
+    """Written before a sequential test draws its first case. The detail is what it starts from."""
+
+    why: str
+    name: str
+    finalist: str
+    incumbent: str | None
+    gate_sets: tuple[int, ...]
+    """The trials whose tasks it goes through, in order. The last is this one."""
+    level: float
+    margin: float
+
+    def describe(self) -> str:
+        return f"began a sequential test {self.why}, spending {self.level:.2g} of its error budget"
+
+
+class Drew(BaseEvent, frozen=True, tag="drew"):
+    """Cases were chosen for labelling. For a trial, the detail has both sides' verdicts."""
+
+    need: Need
+    cases: int
+    tasks: int
+    """Those that they were chosen from."""
+    trial: int | None = None
+
+    def describe(self) -> str:
+        return f"drew {self.cases} cases from {self.tasks} tasks, to label for {self.need}"
+
+
+class Answered(BaseEvent, frozen=True, tag="answered"):
+    kind: Kind
+    cases: int
+
+    def describe(self) -> str:
+        return f"answered on {self.cases} cases"
+
+
 class Decided(BaseEvent, frozen=True, tag="decided"):
     """The event's detail is the promotion record."""
 
@@ -98,6 +135,7 @@ class Decided(BaseEvent, frozen=True, tag="decided"):
     opening: int | None = None
     revision: bool = False
     """Whether a person marked it as one."""
+    margin: float = 0.0
 
     def describe(self) -> str:
         return (
@@ -135,4 +173,15 @@ class FinalAudited(BaseEvent, frozen=True, tag="final_audited"):
         )
 
 
-Event: TypeAlias = Added | Revealed | Proposed | Opened | Decided | FinalOpened | FinalAudited
+Event: TypeAlias = (
+    Added
+    | Revealed
+    | Proposed
+    | Opened
+    | TrialOpened
+    | Drew
+    | Answered
+    | Decided
+    | FinalOpened
+    | FinalAudited
+)

@@ -2,7 +2,7 @@
 
 from gaugeblock.core.cases import Kind
 from gaugeblock.gates.budget import Look
-from gaugeblock.store.events import Added, Decided, Opened, Proposed
+from gaugeblock.store.events import Added, Answered, Decided, Opened, Proposed, TrialOpened
 from gaugeblock.store.ledger import Entry, Ledger
 
 
@@ -16,7 +16,7 @@ class History:
     @property
     def kind(self) -> Kind | None:
         """Fixed by the first labels or the first criterion."""
-        kinds = [entry.event.kind for entry in self._ledger.of(Added)]
+        kinds = [e.kind for _, _, e in self._ledger.entries() if isinstance(e, Added | Answered)]
         return next(filter(None, [*kinds, *(entry.event.kind for entry in self.promotions)]), None)
 
     @property
@@ -47,6 +47,16 @@ class History:
     @property
     def decisions(self) -> list[Entry[Decided]]:
         return [entry for entry in self.all_decisions if entry.event.name == self.name]
+
+    @property
+    def waiting(self) -> dict[str, Decided]:
+        """Candidates that are undecided or need approval, the latest last."""
+        latest: dict[str, Decided] = {}
+        for _, _, event in self.decisions:
+            latest.pop(name := str(event.outcome.candidate), None)
+            if event.outcome.decision in ("undecided", "needs_approval"):
+                latest[name] = event
+        return latest
 
     @property
     def promotions(self) -> list[Entry[Decided]]:
@@ -95,16 +105,11 @@ class History:
 
     @property
     def looks(self) -> list[Look]:
+        won = {
+            e.opening for _, _, e in self.promotions if e.opening and e.outcome.evidence == "sealed"
+        }
         return [
-            Look(
-                e.finalist,
-                e.gate_sets,
-                e.level,
-                bool(
-                    done
-                    and done.outcome.evidence == "sealed"
-                    and done.outcome.decision == "promoted"
-                ),
-            )
-            for (_, _, e), done in self.openings
+            Look(e.finalist, e.gate_sets, e.level, seq in won)
+            for seq, _, e in self._ledger.entries()
+            if isinstance(e, Opened | TrialOpened)
         ]

@@ -14,7 +14,7 @@ from gaugeblock.store.events import Event
 
 E = TypeVar("E", bound=Event, covariant=True)
 
-_COVERED_TABLES = ("cases", "labels", "tiers")
+_COVERED_TABLES = ("cases", "labels", "tiers", "draws", "answers")
 _decode = msgspec.json.Decoder(Event).decode
 
 

@@ -8,15 +8,19 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import msgspec
 from msgspec.structs import replace
 
-from gaugeblock.core.cases import Row, Tier, Verdict, first_tasks
+from gaugeblock.core.cases import Need, Row, Tier, Verdict, first_tasks
 from gaugeblock.core.hashing import digest
+from gaugeblock.store.draws import Draws
 from gaugeblock.store.events import FinalOpened, Opened
 from gaugeblock.store.identity import Rewordings, likeness, match_tasks
 from gaugeblock.store.ledger import Ledger
 
 Layer: TypeAlias = Literal["floor", "bridge", "challenge", "regression"]
-Drawn: TypeAlias = Literal["random", "handpicked"]
+Drawn: TypeAlias = Literal["random", "handpicked", "disagreement", "informative"]
+DRAWN_FOR: dict[Need | None, Drawn] = {"gate": "disagreement", "dev": "informative"}
+"""The needs whose choice of cases leaves no label in their tasks a random one."""
 
+_LATEST_LABELS = "(SELECT key, verdict, max(rowid) FROM labels GROUP BY key)"
 _decode_row = msgspec.json.Decoder(Row).decode
 _decode_verdict = msgspec.json.Decoder(Verdict).decode
 
@@ -35,8 +39,8 @@ class Stored(NamedTuple):
 
 
 class Vault:
-    def __init__(self, connection: sqlite3.Connection, ledger: Ledger) -> None:
-        self._db, self._ledger = connection, ledger
+    def __init__(self, connection: sqlite3.Connection, ledger: Ledger, draws: Draws) -> None:
+        self._db, self._ledger, self._draws = connection, ledger, draws
 
     def tiers(self) -> dict[str, Tier]:
         return dict(self._db.execute("SELECT task, tier FROM tiers ORDER BY rowid"))
@@ -46,9 +50,18 @@ class Vault:
 
     def label_counts(self) -> Counter[str]:
         """How many labels each task has."""
-        query = """SELECT task, count(DISTINCT key) FROM cases
-            WHERE key IN (SELECT key FROM labels WHERE verdict != 'null') GROUP BY task"""
+        query = f"""SELECT task, count(DISTINCT key) FROM cases WHERE key IN (
+            SELECT key FROM {_LATEST_LABELS} WHERE verdict != 'null') GROUP BY task"""
         return Counter(dict(self._db.execute(query)))
+
+    def labelled_keys(self) -> set[str]:
+        query = f"SELECT key FROM {_LATEST_LABELS} WHERE verdict != 'null'"
+        return {key for (key,) in self._db.execute(query)}
+
+    def declared_tasks(self) -> set[str]:
+        """Those with a case that has been given a label or a layer."""
+        query = "SELECT task FROM cases WHERE key IN (SELECT key FROM labels)"
+        return {task for (task,) in self._db.execute(query)}
 
     def labelled_tasks(self) -> dict[Tier, int]:
         labelled = self.label_counts()
@@ -72,36 +85,42 @@ class Vault:
         return set(self._db.execute("SELECT task, question FROM cases"))
 
     def open_cases(self, most_unlabelled: int) -> list[Stored]:
-        """All of the development tier, and whole unlabelled tasks up to a number of cases."""
+        """The development tasks, and whole unlabelled tasks up to a number of cases."""
         tiers, sizes = self.tiers(), self.task_sizes()
-        tasks = [task for task, tier in tiers.items() if tier == "dev"]
+        waiting = self._draws.needs().keys() - self.declared_tasks()
+        tasks = {task for task, tier in tiers.items() if tier == "dev"} - waiting
+        others = (task for task in sizes.keys() - tasks if tiers.get(task, "dev") == "dev")
         # In the order of their hashes: a fair sample that no seed changes, so its runs stay cached.
-        tasks += first_tasks(
-            sorted(sizes.keys() - tiers.keys(), key=digest), sizes, most_unlabelled
-        )
-        return self._cases(tasks, self._ledger.next_seq)
+        unlabelled = first_tasks(sorted(others, key=digest), sizes, most_unlabelled)
+        return self._cases([*tasks, *unlabelled], self._ledger.next_seq)
+
+    def outputs(self, tasks: Iterable[str]) -> list[Stored]:
+        """The cases of any tasks, without their labels."""
+        return self._cases(tasks, self._ledger.next_seq, {})
 
     def gate_sets(self) -> dict[int, list[str]]:
         """The gate's tasks by the event that first opened them; under the next event, the rest."""
         labelled = self.label_counts()
         opener = {task: seq for seq, _, e in self._ledger.of(Opened) for task in e.first_opened}
         sets, unopened = defaultdict(list), self._ledger.next_seq
-        for task, tier in self.tiers().items():
-            if tier == "gate" and labelled[task]:
+        for task in self._gate_tasks():
+            if labelled[task]:
                 sets[opener.get(task, unopened)].append(task)
         return dict(sorted(sets.items()))
 
     def gate_rows(self) -> list[Row]:
         """The gate's labelled cases, with the labels taken off."""
-        return [replace(row, label=None) for _, row, _ in self._gate() if row.label is not None]
+        stored = self._cases(self._gate_tasks(), self._ledger.next_seq)
+        return [replace(row, label=None) for _, row, _ in stored if row.label is not None]
 
     def gate_outputs(self) -> list[Stored]:
         """All of the gate's cases, with the labels taken off."""
-        return [Stored(key, replace(row, label=None)) for key, row, _ in self._gate()]
+        return self.outputs(self._gate_tasks())
 
-    def _gate(self) -> list[Stored]:
-        tasks = [task for task, tier in self.tiers().items() if tier == "gate"]
-        return self._cases(tasks, self._ledger.next_seq)
+    def _gate_tasks(self) -> list[str]:
+        """Without those of sequential tests, whose labels are no random sample."""
+        drawn = self._draws.needs()
+        return [t for t, tier in self.tiers().items() if tier == "gate" and t not in drawn]
 
     def gate_cases(self, opening: int) -> list[Stored]:
         """The cases that a recorded opening covers, as they stood when it was written."""
@@ -119,8 +138,10 @@ class Vault:
             WHERE key IN (SELECT key FROM labels WHERE verdict != 'null' AND event < ?)"""
         return {task for (task,) in self._db.execute(query, (seq,))}
 
-    def _cases(self, tasks: Iterable[str], before: int) -> list[Stored]:
-        labels = self.all_labels(before)
+    def _cases(
+        self, tasks: Iterable[str], before: int, labels: dict[str, Label] | None = None
+    ) -> list[Stored]:
+        labels = self.all_labels(before) if labels is None else labels
         stored = []
         for task in sorted(tasks):
             query = "SELECT key, row FROM cases WHERE task = ? AND event < ? ORDER BY key, rowid"

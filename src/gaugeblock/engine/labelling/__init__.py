@@ -1,0 +1,1 @@
+"""Choosing cases to label, and taking the answers."""

@@ -1,0 +1,57 @@
+"""From what labellers said about a case to its one label."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.store.draws import Answer
+from gaugeblock.store.events import Answered
+from gaugeblock.store.vault import DRAWN_FOR, Label
+
+
+def standing(answers: Sequence[Answer]) -> list[Answer]:
+    """Each labeller's last word, in the order in which they first spoke."""
+    latest = {answer.labeller: answer for answer in answers}
+    return [answer for answer in latest.values() if answer.state != "withdrawn"]
+
+
+def label_of(answers: Sequence[Answer]) -> Verdict | None:
+    """What was last settled, or else the commonest verdict, or else the first."""
+    said = standing(answers)
+    if settled := [answer for answer in answers if answer in said and answer.state == "settled"]:
+        return settled[-1].verdict
+    votes = Counter(answer.verdict for answer in said if answer.state == "given")
+    return votes.most_common(1)[0][0] if votes else None
+
+
+def is_disputed(answers: Sequence[Answer]) -> bool:
+    said = standing(answers)
+    verdicts = {answer.verdict for answer in said if answer.state == "given"}
+    return len(verdicts) > 1 and all(answer.state != "settled" for answer in said)
+
+
+def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> int:
+    """Call in a transaction, for cases that were asked for. Returns how many answers were new."""
+    asked, stored = space.draws.asked(), space.vault.all_labels(space.ledger.next_seq)
+    answers, new, labels = space.draws.answers(), [], {}
+    for answer in given:
+        so_far, label = answers.setdefault(answer.key, []), stored.get(answer.key, Label(None))
+        if answer in standing(so_far):
+            continue
+        added = [answer]
+        if label.verdict != label_of(so_far):
+            # A file gave or replaced this label, and an answer does not overrule it unseen.
+            added.insert(
+                0, Answer(answer.key, "a file", "settled" if so_far else "given", label[0])
+            )
+        so_far += added
+        new += added
+        if (verdict := label_of(so_far)) != label.verdict:
+            drawn = DRAWN_FOR.get(asked[answer.key], "random")
+            stored[answer.key] = labels[answer.key] = Label(verdict, drawn, label.layer)
+    if new:
+        space.draws.write_answers(new)
+        space.vault.write({}, labels, {})
+        space.ledger.append(Answered(given[0].labeller, kind, len({a.key for a in new})))
+    return sum(answer.labeller != "a file" for answer in new)

@@ -1,0 +1,211 @@
+"""One sitting of labelling: the cases to show, the answers, and where things stand.
+
+The page, a file and a function all label through this.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+
+from msgspec import Struct
+
+from gaugeblock.core.cases import Case, Kind, Need, Tier
+from gaugeblock.core.decisions import Decision
+from gaugeblock.core.errors import InputError
+from gaugeblock.engine import challenge, entries
+from gaugeblock.engine.contest import Contest
+from gaugeblock.engine.labelling import answers, informative, random_sample
+from gaugeblock.engine.trial import Trial
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.store.draws import Answer
+
+_DRAWN_AT_ONCE = 5
+# A meter that moved with every label would tell the labeller what each judge had said.
+_METER_STEP = 5
+_VERDICTS = {"pass_fail": ("pass", "fail"), "pairwise": ("a", "b", "tie")}
+
+
+class Asked(Struct, frozen=True):
+    """A case as a labeller sees it: with no judge's verdict and no system's name."""
+
+    key: str
+    id: str
+    case: Case
+    tier: Tier
+
+
+class Dispute(Struct, frozen=True):
+    asked: Asked
+    answers: list[Answer]
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    labels: int
+    """So far, for this need or this test."""
+    strength: float | None = None
+    """A test's evidence, from 0 for none to 1 for enough, up to the last fifth answer."""
+    more_labels: int | None = None
+    decision: Decision | None = None
+    """Once the test is settled."""
+
+
+class Desk:
+    """Its workspace is opened for reading, and `lock` is held only while something is written."""
+
+    def __init__(
+        self,
+        space: Workspace,
+        lock: Callable[[], AbstractContextManager[object]],
+        need: Need | None = None,
+        candidate: str | None = None,
+        scale: tuple[float, float] | None = None,
+    ) -> None:
+        self.space, self.lock = space, lock
+        specimens = space.vault.specimens()
+        if not specimens:
+            raise InputError("The project has no outputs to label.", "Run `gaugeblock add FILE`.")
+        is_pair = len(specimens[0].case.outputs) > 1
+        unlabelled: Kind = "pairwise" if is_pair else "graded" if scale else "pass_fail"
+        self.kind: Kind = space.history.kind or unlabelled
+        self.scale = self._scale(scale)
+        self.candidate = candidate or (self._undecided() if need in (None, "gate") else None)
+        self.need: Need = need or ("gate" if self.candidate else "dev")
+        if (self.need == "gate") != bool(self.candidate):
+            raise InputError(
+                f"Labels for {self.need} test no candidate."
+                if self.candidate
+                else "No challenge is undecided, so the gate needs no labels.",
+                "Name a candidate to test, or say --for dev, final or rates, but not both.",
+            )
+        self.decision: Decision | None = None
+        self._test: tuple[Contest, Trial] | None = None
+        if self.candidate:
+            with lock():
+                self._begin(self.candidate)
+
+    def _scale(self, given: tuple[float, float] | None) -> tuple[float, float] | None:
+        if self.kind != "graded" or given:
+            return given if self.kind == "graded" else None
+        labels = [case.row.label for case in self.space.vault.open_cases(0)]
+        grades = {label for label in labels if isinstance(label, float)}
+        if len(grades) < 2:
+            raise InputError("The scale of the grades is not known.", "Give it, as in --scale 1,5.")
+        return min(grades), max(grades)
+
+    def _undecided(self) -> str | None:
+        history = self.space.history
+        waiting = [name for name, e in history.waiting.items() if e.outcome.decision == "undecided"]
+        return waiting[-1] if waiting else None
+
+    def _begin(self, candidate: str) -> None:
+        space = self.space
+        contest = entries.enter(space, candidate, may_swap=True)
+        decisions = (e for _, _, e in reversed(space.history.decisions))
+        margin = next((e.margin for e in decisions if e.finalist == contest.finalist.hash), 0.0)
+        contest, self.candidate = replace(contest, margin=margin), contest.frozen.candidate
+        if not contest.incumbent:
+            raise InputError(
+                f"There is no current criterion to test {candidate} against.",
+                f"Install it with `gaugeblock challenge {candidate}`.",
+            )
+        if contest.objection() or contest.frozen.exposure:
+            self.decision = challenge.challenge(space, contest)
+        else:
+            self._test = contest, Trial.find(space, contest) or Trial.open(space, contest)
+
+    def cases(self, count: int, without: Collection[str] = ()) -> list[Asked]:
+        """The next that no one has answered, drawn if need be. `without` has keys to pass by."""
+        while len(waiting := self._waiting(without)) < count and not self.standing().decision:
+            drawn = len(self._drawn())
+            with self.lock():
+                self._draw(max(count - len(waiting), _DRAWN_AT_ONCE))
+            if len(self._drawn()) == drawn:
+                break
+        return [] if self.decision else self._shown(waiting[:count])
+
+    def _drawn(self) -> list[str]:
+        if self._test:
+            return [pick.said.key for pick in self._test[1].picks]
+        return [key for key, need in self.space.draws.asked().items() if need == self.need]
+
+    def _waiting(self, without: Collection[str]) -> list[str]:
+        said = self.space.draws.answers()
+        done = {*self.space.vault.labelled_keys(), *without}
+        return [k for k in self._drawn() if k not in done and not answers.standing(said.get(k, ()))]
+
+    def _draw(self, count: int) -> None:
+        if self._test:
+            self._test[1].draw(count)
+        elif self.need == "dev":
+            informative.draw(self.space, count)
+        else:
+            random_sample.draw(self.space, self.need, count)
+
+    def _shown(self, keys: Sequence[str]) -> list[Asked]:
+        rows, tiers = self.space.vault.rows(keys), self.space.vault.tiers()
+        return [Asked(key, row.id, _blind(row.case), tiers[row.task]) for key, row in rows.items()]
+
+    def second_opinions(self, labeller: str, count: int) -> list[Asked]:
+        """Cases that others have answered, without their answers."""
+        said = {key: answers.standing(its) for key, its in self.space.draws.answers().items()}
+        keys = [k for k, its in said.items() if its and all(a.labeller != labeller for a in its)]
+        return self._shown(sorted(keys, key=lambda key: len(said[key]))[:count])
+
+    def disputes(self) -> list[Dispute]:
+        said = {k: its for k, its in self.space.draws.answers().items() if answers.is_disputed(its)}
+        return [Dispute(one, answers.standing(said[one.key])) for one in self._shown(list(said))]
+
+    def answer(self, given: Sequence[Answer]) -> None:
+        """Store at once. A later answer by the same labeller takes the place of their earlier."""
+        asked = self.space.draws.asked()
+        for answer in given:
+            self._check(answer, asked)
+        with self.lock(), self.space.transaction():
+            answers.record(self.space, self.kind, given)
+
+    def _check(self, answer: Answer, asked: Collection[str]) -> None:
+        if answer.key not in asked or not answer.labeller.strip():
+            raise InputError("That answer lacks a drawn case or a name.", "Give both.")
+        allowed, verdict = _VERDICTS.get(self.kind), answer.verdict
+        if answer.state in ("unsure", "withdrawn"):
+            fits = verdict is None
+        else:
+            fits = verdict in allowed if allowed else isinstance(verdict, float)
+        if not fits:
+            wanted = " or ".join(allowed) if allowed else "a number"
+            raise InputError(f"{verdict!r} is no label for these cases.", f"Give {wanted}.")
+
+    def standing(self) -> Standing:
+        """Where the labels have settled a test, its challenge is concluded here."""
+        if not self._test:
+            labelled = self.space.vault.labelled_keys().intersection(self._drawn())
+            return Standing(labels=len(labelled), decision=self.decision)
+        reading = self._test[1].read()
+        if reading.decision != "undecided":
+            self.conclude()
+        answered = reading.labels + reading.unsure
+        shown = reading if self.decision else self._test[1].read(answered - answered % _METER_STEP)
+        return Standing(
+            labels=reading.labels,
+            strength=shown.strength,
+            more_labels=None if self.decision else shown.more_labels,
+            decision=self.decision,
+        )
+
+    def conclude(self) -> Decision | None:
+        """What `challenge` makes of the labels so far."""
+        if not self._test or self.decision:
+            return self.decision
+        with self.lock():
+            # Another command may have changed what is current since the test began.
+            contest = entries.enter(self.space, str(self.candidate), may_swap=True)
+            outcome = challenge.challenge(self.space, replace(contest, margin=self._test[0].margin))
+        if outcome.decision != "undecided" or contest.question[:2] != self._test[0].question[:2]:
+            self.decision = outcome
+        return outcome
+
+
+def _blind(case: Case) -> Case:
+    """Any other column could hold a verdict or a system's name."""
+    columns = {name: cell for name, cell in case.columns.items() if name == "reference"}
+    return Case(case.input, case.outputs, case.context, case.database, columns)

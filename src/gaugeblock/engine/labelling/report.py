@@ -1,0 +1,101 @@
+"""What a sitting of labelling came to, and what is checked before one begins."""
+
+from contextlib import nullcontext
+from os import PathLike
+from typing import get_args
+
+from msgspec import Struct
+
+from gaugeblock.core.asking import Cost
+from gaugeblock.core.cases import Need
+from gaugeblock.core.decisions import Decision, Outcome, Step
+from gaugeblock.core.errors import InputError
+from gaugeblock.core.wording import plural
+from gaugeblock.engine.estimate import Estimate, estimate
+from gaugeblock.engine.labelling.desk import Desk
+from gaugeblock.engine.labelling.pool import fresh_tasks
+from gaugeblock.engine.workspace import Workspace
+
+_USES: dict[Need, tuple[str, Step]] = {
+    "dev": ("for development", Step("gaugeblock evolve", "search with the new labels")),
+    "final": (
+        "in the final tier",
+        Step('gaugeblock audit --open-final "REASON"', "measure the judge on them"),
+    ),
+    "rates": (
+        "for corrected rates",
+        Step("gaugeblock score FILE", "correct the rate of the file that they came from"),
+    ),
+}
+
+
+class Labelling(Struct, frozen=True, kw_only=True):
+    summary: str
+    need: Need
+    labels: int
+    """All that have been given for this need, or in this test."""
+    exported: int = 0
+    decision: Outcome | None = None
+    version: str | None = None
+    """The current version afterwards."""
+    challenge: Decision | None = None
+    """Where the test stands, if the labels are for one."""
+    notes: list[str] = []
+    cost: Cost | None = None
+    next: list[Step] = []
+
+
+def check(
+    need: Need | None,
+    export: str | PathLike[str] | None,
+    labeller: object,
+    count: int | None,
+    scale: tuple[float, float] | None,
+) -> None:
+    if need not in (None, *get_args(Need)):
+        raise InputError(f"Labels cannot be for {need!r}.", "Use gate, dev, final or rates.")
+    if export is not None and labeller is not None:
+        raise InputError("--export and --labeller are two ways to label.", "Give one of them.")
+    if count is not None and (count < 1 or (export is None and labeller is None)):
+        raise InputError(
+            f"--count {count} has no use here.", "Give 1 or more, with --export or --labeller."
+        )
+    if scale and not scale[0] < scale[1]:
+        raise InputError("The scale must rise.", "Give the lowest grade first, as in --scale 1,5.")
+
+
+def rehearse(
+    space: Workspace,
+    need: Need | None,
+    candidate: str | None,
+    scale: tuple[float, float] | None,
+    count: int | None,
+) -> Estimate:
+    """Models' verdicts are not known yet, so a test may have to go through the whole pool."""
+    desk = Desk(space, nullcontext, need, candidate, scale)
+    desk.cases(len(fresh_tasks(space, "gate")) if desk.need == "gate" else count or 1)
+    return estimate(space.models)
+
+
+def report(desk: Desk) -> Labelling:
+    outcome, labels = desk.conclude(), desk.standing().labels
+    if outcome:
+        summary, steps = outcome.summary, outcome.next
+    else:
+        use, step = _USES[desk.need]
+        summary, steps = f"The project has {plural(labels, 'drawn label')} {use}.", [step]
+        if not fresh_tasks(desk.space, desk.need):
+            steps.append(Step("gaugeblock add FILE", "add outputs on new tasks, to label more"))
+    disputed = len(desk.disputes())
+    note = f"Labellers disagree on {plural(disputed, 'case')}; `gaugeblock label` settles them."
+    return Labelling(
+        summary=summary,
+        need=desk.need,
+        labels=labels,
+        decision=outcome.decision if outcome else None,
+        version=desk.space.history.current,
+        challenge=outcome,
+        notes=[note] if disputed else [],
+        cost=desk.space.spent,
+        next=steps,
+    )

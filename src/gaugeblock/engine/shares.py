@@ -1,0 +1,61 @@
+"""The labels that already show what share of the outputs pass."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import sqrt
+from statistics import fmean
+
+from gaugeblock.core.cases import Verdict
+from gaugeblock.engine.contest import Contest
+from gaugeblock.engine.fair_labels import unfair_tasks
+from gaugeblock.engine.sample import Sample
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.sequential import Tally
+
+_MOST_TASKS = 400
+_UNLIKE_THE_REST = 1.64
+"""In standard errors."""
+
+
+def random_labels(space: Workspace, contest: Contest) -> dict[str, list[str]]:
+    """Their cases, by task. No label is read.
+
+    People often label as many bad outputs as good without saying so. The judges then pass more,
+    or fewer, of the labelled outputs than of the others, and none of those labels is trusted.
+    """
+    if not contest.dev.labels.is_balanced:
+        return {}
+    vault, unfair, tiers = space.vault, unfair_tasks(space, None), space.vault.tiers()
+    fair = (task for task in vault.label_counts() if task not in unfair and tiers[task] != "final")
+    stored, labelled = vault.outputs(sorted(fair)[:_MOST_TASKS]), vault.labelled_keys()
+    if not any(side.rule.needs.peers for side in contest.sides):
+        stored = [case for case in stored if case.key in labelled]
+    known, passes = defaultdict(list), []
+    for case, passed in zip(stored, _passes(contest, Sample(space, stored)), strict=True):
+        if case.key in labelled and contest.counts(case.row):
+            known[case.row.task].append(case.key)
+            passes.append(passed)
+    others = [
+        (row.task, passed)
+        for row, passed in zip(contest.sample.rows, _passes(contest, contest.sample), strict=True)
+        if row.label is None and contest.counts(row)
+    ]
+    if not passes or not others:
+        return {}
+    usual = fmean(passed for _, passed in others)
+    spread = fmean((passed - usual) ** 2 for passed in [*passes, *(one for _, one in others)])
+    error = sqrt(spread * (1 / len(known) + 1 / len(dict(others))))
+    return dict(known) if abs(fmean(passes) - usual) <= _UNLIKE_THE_REST * error else {}
+
+
+def _passes(contest: Contest, sample: Sample) -> list[float]:
+    """The share of the sides that pass each case."""
+    verdicts = zip(*map(sample.verdicts, contest.sides), strict=True)
+    return [said.count("pass") / len(said) for said in verdicts]
+
+
+def tallies(
+    known: Mapping[str, Sequence[str]], labels: Mapping[str, Verdict | None]
+) -> list[Tally]:
+    verdicts = ([labels.get(key) for key in keys] for keys in known.values())
+    return [Tally(said.count("pass"), len(said) - said.count(None)) for said in verdicts]
