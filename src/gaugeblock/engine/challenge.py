@@ -1,6 +1,7 @@
 """The one way in which a current criterion changes."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
@@ -12,13 +13,17 @@ from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.record import Authority, given_up, promotion_record
 from gaugeblock.engine.trial import Trial, with_outlook
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.store.events import Decided
+
+OpenGate: TypeAlias = Callable[[Labels, Verdicts, Verdicts, float], tuple[bool, str]]
+"""A published rule that a user has asked for by name. It reads only open labels."""
 
 # A searched first criterion is installed if it is this much likelier to be real than luck.
 _FIRST_ODDS = 3.0
 
 
-def challenge(space: Workspace, contest: Contest) -> Decision:
+def challenge(space: Workspace, contest: Contest, open_gate: OpenGate | None = None) -> Decision:
     """Take a frozen finalist through the gate, and record whatever comes of it."""
     if not contest.incumbent:
         _check_readable(contest)
@@ -29,6 +34,10 @@ def challenge(space: Workspace, contest: Contest) -> Decision:
         return conclude(
             space, contest, doubt if contest.incumbent else _first_criterion(contest, doubt)
         )
+    if open_gate:
+        old, new = (contest.dev.verdicts(side) for side in (contest.rival, contest.finalist))
+        wins, reason = open_gate(contest.dev.labels, old, new, contest.margin)
+        return conclude(space, contest, contest.finding("promoted" if wins else "kept", reason))
     gate, trial = Gate(space, contest), Trial.find(space, contest)
     earlier, decided = gate.last_opening() or (None, None)
     if trial:

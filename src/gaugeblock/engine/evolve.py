@@ -110,7 +110,7 @@ class Search:
         self._sides = [side.criterion for side in (incumbent, based_on) if side]
         is_costly = self._brief.cast or any(side.rule.needs.models for side in self._sides)
         self._sample = Sample.unsealed(space, bool(is_costly))
-        self._data = _development(space, self._sample, self._standard)
+        self._data = development(space, self._sample, self._standard)
 
     def rehearse(self) -> None:
         rehearse_contest(self._space, self._sides)
@@ -195,7 +195,7 @@ class Search:
         )
 
 
-def _development(space: Workspace, sample: Sample, standard: Standard) -> Development:
+def development(space: Workspace, sample: Sample, standard: Standard) -> Development:
     """A view of the open cases that shows a proposer only what a rule may see."""
     _, inside, batch = sample.frame(standard)
     rows, kind = [sample.rows[at] for at in inside], space.history.kind

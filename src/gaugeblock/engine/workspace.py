@@ -1,5 +1,6 @@
 """One command's hold on a project."""
 
+import copy
 import getpass
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -45,6 +46,12 @@ class Workspace:
         self.history = History(self.ledger, name)
         self.judges, self.is_dry_run = judges, is_dry_run
         self.ask: Ask = with_standins(models) if is_dry_run else models
+
+    def named(self, name: str) -> "Workspace":
+        """The same hold, with `current` meaning another of the project's criteria."""
+        other = copy.copy(self)
+        other.history = History(self.ledger, name)
+        return other
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -173,6 +173,32 @@ class FinalAudited(BaseEvent, frozen=True, tag="final_audited"):
         )
 
 
+class Coevolved(BaseEvent, frozen=True, tag="coevolved"):
+    """A step of a `coevolve` run. The detail holds its records, erased ones too, or its result."""
+
+    run: str
+    step: str
+    """`start`, a checkpoint's name, or `result`."""
+    summary: str
+
+    def describe(self) -> str:
+        return f"run {self.run}, {self.step}: {self.summary}"
+
+
+class Revised(BaseEvent, frozen=True, tag="revised"):
+    """By a person's design, a run changed what it rewards. The detail holds the cases."""
+
+    run: str
+    step: str
+    name: str
+    change: str
+    why: str
+    gives_up: str
+
+    def describe(self) -> str:
+        return f"revised the goal of {self.name}: {self.change}. Why: {self.why}"
+
+
 Event: TypeAlias = (
     Added
     | Revealed
@@ -184,4 +210,6 @@ Event: TypeAlias = (
     | Decided
     | FinalOpened
     | FinalAudited
+    | Coevolved
+    | Revised
 )

@@ -1,0 +1,21 @@
+"""When a challenger is worth one of a gate set's few tries.
+
+A try that fails leaves a fifth of the level, and one that promotes leaves three fifths. So the
+gate stays shut until the open anchors predict a win. That reads no sealed label, and so costs the
+gate nothing.
+"""
+
+from math import sqrt
+from statistics import NormalDist
+
+from gaugeblock.stats.clustered import Mean
+
+_NORMAL = NormalDist()
+
+
+def is_worth_a_try(gain: Mean, sealed_tasks: int, level: float, margin: float = 0.0) -> bool:
+    """Whether the gain on open anchors would more likely than not be promoted at this level."""
+    interval = gain.interval()
+    error = (interval.high - interval.low) / (2 * _NORMAL.inv_cdf(0.975))
+    needed = -_NORMAL.inv_cdf(max(level, 1e-300)) * error * sqrt(gain.tasks / sealed_tasks)
+    return gain.estimate - margin >= needed
