@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from gaugeblock.models.local.function import FunctionModel
     from gaugeblock.models.local.shell import ShellModel
 
-SHELL_PREFIXES = ("shell/", "unconfined/")
+FOLDER_PREFIX = "folder/"
+SHELL_PREFIXES = ("shell/", "unconfined/", FOLDER_PREFIX)
 
 
 class LocalModel:
@@ -22,9 +23,10 @@ class LocalModel:
         self._model: FunctionModel | ShellModel
         self.place: Place
         if isinstance(spec, str):
-            from gaugeblock.models.local import shell
+            from gaugeblock.models.local import shell, workshop
 
-            self._model, self.place = shell.ShellModel(spec, private), "shell"
+            kind = workshop.Workshop if spec.startswith(FOLDER_PREFIX) else shell.ShellModel
+            self._model, self.place = kind(spec.removeprefix(FOLDER_PREFIX), private), "shell"
         elif callable(spec):
             from gaugeblock.models.local import function
 

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from gaugeblock import sandbox
@@ -13,9 +14,9 @@ from gaugeblock.models.local.command import Command
 # The worker's package is imported under its own name, so the rest of gaugeblock is never loaded.
 _LAUNCHER = """
 import os, signal, sys
-package, command, *grants = sys.argv[1:]
+package, command, offline, *grants = sys.argv[1:]
 sys.path.append(package)
-from worker import landlock, libc
+from worker import landlock, libc, seccomp
 rights = {"r": landlock.READ_AND_RUN, "w": landlock.FULL_USE}
 paths = {grant[1:]: rights[grant[0]] for grant in grants}
 libc.prctl(38, 1)  # PR_SET_NO_NEW_PRIVS
@@ -23,9 +24,13 @@ libc.prctl(38, 1)  # PR_SET_NO_NEW_PRIVS
 landlock.restrict_to(
     {p: r for p, r in paths.items() if os.path.exists(p) and os.path.realpath(p) == p}
 )
+if offline:
+    landlock.keep_signals_inside()
+    seccomp.Seccomp(offline_command=True).restrict()
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which exec would pass on.
 os.execv("/bin/sh", ["sh", "-c", command])
 """
+_HARMLESS = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH")
 
 
 def unavailable_reason() -> str | None:
@@ -41,23 +46,34 @@ def unavailable_reason() -> str | None:
 
 
 class Confinement:
-    def __init__(self, command: Command, private: Sequence[Path]) -> None:
-        self._command = command
+    def __init__(self, command: Command, private: Sequence[Path], offline: bool = False) -> None:
+        """An `offline` command gets no socket, no key and nothing of an agent's state."""
+        self._command, self._offline = command, offline
         self._private = {_real(path) for path in private}
         # These are closed as wholes, but a virtual environment or a login inside them is not.
         self._closed = {*self._private, _real(command.folder), _real(Path.home())}
         named = {_real(command.folder / file): file for file in command.files}
         self.private_files = [file for path, file in named.items() if self._is_private(path)]
         """Those that the command names, and can therefore read."""
-        readable = self._narrowed(map(_real, grants.readable(command)))
-        writable = self._narrowed(map(_real, grants.writable(command)))
+        readable = self._narrowed(map(_real, grants.installed(command)))
+        writable = iter([Path(os.devnull), Path("/dev/urandom")])
+        if not offline:
+            readable = chain(readable, self._narrowed(map(_real, grants.settings())))
+            writable = self._narrowed(map(_real, grants.writable(command)))
         self._grants = [f"r{path}" for path in {*readable, *named}]
         self._grants += [f"w{path}" for path in {*writable}]
 
-    def arguments(self, scratch: Path) -> list[str]:
+    def arguments(self, scratch: Path, readable: Sequence[str] = ()) -> list[str]:
         """What to execute to run the command with the full use of `scratch`."""
         python = [sys.executable, "-I", "-S", "-c", _LAUNCHER, str(Path(sandbox.__file__).parent)]
-        return [*python, self._command.text, *self._grants, f"w{scratch}"]
+        files = [f"r{path}" for path in map(_real, map(Path, readable)) if path.is_file()]
+        mode = "offline" * self._offline
+        return [*python, self._command.text, mode, *self._grants, *files, f"w{scratch}"]
+
+    def environment(self, scratch: Path) -> dict[str, str]:
+        if not self._offline:
+            return dict(os.environ)
+        return {n: os.environ[n] for n in _HARMLESS if n in os.environ} | {"HOME": str(scratch)}
 
     def _is_private(self, path: Path) -> bool:
         return not self._private.isdisjoint((path, *path.parents))

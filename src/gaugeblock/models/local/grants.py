@@ -31,10 +31,14 @@ _STATE_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "LLM_USER_PATH", "XDG_CAC
 _AGENTS = ("aider", "claude", "codex", "copilot", "gemini", "goose", "llm", "opencode", "qwen")
 
 
-def readable(command: Command) -> Iterator[Path]:
-    yield from map(Path, _SYSTEM)
+def settings() -> Iterator[Path]:
+    """Where programs keep their settings and their logins."""
     yield from _from_environment(*_CERTIFICATE_VARIABLES, *_STATE_FOLDERS)
     yield from (e for e in children(Path.home()) if _is_open_dot_entry(e))
+
+
+def installed(command: Command) -> Iterator[Path]:
+    yield from map(Path, _SYSTEM)
     searched = [Path(entry) for entry in os.get_exec_path() if Path(entry).is_absolute()]
     yield from searched
     named = [*command.programs, *(command.folder / file for file in command.files)]

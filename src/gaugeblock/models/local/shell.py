@@ -20,7 +20,10 @@ _REFUSAL = re.compile(r"permission|not permitted|EACCES|EPERM|no module named|fi
 
 
 class ShellModel:
-    """`shell/COMMAND`, which is kept from the `private` paths, or `unconfined/COMMAND`."""
+    """`shell/COMMAND`, which is kept from the `private` paths, or `unconfined/COMMAND`.
+
+    `offline/COMMAND` also has no network, and nothing of the user's environment or home.
+    """
 
     def __init__(self, spec: str, private: Sequence[Path]) -> None:
         if os.name != "posix":
@@ -39,14 +42,14 @@ class ShellModel:
         elif reason := confine.unavailable_reason():
             self.exposure = f"{self.name} cannot be confined: {reason}."
         else:
-            self._confinement = confine.Confinement(self._command, private)
+            self._confinement = confine.Confinement(self._command, private, kind == "offline")
             if named := self._confinement.private_files:
                 self.exposure = f"{self.name} names {named[0].name}, which may hold sealed labels."
 
     async def complete(self, request: Request) -> Reply:
         try:
             with tempfile.TemporaryDirectory(prefix="gaugeblock-", ignore_cleanup_errors=True) as s:
-                finished = await self._run(request, Path(s).resolve())
+                return await self._reply(request, Path(s).resolve())
         except TimeoutError:
             raise SuspendedError(
                 f"{self.name} did not finish in {self._seconds:g} seconds.",
@@ -56,36 +59,45 @@ class ShellModel:
             raise SuspendedError(
                 f"{self.name} could not be started: {error}.", "Put that right, then run again."
             ) from error
+
+    async def _reply(self, request: Request, scratch: Path) -> Reply:
+        folder = self._command.lay_out(scratch, request.files)
+        finished = await self._run(request.prompt, folder, scratch)
         if finished.overflowed:
             return Reply(without_secrets(finished.output), "truncated")
         if finished.status:
             raise self._failure(finished)
         return Reply(without_secrets(finished.output).strip())
 
-    async def _run(self, request: Request, scratch: Path) -> process.Finished:
-        folder = self._command.lay_out(scratch, request.files)
-        arguments = ["/bin/sh", "-c", self._command.text]
+    async def _run(
+        self, stdin: str, folder: Path, scratch: Path, readable: Sequence[str] = ()
+    ) -> process.Finished:
+        arguments, environment = ["/bin/sh", "-c", self._command.text], dict(os.environ)
         if self._confinement:
-            arguments = self._confinement.arguments(scratch)
-        environment = os.environ | {"PWD": str(folder), "TMPDIR": str(scratch)}
+            arguments = self._confinement.arguments(scratch, readable)
+            environment = self._confinement.environment(scratch)
+        environment |= {"PWD": str(folder), "TMPDIR": str(scratch)}
         environment.pop("OLDPWD", None)
-        return await process.run(arguments, request.prompt, folder, environment, self._seconds)
+        return await process.run(arguments, stdin, folder, environment, self._seconds)
 
     def _failure(self, finished: process.Finished) -> GaugeblockError:
-        # Some agents print their errors on standard output.
-        said = without_secrets(finished.errors.strip() or finished.output.strip())
-        status = finished.status
-        ending = f"exited with status {status}" if status > 0 else f"was ended by signal {-status}"
-        cause = f"{self.name} {ending}: {said[-_QUOTED_CHARACTERS:].rstrip('.') or 'no message'}."
-        hint = ""
-        if self._confinement and _REFUSAL.search(said):
+        cause, hint = f"{self.name} {ending(finished)}.", ""
+        if self._confinement and _REFUSAL.search(finished.errors.strip() or finished.output):
             hint = (
                 " It is confined to a scratch folder and the files that it names. `unconfined/` in"
                 " place of `shell/` lifts that, but the evidence then does not count as sealed."
             )
-        if status in _CANNOT_RUN:
+        if finished.status in _CANNOT_RUN:
             return ModelError(cause, f"Check that the program is installed and executable.{hint}")
         return SuspendedError(cause, f"Put that right, then run again.{hint}")
+
+
+def ending(finished: process.Finished) -> str:
+    # Some agents print their errors on standard output.
+    said = without_secrets(finished.errors.strip() or finished.output.strip())
+    status = finished.status
+    how = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+    return f"{how}: {said[-_QUOTED_CHARACTERS:].rstrip('.') or 'no message'}"
 
 
 def _timeout() -> float:

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from typing import NoReturn, Protocol
 
 from .precompiled import precompile
-from .protocol import Request
+from .protocol import EXCHANGE, Request
 from .scratch import CAPACITY_BYTES
 from .session import run_session
 
 OPEN_FILES = 32
-_EXCHANGE = 3
 _IMPORT_SECONDS = 10
 _JSON_BYTES_PER_BYTE = 6
 # Room for a call's compiled code or for its outcome, beyond what grows with the text.
@@ -38,7 +37,7 @@ def run_fork(exchange: int, compiled_calls: int, confinement: Confinement) -> No
         confinement.enter(request.readable, request.memory_mb)
         calls = precompile(request.calls, compiled_calls)
         _drop_descriptors(exchange)
-        run_session(request, calls, _EXCHANGE)
+        run_session(request, calls, EXCHANGE)
     except Exception as error:
         # This reaches the parent only if the program has not yet started.
         os.write(2, f"{type(error).__name__}: {error}\n".encode())
@@ -65,8 +64,8 @@ def _limit_resources(request: Request, request_bytes: int) -> None:
 
 def _drop_descriptors(exchange: int) -> None:
     """Keep only the exchange file, so that nothing leads back to the worker or the parent."""
-    os.dup2(exchange, _EXCHANGE)
-    os.closerange(_EXCHANGE + 1, OPEN_FILES)
+    os.dup2(exchange, EXCHANGE)
+    os.closerange(EXCHANGE + 1, OPEN_FILES)
     # Standard output is the null device, opened for reading and writing.
     os.dup2(1, 0)
     os.dup2(1, 2)

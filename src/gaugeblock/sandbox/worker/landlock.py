@@ -22,6 +22,7 @@ FULL_USE = ~_MAKE_DEVICES
 # A kernel rejects rights that are newer than its version of Landlock.
 _RIGHTS_BY_VERSION = {1: 13, 2: 14, 3: 15, 4: 15}
 _RIGHTS_SINCE_VERSION_5 = 16
+_SCOPES_SINCE, _SCOPE_SIGNALS = 6, 2
 
 
 def known_rights() -> int:
@@ -36,6 +37,13 @@ def known_rights() -> int:
 def restrict_to(grants: dict[str, int]) -> None:
     """Leave this process and its descendants only these rights, beneath these paths."""
     syscall(_RESTRICT_SELF, _ruleset(grants))
+
+
+def keep_signals_inside() -> None:
+    """From Linux 6.12, leave this process and its descendants only one another to signal."""
+    if syscall(_CREATE_RULESET, 0, 0, _QUERY_VERSION) >= _SCOPES_SINCE:
+        scoped = struct.pack("=QQQ", 0, 0, _SCOPE_SIGNALS)
+        syscall(_RESTRICT_SELF, syscall(_CREATE_RULESET, scoped, len(scoped)))
 
 
 class Landlock:

@@ -9,6 +9,9 @@ had not yet run anything, gave up.
 
 from typing import NamedTuple
 
+# The descriptor to which a fork appends.
+EXCHANGE = 3
+
 # What to blame if the fork's outcomes stop short.
 ENDINGS = frozenset({"cpu", "memory", "output", "blocked", "died"})
 

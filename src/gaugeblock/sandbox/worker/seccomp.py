@@ -8,7 +8,7 @@ import struct
 import sys
 
 from .libc import prctl
-from .syscalls import ALLOWED, CONDITIONAL, WAITING
+from .syscalls import ALLOWED, BEYOND_A_FOLDER, CONDITIONAL, SOCKETPAIR, WAITING
 
 _PR_SET_SECCOMP, _MODE_FILTER = 22, 2
 # For each machine: its column in the tables of system calls, and the kernel's name for it.
@@ -18,6 +18,7 @@ _LOAD, _AND, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x54, 0x15, 0x35
 _NUMBER_OFFSET, _MACHINE_OFFSET, _ARGUMENTS_OFFSET = 0, 4, 16
 _ALLOW, _REFUSE, _KILL = 0x7FFF0000, 0x00050000 | errno.EACCES, 0x80000000
 
+_X32, _SOCKET_TYPE, _STREAM = 0x40000000, 0xF, 1
 _FUTEX_OPERATION, _FUTEX_WAKES = 0x7F, [1, 10]
 # Left out are the commands that wait for a lock, take a lease or signal another process.
 _FCNTL_COMMANDS = [
@@ -34,11 +35,19 @@ Span = tuple[int, list[Instruction]]
 class Seccomp:
     """Allows computing and file access, kills a process that waits, and refuses all else."""
 
-    def __init__(self) -> None:
+    def __init__(self, offline_command: bool = False) -> None:
+        """A command must start programs and wait for them, so it is refused far less."""
         machine = os.uname().machine
         if machine not in _MACHINES or sys.maxsize < 2**32:
             raise OSError(f"there is no system call filter for this Python on {machine}")
-        program = _program(*_MACHINES[machine])
+        column, name = _MACHINES[machine]
+        program = [
+            (_LOAD, 0, 0, _MACHINE_OFFSET),
+            (_JUMP_IF_EQUAL, 1, 0, name),
+            _return(_KILL),
+            (_LOAD, 0, 0, _NUMBER_OFFSET),
+            *(_for_a_command(column) if offline_command else _for_a_job(column)),
+        ]
         code = b"".join(struct.pack("=HBBI", *instruction) for instruction in program)
         self._code = ctypes.create_string_buffer(code)
         self._header = struct.pack("HP", len(program), ctypes.addressof(self._code))
@@ -47,7 +56,23 @@ class Seccomp:
         prctl(_PR_SET_SECCOMP, _MODE_FILTER, self._header)
 
 
-def _program(column: int, machine: int) -> list[Instruction]:
+def _for_a_command(column: int) -> list[Instruction]:
+    refused = [number for row in BEYOND_A_FOLDER.values() if (number := row[column]) is not None]
+    return [
+        (_JUMP_IF_AT_LEAST, 0, 1, _X32),
+        _return(_REFUSE),
+        *_return_if(refused, _REFUSE),
+        (_JUMP_IF_EQUAL, 1, 0, SOCKETPAIR[column]),
+        _return(_ALLOW),
+        # Event loops need a pair of streams. A pair of any other type can be aimed elsewhere.
+        _argument(1),
+        (_AND, 0, 0, _SOCKET_TYPE),
+        *_return_if([_STREAM], _ALLOW),
+        _return(_REFUSE),
+    ]
+
+
+def _for_a_job(column: int) -> list[Instruction]:
     conditions = {
         "fcntl": [_argument(1), *_return_if(_FCNTL_COMMANDS, _ALLOW), _return(_REFUSE)],
         "futex": [
@@ -75,13 +100,7 @@ def _program(column: int, machine: int) -> list[Instruction]:
         rule = rules.get(number, [_return(_REFUSE)])
         if not spans or rule != spans[-1][1]:
             spans.append((number, rule))
-    return [
-        (_LOAD, 0, 0, _MACHINE_OFFSET),
-        (_JUMP_IF_EQUAL, 1, 0, machine),
-        _return(_KILL),
-        (_LOAD, 0, 0, _NUMBER_OFFSET),
-        *_binary_search(spans),
-    ]
+    return _binary_search(spans)
 
 
 def _binary_search(spans: list[Span]) -> list[Instruction]:

@@ -99,3 +99,20 @@ CONDITIONAL: dict[str, Numbers] = {
     "openat": (257, 56),
     "prlimit64": (302, 261),
 }
+
+# What would take an offline command past Landlock, or out of the process group that is ended.
+BEYOND_A_FOLDER: dict[str, Numbers] = {
+    "socket": (41, 198),
+    "io_uring_setup": (425, 425),
+    "setsid": (112, 157),
+    "setpgid": (109, 154),
+    "truncate": (76, 45),
+    "chmod": (90, None),
+    "fchmodat": (268, 53),
+    "fchmodat2": (452, 452),
+    "chown": (92, None),
+    "lchown": (94, None),
+    "fchownat": (260, 54),
+    "keyctl": (250, 219),
+}
+SOCKETPAIR = (53, 199)
