@@ -1,0 +1,25 @@
+"""The `[skills]` table of a config."""
+
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from gaugeblock.search.skills.loop import Count, Settings
+
+_Phase = tuple[Annotated[int, Meta(ge=0)], Count]
+
+
+class Skills(Settings, frozen=True, kw_only=True):
+    schedule: Annotated[tuple[_Phase, ...], Meta(min_length=1)] = (
+        (15, 25),
+        (8, 25),
+        (5, 25),
+        (2, 25),
+    )
+    """The rounds of the metric loop and then of the skill loop, for each phase."""
+    router: Any = None
+    critic: Any = None
+    writer: Any = None
+    """`"model"`, `"measured"` or a function. By default a model, if one is named."""
+    auditor: Any = None
+    """A judge of pairs, for the final audit. By default a plain prompt, if a model is named."""
