@@ -12,7 +12,7 @@ from gaugeblock.search.skills import measured
 from gaugeblock.search.skills.loop import Loop, Settings, Staff
 from gaugeblock.search.skills.practice import Practice, Work
 from gaugeblock.search.skills.prompted import Coach
-from gaugeblock.search.skills.records import Choice, Critique, Failure, Job, Mark, Offer, Skill
+from gaugeblock.search.skills.records import Choice, Critique, Failure, Mark, Offer, Skill
 
 TOPICS = ["dates", "money", "names"]
 INPUTS = {str(n): f"Tidy these {TOPICS[n % 3]}, batch {n}" for n in range(180)}
@@ -24,8 +24,8 @@ def by_topic(task, skill):
     return (skill.settings["tool"] if skill else "names") in INPUTS[task]
 
 
-def truthfully(pools):
-    return [Mark(o == "right", "wrong") for outputs in pools.values() for o in outputs]
+def truthfully(outputs):
+    return [Mark(o == "right", "wrong") for _, o in outputs]
 
 
 def practice_of(is_right, grade=truthfully):
@@ -143,7 +143,7 @@ def test_only_training_failures_reach_the_critic_and_the_writer():
     loop = loop_of(lambda *_: False, staff={"critic": critic, "writer": writer})
     learn(loop, 8)
     assert seen == set(TRAINING)
-    assert not any(map(loop.practice.outputs, TEST))
+    assert {task for task, _ in loop.practice.marks}.isdisjoint(TEST)
 
 
 def test_a_skill_is_not_offered_again_where_it_was_inapplicable():
@@ -159,8 +159,8 @@ def test_a_skill_is_not_offered_again_where_it_was_inapplicable():
 def test_a_new_metric_erases_what_the_old_one_credited():
     metric = {"likes": "wrong"}
 
-    def grade(pools):
-        return [Mark(o == metric["likes"]) for outputs in pools.values() for o in outputs]
+    def grade(outputs):
+        return [Mark(o == metric["likes"]) for _, o in outputs]
 
     def evolve(rounds):
         assert loop.bank.offers()[0].contribution == 1 and loop.best().offers
@@ -175,23 +175,13 @@ def test_a_new_metric_erases_what_the_old_one_credited():
 
 
 def test_blinding_the_metric_gains_nothing_and_is_no_failure():
-    def grade(pools):
-        return [Mark(None if o == "right" else False) for pool in pools.values() for o in pool]
+    def grade(outputs):
+        return [Mark(None if o == "right" else False) for _, o in outputs]
 
     staff = {"writer": writing("blind"), "router": newest}
     loop = loop_of(lambda _, skill: skill, grade=grade, staff=staff)
     assert not learn(loop, 2).offers
     assert loop.attempt() == []
-
-
-def test_the_outputs_of_a_task_are_always_marked_as_one_pool():
-    def grade(pools):
-        return [Mark(len(pool) == 1) for pool in pools.values() for _ in pool]
-
-    practice = practice_of(lambda _, skill: skill, grade)
-    assert practice.run([Job("1")]) == [Mark(True)]
-    practice.run([Job("1", Skill(advice="a"))])
-    assert not practice.passes(Job("1"))
 
 
 def test_each_phase_gets_its_share_of_the_budget():

@@ -1,6 +1,5 @@
 """Every output that the agent has made, with its mark under the metric in force."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -14,8 +13,8 @@ class Work(NamedTuple):
 
 
 Solve: TypeAlias = Callable[[Sequence[Job]], list[Work]]
-Grade: TypeAlias = Callable[[Mapping[str, Sequence[str]]], list[Mark]]
-"""A mark for each output of each task, in order."""
+Grade: TypeAlias = Callable[[Sequence[tuple[str, str]]], list[Mark]]
+"""Given tasks, each with an output."""
 
 
 class OutOfBudget(Exception):
@@ -23,14 +22,14 @@ class OutOfBudget(Exception):
 
 
 class Practice:
-    """A task is run once with each skill. Its outputs are marked together, and again whenever one
-    joins them or the metric changes, so that any two are compared by one ruler among one pool."""
+    """A task is run once with each skill. Only outputs last: marks go with their metric."""
 
     def __init__(self, inputs: Mapping[str, str], solve: Solve, grade: Grade) -> None:
         self.inputs, self._solve, self._grade = inputs, solve, grade
         self.allowance = float("inf")
         self._work: dict[tuple[str, str], Work] = {}
-        self._marks: dict[str, dict[str, Mark]] = defaultdict(dict)
+        self.marks: dict[tuple[str, str], Mark] = {}
+        """By task and output."""
 
     @property
     def runs(self) -> int:
@@ -40,33 +39,25 @@ class Practice:
         due = {job.key: job for job in jobs if job.key not in self._work}
         if self.runs + len(due) > self.allowance:
             raise OutOfBudget
-        changed = []
-        for (key, job), work in zip(due.items(), self._solve([*due.values()]), strict=True):
-            self._work[key] = work
-            if work.output is not None and work.output not in self._marks[job.task]:
-                self._marks[job.task][work.output] = Mark(None)
-                changed.append(job.task)
-        self._mark(changed)
+        self._work.update(zip(due, self._solve(list(due.values())), strict=True))
+        made = [
+            (job.task, out) for job in due.values() if (out := self.work(job).output) is not None
+        ]
+        self._mark([pair for pair in dict.fromkeys(made) if pair not in self.marks])
         return list(map(self.mark, jobs))
 
     def mark_again(self) -> None:
-        self._mark(list(self._marks))
+        self._mark(list(self.marks))
 
-    def _mark(self, tasks: Sequence[str]) -> None:
-        pools = {task: self.outputs(task) for task in tasks}
-        marks = iter(self._grade(pools))
-        for task, outputs in pools.items():
-            self._marks[task] = {output: next(marks) for output in outputs}
-
-    def outputs(self, task: str) -> list[str]:
-        return list(self._marks.get(task, ()))
+    def _mark(self, outputs: Sequence[tuple[str, str]]) -> None:
+        self.marks.update(zip(outputs, self._grade(outputs), strict=True))
 
     def work(self, job: Job) -> Work:
         return self._work[job.key]
 
     def mark(self, job: Job) -> Mark:
         output, error = self.work(job)
-        return Mark(False, "no output", error) if output is None else self._marks[job.task][output]
+        return Mark(False, "no output", error) if output is None else self.marks[job.task, output]
 
     def passes(self, job: Job) -> bool:
         """An output with no verdict is not a pass, or a skill could gain by blinding the metric."""
