@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from socket import gaierror
 from typing import Annotated, Any
 
 import msgspec
@@ -21,6 +22,9 @@ from gaugeblock.sandbox import Job, Run
 
 LONGEST_MESSAGE = 200_000
 """Characters in an output, in a call, or in a tool's result."""
+_OUTAGES = (ConnectionError, TimeoutError, gaierror)
+_OF_HTTP = frozenset({"request", "response", "status_code", "headers"})
+"""The errors of HTTP clients and of providers' libraries have one of these attributes."""
 
 
 class Failed(BaseException):
@@ -66,7 +70,7 @@ class Broker:
             "task": job.task.shown,
             "parameters": job.snapshot.values,
             "extra": job.extra,
-            "files": job.snapshot.filled_files,
+            "files": dict(job.snapshot.filled_files),
             "sample": job.sample,
             "caps": asdict(self.grants.caps),
             "tools": list(self.grants.tools),
@@ -121,7 +125,10 @@ class Broker:
         return self._wait(self._host.ask, capped)
 
     def run(self, jobs: Sequence[Job], step: str = "") -> list[Run]:
-        return self._wait(self._host.run, jobs)
+        seconds = self.grants.caps.seconds
+        limits = [replace(j.limits, cpu_seconds=min(j.limits.cpu_seconds, seconds)) for j in jobs]
+        capped = [replace(job, limits=limit) for job, limit in zip(jobs, limits, strict=True)]
+        return self._wait(self._host.run, capped)
 
     def _spend(self, what: str, count: int) -> None:
         cap = getattr(self.grants.caps, what)
@@ -149,6 +156,8 @@ class Broker:
             criterion = read(self.assignment.snapshot)
         except CriterionError as fault:
             raise _Refused(fault.cause) from fault
+        if criterion.rule.gives == "pairwise":
+            raise _Refused(f"{by} judges pairs, not single candidates")
         cases = list(map(task.case, candidates))
         return [
             {
@@ -184,7 +193,11 @@ def raise_if_outage(error: BaseException) -> None:
     """What trusted code raises is the agent's failure, unless it says that the world failed."""
     if isinstance(error, GaugeblockError):
         raise error
-    if isinstance(error, ConnectionError | TimeoutError):
+    causes = [error]
+    for cause in causes:
+        if (earlier := cause.__cause__ or cause.__context__) and earlier not in causes:
+            causes += [earlier]
+    if any(isinstance(c, _OUTAGES) or not _OF_HTTP.isdisjoint(dir(c)) for c in causes):
         raise SuspendedError(
             without_secrets(f"A role or a tool raised {type(error).__name__}: {error}."),
             "Put that right, then run again.",

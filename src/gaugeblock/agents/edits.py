@@ -15,6 +15,7 @@ _THINKING = re.compile(r"\A.*</think>", re.S)
 _FENCE = re.compile(r"(`{3,})\s*([^`\s]*)\s*")
 _DECORATION = "#*`: \t"
 _HEADING = re.compile(r"(FILE|DELETE|SET)\b[:*` ]+(.+)", re.I)
+_HEADING_INSIDE = re.compile(r"(?:# )?FILE: (\S+)\n")
 _REPLACEMENT = re.compile(r"^<{5,} SEARCH\n(.*?)^={5,}\n(.*?)^>{5,} REPLACE$", re.S | re.M)
 
 
@@ -57,6 +58,9 @@ def applied(snapshot: Snapshot, reply: str, focus: str | None) -> Snapshot:
         name, _, value = (part.strip(" `") for part in rest.partition("="))
         if opening := _FENCE.fullmatch(line):
             text = _until_closed(lines, len(opening[1]))
+            # Small models put the heading inside the block.
+            if inside := _HEADING_INSIDE.match(text):
+                path, text = inside[1], text[inside.end() :]
             if path:
                 files[path] = _patched(path, files.get(path) or snapshot.files.get(path, ""), text)
             else:

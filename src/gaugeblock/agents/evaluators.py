@@ -3,7 +3,7 @@
 import ast
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
@@ -47,7 +47,7 @@ _AS_DRAWBACK = """\
 _AS_GRADE = "    return float(verdict)"
 
 
-class Evaluator(Struct, frozen=True):
+class Evaluator(Struct, frozen=True, eq=False):
     """Where a slot's evaluator lies in any snapshot. Call it with one to get the `Criterion`.
 
     Raises:
@@ -56,7 +56,8 @@ class Evaluator(Struct, frozen=True):
 
     reference: str
     """`FILE.toml`, `FILE.md`, `FILE.py:NAME`, or `FILE.py` for its last public function."""
-    kind: Kind = "pass_fail"
+    kind: Kind | None = None
+    """Of the verdicts that it must give. Unset, Python code passes or fails."""
     scale: tuple[float, float] | None = None
     """The lowest and highest grade that Python code gives; 0 and 1 if unset."""
     models: tuple[str, ...] = ()
@@ -76,6 +77,8 @@ def _read(evaluator: Evaluator, snapshot: Snapshot) -> Criterion:
     try:
         criterion = _as_written(evaluator, snapshot)
         rule, models = criterion.rule, evaluator.models
+        if evaluator.kind not in (None, rule.gives):
+            raise ValueError(f"its verdicts are {rule.gives}, not {evaluator.kind}")
         for model in rule.needs.models:
             if not models or model not in ("", *models):
                 raise ValueError(f"it asks {model or 'a model'}, which was not named with --model")
@@ -112,6 +115,7 @@ def text_of(snapshot: Snapshot, path: str) -> str:
     return text
 
 
+@lru_cache(maxsize=512)
 def entry_point(snapshot: Snapshot, reference: str) -> tuple[str, str]:
     """The file and the function that `FILE.py` or `FILE.py:NAME` stands for."""
     path, _, name = reference.partition(":")
@@ -139,6 +143,7 @@ def _filled(part: Any, snapshot: Snapshot) -> Any:
 
 def _program(evaluator: Evaluator, snapshot: Snapshot) -> Rule:
     path, function = entry_point(snapshot, evaluator.reference)
+    kind = evaluator.kind or "pass_fail"
     # With only what it uses, an edit to the agent beside it does not make it another ruler.
     files = _used_by(path, snapshot.filled_files)
     words = {word for text in files.values() for word in re.findall(r"\w+", text)}
@@ -148,19 +153,19 @@ def _program(evaluator: Evaluator, snapshot: Snapshot) -> Rule:
         folder=str(PurePosixPath(path).parent),
         module=path.removesuffix(".py").replace("/", "."),
         function=function,
-        reading=_AS_DRAWBACK if evaluator.kind == "pass_fail" else _AS_GRADE,
+        reading=_AS_DRAWBACK if kind == "pass_fail" else _AS_GRADE,
     )
     settings = {"name": "evaluator", "source": source}
-    if evaluator.kind == "pass_fail":
+    if kind == "pass_fail":
         return PassFail(expression=Detector("custom.function", at_least=1, settings=settings))
     low, high = evaluator.scale or (0.0, 1.0)
     ramp = Detector("custom.function", below=(low + high) / 2, ramp=high - low, settings=settings)
-    if evaluator.kind == "pairwise":
+    if kind == "pairwise":
         return Prefer(expression=ramp)
     return Grade(expression=ramp, best=high, worst=low)
 
 
-def _used_by(entry: str, files: dict[str, str]) -> dict[str, str]:
+def _used_by(entry: str, files: Mapping[str, str]) -> dict[str, str]:
     """The file, those that it imports or names in a string, and so on."""
     due = [entry]
     for path in due:

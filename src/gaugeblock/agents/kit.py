@@ -37,7 +37,7 @@ def arguments(
     """Those that a function names. `send` takes a call as JSON, and gives [value, error]."""
 
     def call(kind: str, **fields: object) -> Any:
-        value, error = send(json.dumps({"kind": kind, **fields}, allow_nan=False))
+        value, error = send(_as_json({"kind": kind, **fields}))
         if error:
             raise CallError(error)
         return value
@@ -58,6 +58,10 @@ def arguments(
     return {name: kit[name] for name in names if name in NAMES}
 
 
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace").decode()
+
+
 def _listed(texts: str | Sequence[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
@@ -65,7 +69,7 @@ def _listed(texts: str | Sequence[str]) -> list[str]:
 def as_text(result: object) -> str:
     if result is None:
         raise TypeError("the agent returned None, not its output")
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    return result if isinstance(result, str) else _as_json(result)
 
 
 def described(error: BaseException, folder: str) -> str:
@@ -86,7 +90,7 @@ def replay(
 
     # Raising would not do, since `except:` could swallow the call.
     def stop(ending: str, text: str) -> NoReturn:
-        message = json.dumps([ending, text.encode(errors="replace").decode()], ensure_ascii=False)
+        message = _as_json([ending, text])
         if len(message) > room:
             stop("error", f"its {ending} is over {room:,} characters long")
         os.write(exchange, json.dumps(["returned", message, ""]).encode() + b"\n")

@@ -37,7 +37,8 @@ class _Declared(
 
     def at(self, value: object) -> Self:
         """Raises `ValueError` if the declaration does not allow the value."""
-        return msgspec.convert(msgspec.to_builtins(self) | {"value": value}, type(self))
+        fields = msgspec.to_builtins(self) | {"value": value}
+        return msgspec.json.decode(as_json(fields), type=type(self))
 
 
 class Number(_Declared, frozen=True, tag="number"):
@@ -94,6 +95,13 @@ class Choice(_Declared, frozen=True, tag="choice"):
     @property
     def is_allowed(self) -> bool:
         return as_json(self.value) in map(as_json, self.options)
+
+    def at(self, value: object) -> Self:
+        # 1 may stand for the option 1.0.
+        spellings = [value, *(option for option in self.options if option == value)]
+        known = set(map(as_json, self.options))
+        chosen = next((one for one in spellings if as_json(one) in known), value)
+        return replace(self, value=_Declared.at(self, chosen).value)
 
     def step(self, chance: Random) -> Any:
         return chance.choice(self.options)

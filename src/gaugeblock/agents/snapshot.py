@@ -68,17 +68,22 @@ class Snapshot(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
     @property
     def values(self) -> dict[str, Any]:
         """A fresh copy of each parameter's value."""
-        return {name: msgspec.json.decode(as_json(p.value)) for name, p in self.declared}
+        return msgspec.json.decode(self._values, type=dict)
+
+    @cached_property
+    def _values(self) -> str:
+        return as_json({name: declared.value for name, declared in self.declared})
 
     def filled(self, text: str) -> str:
         """The text with each `${parameter}` filled in."""
         values = self.values
         return SLOT.sub(lambda slot: _in_words(values.get(slot[1], slot[0])), text)
 
-    @property
-    def filled_files(self) -> dict[str, str]:
+    @cached_property
+    def filled_files(self) -> Mapping[str, str]:
         """The files as an agent finds them."""
-        return {p: text if p.endswith(".py") else self.filled(text) for p, text in self.texts}
+        filled = {p: text if p.endswith(".py") else self.filled(text) for p, text in self.texts}
+        return MappingProxyType(filled)
 
     def edited(
         self,
@@ -122,8 +127,8 @@ class Snapshot(Struct, frozen=True, dict=True, forbid_unknown_fields=True):
                 f"--- {f'a/{path}' if path in old else '/dev/null'}",
                 f"+++ {f'b/{path}' if path in new else '/dev/null'}",
             ]
-            sides = (side.get(path, "").splitlines() for side in (old, new))
-            lines += list(difflib.unified_diff(next(sides), next(sides), lineterm=""))[2:]
+            was, now = (side.get(path, "").splitlines() for side in (old, new))
+            lines += list(difflib.unified_diff(was, now, lineterm=""))[2:]
         return "\n".join(lines)
 
     def write(self, folder: Path) -> None:

@@ -1,10 +1,13 @@
 """Keep a shell command away from the user's labels, with Landlock."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from gaugeblock import sandbox
 from gaugeblock.models.local import grants
@@ -13,7 +16,7 @@ from gaugeblock.models.local.command import Command
 # A process with threads cannot safely run code between fork and exec, so this does it afterwards.
 # The worker's package is imported under its own name, so the rest of gaugeblock is never loaded.
 _LAUNCHER = """
-import os, signal, sys
+import os, resource, signal, sys
 package, command, offline, *grants = sys.argv[1:]
 sys.path.append(package)
 from worker import landlock, libc, seccomp
@@ -25,6 +28,9 @@ landlock.restrict_to(
     {p: r for p, r in paths.items() if os.path.exists(p) and os.path.realpath(p) == p}
 )
 if offline:
+    for kind, most in (resource.RLIMIT_FSIZE, 2**28), (resource.RLIMIT_DATA, 2**32):
+        most = min(limit for limit in (most, *resource.getrlimit(kind)) if limit >= 0)
+        resource.setrlimit(kind, (most, most))
     landlock.keep_signals_inside()
     seccomp.Seccomp(offline_command=True).restrict()
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which exec would pass on.
@@ -43,6 +49,17 @@ def unavailable_reason() -> str | None:
     except OSError as error:
         return str(error)
     return None
+
+
+@cache
+def offline_obstacle() -> str | None:
+    """Tried once, so that a fault of the confinement is never taken for a command's own."""
+    if reason := unavailable_reason():
+        return reason
+    with TemporaryDirectory(prefix="gaugeblock-") as scratch:
+        arguments = Confinement(Command("true"), (), offline=True).arguments(_real(Path(scratch)))
+        tried = subprocess.run(arguments, capture_output=True, text=True, cwd=scratch)
+    return (tried.stderr.splitlines() or ["no message"])[-1] if tried.returncode else None
 
 
 class Confinement:

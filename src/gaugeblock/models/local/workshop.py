@@ -17,6 +17,7 @@ from gaugeblock.models.shell_secrets import without_secrets
 
 READABLE = ".readable"
 """A request's file of this name holds the path of one more file that the command may read."""
+_NOT_FOUND = 127
 
 
 class Work(Struct, frozen=True, omit_defaults=True):
@@ -49,7 +50,7 @@ class Workshop(ShellModel):
         self._is_offline, seconds = kind == "offline", ""
         if self._is_offline:
             seconds, _, text = text.partition("/")
-            if reason := confine.unavailable_reason():
+            if reason := confine.offline_obstacle():
                 raise SandboxUnavailableError(
                     f"A role's command runs evolved code, and cannot be confined: {reason}.",
                     "Make the role a Python function, or accept the risk with unconfined/COMMAND.",
@@ -80,7 +81,10 @@ class Workshop(ShellModel):
                 raise
             return Work(error=f"it did not finish in {self._seconds:g} seconds")
         error = "its output is too long" if finished.overflowed else ""
-        if finished.status and not error and not self._is_offline:
+        names = [Path(name).name for name in files]
+        is_known = self._command.programs or self._command.program in names
+        is_mistyped = finished.status == _NOT_FOUND and not is_known
+        if is_mistyped or (finished.status and not error and not self._is_offline):
             raise self._failure(finished)
         if not error and (finished.status or not finished.output.strip()):
             error = f"it {ending(finished)}".replace(f"{folder}/", "")
