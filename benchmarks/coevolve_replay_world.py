@@ -8,7 +8,7 @@ import random
 from collections import Counter, defaultdict
 from contextlib import closing
 from functools import lru_cache
-from itertools import permutations, product
+from itertools import chain, islice, permutations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +28,7 @@ DRAWS = [f"draw_{n}" for n in range(1, 6)]
 CHECKING = ["nothing", "basic", "strict"]
 CHOOSING = ["first", "shortest", "vote"]
 TEST_SHARE, TRAIN_TASKS = 0.4, 10
-ANCHOR_TASKS, LABELS_A_TASK = 200, 2
+OPEN_TASKS, SEALED_TASKS, LABELS_A_TASK = 100, 100, 2
 
 # The basic checks are also the starting evaluator.
 _BASIC = {
@@ -45,6 +45,8 @@ class Split(NamedTuple):
     train: list[str]
     validation: list[str]
     test: list[str]
+    sealed: list[str]
+    """For the gate's anchors. No agent meets them."""
 
 
 class World:
@@ -127,15 +129,17 @@ class World:
         for task, rows in self.rows.items():
             alike[rows[0]["input"]].append(task)
         groups = random.Random(seed).sample(list(alike.values()), len(alike))
-        cut = round(TEST_SHARE * len(groups))
-        parts = groups[cut : cut + TRAIN_TASKS], groups[cut + TRAIN_TASKS :], groups[:cut]
-        return Split(*([task for group in part for task in group] for part in parts))
+        sizes = round(TEST_SHARE * len(groups)), SEALED_TASKS, TRAIN_TASKS, len(groups)
+        rest = iter(groups)
+        test, sealed, train, validation = (list(chain(*islice(rest, size))) for size in sizes)
+        return Split(train, validation, test, sealed)
 
     def task_rows(self, seed):
         """The tasks as a role is given them, each with its split."""
         return [
             _only(self.rows[task][0], "task", "input", "database") | {"split": split}
             for split, tasks in self.split(seed)._asdict().items()
+            if split != "sealed"
             for task in tasks
         ]
 
@@ -147,11 +151,11 @@ class World:
     def anchors(self, seed, labels_a_task=LABELS_A_TASK):
         """Outputs for tasks outside the test set. A few of each task's are labelled, at random."""
         chance, split, rows = random.Random(seed), self.split(seed), []
-        for at, task in enumerate((split.train + split.validation)[:ANCHOR_TASKS]):
+        for task in (split.train + split.validation)[:OPEN_TASKS] + split.sealed:
             labelled = chance.sample(self.rows[task], labels_a_task)
             for row, whole in zip(self.recorded([task]), self.rows[task], strict=True):
                 label = whole["label"] if whole in labelled else None
-                rows.append(row | {"label": label, "split": "gate" if at % 3 else "dev"})
+                rows.append(row | {"label": label, "split": "gate" if task in split.sealed else "dev"})
         return rows
 
     @property
