@@ -287,6 +287,10 @@ def test_an_offline_command_cannot_read_logins(host, landlock, tmp_path, monkeyp
     assert attempt(host(), "shell/sh run.sh", files).output == "made up"
 
 
+def test_an_offline_command_cannot_read_the_environment_of_its_parent(host, landlock):
+    assert "Permission denied" in attempt(host(), "head -c 1 /proc/$PPID/environ").error
+
+
 def test_a_command_gets_the_task_and_fails_on_its_own_account(host, landlock, tmp_path):
     space, script = host(), "#!/bin/sh\ncat - .parameters.json"
     assert attempt(space, "./run.sh", {"run.sh": script}) == Attempt(
@@ -310,3 +314,19 @@ def test_a_command_is_refused_where_it_cannot_be_confined(host, monkeypatch):
     monkeypatch.setattr(confine, "offline_obstacle", lambda: "no Landlock")
     with pytest.raises(SandboxUnavailableError, match="no Landlock"):
         attempt(host(), "cat")
+
+
+def test_an_offline_command_is_free_but_counts_as_a_call(host, landlock):
+    space = host(max_cost=0.01, max_calls=1)
+    assert attempt(space, "echo 1").output == "1"
+    assert space.models.cost.dollars == 0
+    with pytest.raises(SuspendedError):
+        attempt(space, "echo 1", sample=1)
+
+
+def test_a_dry_run_prices_a_role_and_runs_nothing(host, landlock, tmp_path):
+    space = host(model=shout, dry_run=True)
+    assert attempt(space, "p.md", {"p.md": "x"}).output is None
+    assert attempt(space, f"unconfined/touch {tmp_path}/ran").output is None
+    assert space.models.cost.calls == 2
+    assert not (tmp_path / "ran").exists()

@@ -43,7 +43,8 @@ class LocalModel:
         return getattr(self._model, "exposure", None)
 
     def price(self) -> Price | None:
-        return FREE if self.place == "function" else None
+        is_free = self.place == "function" or getattr(self._model, "is_offline", False)
+        return FREE if is_free else None
 
     def token_limit(self, call: Call) -> int:
         return call.request.max_tokens

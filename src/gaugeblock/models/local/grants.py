@@ -10,7 +10,8 @@ from pathlib import Path
 from gaugeblock.models.local.command import Command
 
 _SYSTEM = (
-    *("/bin", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/proc", "/sbin", "/sys", "/usr"),
+    *("/bin", "/etc", "/lib", "/lib32", "/lib64", "/opt", "/sbin", "/sys", "/usr"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
     *("/etc/resolv.conf", "/gnu/store", "/home/linuxbrew/.linuxbrew", "/nix/store", "/snap"),
 )
 _DEVICES = re.compile(r"null|zero|full|u?random|tty|ptmx|pts|shm|dri|kfd|dxg|nvidia.*")
@@ -33,6 +34,7 @@ _AGENTS = ("aider", "claude", "codex", "copilot", "gemini", "goose", "llm", "ope
 
 def settings() -> Iterator[Path]:
     """Where programs keep their settings and their logins."""
+    yield Path("/proc")  # In spite of Landlock, root can read any process's environment there.
     yield from _from_environment(*_CERTIFICATE_VARIABLES, *_STATE_FOLDERS)
     yield from (e for e in children(Path.home()) if _is_open_dot_entry(e))
 

@@ -47,8 +47,8 @@ class Workshop(ShellModel):
 
     def __init__(self, spec: str, private: Sequence[Path]) -> None:
         kind, _, text = spec.partition("/")
-        self._is_offline, seconds = kind == "offline", ""
-        if self._is_offline:
+        self.is_offline, seconds = kind == "offline", ""
+        if self.is_offline:
             seconds, _, text = text.partition("/")
             if reason := confine.offline_obstacle():
                 raise SandboxUnavailableError(
@@ -59,7 +59,7 @@ class Workshop(ShellModel):
         # The same command as a plain model, or under other limits, gives other replies.
         self.name += f"-{digest(kind, seconds)[:4]}"
         self._seconds = float(seconds or self._seconds)
-        if self._is_offline:
+        if self.is_offline:
             self.concurrency = len(os.sched_getaffinity(0))
 
     async def _reply(self, request: Request, scratch: Path) -> Reply:
@@ -77,14 +77,14 @@ class Workshop(ShellModel):
         try:
             finished = await self._run(request.prompt, folder, scratch, readable)
         except TimeoutError:
-            if not self._is_offline:
+            if not self.is_offline:
                 raise
             return Work(error=f"it did not finish in {self._seconds:g} seconds")
         error = "its output is too long" if finished.overflowed else ""
         names = [Path(name).name for name in files]
         is_known = self._command.programs or self._command.program in names
         is_mistyped = finished.status == _NOT_FOUND and not is_known
-        if is_mistyped or (finished.status and not error and not self._is_offline):
+        if is_mistyped or (finished.status and not error and not self.is_offline):
             raise self._failure(finished)
         if not error and (finished.status or not finished.output.strip()):
             error = f"it {ending(finished)}".replace(f"{folder}/", "")
