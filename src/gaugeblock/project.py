@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import msgspec
 
@@ -29,6 +29,7 @@ from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
     from gaugeblock.engine.audit.report import Audit
+    from gaugeblock.engine.coevolve.config import Given
     from gaugeblock.engine.compare.report import Comparison
     from gaugeblock.engine.final_audit.report import FinalAudit
     from gaugeblock.engine.labelling.report import Labelling
@@ -206,6 +207,24 @@ class Project:
             evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
             return evolve.evolve(space, asked, from_, table, _names(columns))
+
+    def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Any:
+        """Evolve agents together with their evaluators. The same call resumes a stopped run.
+
+        Args:
+            config: A TOML file, or a mapping of the same shape that may hold functions and rows.
+        """
+        from gaugeblock.engine.coevolve import config as configs
+        from gaugeblock.engine.coevolve.command import coevolve
+
+        asked, base = configs.load(config)
+        if calling.get("dry_run"):
+            raise InputError(
+                "A run cannot be priced beforehand: its calls depend on agents yet to be written.",
+                "Cap it with --max-calls or --max-cost; it stops there, and can be resumed.",
+            )
+        with self._open("write", calling, *configs.private_files(asked, base)) as space:
+            return coevolve(space, asked, base, self.path)
 
     @priceable
     def challenge(

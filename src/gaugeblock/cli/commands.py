@@ -126,6 +126,16 @@ def evolve(
     common.show(outcome, models.model)
 
 
+@app.command(sort_key=7)
+def coevolve(config: Path, /, *, models: Models = NO_MODELS, common: Common = USUAL) -> None:
+    """Evolve agents together with their evaluators. Run it again to resume.
+
+    Args:
+        config: A TOML file that names the workspace, the roles and the evaluators.
+    """
+    common.show(common.open().coevolve(config, **models.options), models.model)
+
+
 @app.command(sort_key=3)
 def challenge(
     criterion: str,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from gaugeblock.cli.bodies import audit, comparison, final_audit, library, rubrics, score, shown
+from gaugeblock.cli.bodies import audit, coevolve, comparison, final_audit, library, rubrics, score, shown
 from gaugeblock.cli.layout import section, some, spent
 from gaugeblock.models.local import SHELL_PREFIXES
 
@@ -26,6 +26,7 @@ Result: TypeAlias = Struct
 _LONGEST_RULE = 30
 _COMMANDS_THAT_JUDGE = {
     "evolve",
+    "coevolve",
     "challenge",
     "score",
     "approve",
@@ -138,6 +139,7 @@ def _demo(result: Demo) -> Iterator[str]:
 # By name, so that printing one result does not import the engine behind the others.
 _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Audit": audit.body,
+    "Coevolution": coevolve.body,
     "Comparison": comparison.body,
     "FinalAudit": final_audit.body,
     "Report": lambda result: (),

@@ -19,10 +19,12 @@ def freeze(
     proposal: Proposal | None = None,
     search: str = "",
     roles: dict[str, str] | None = None,
+    exposure: str = "",
 ) -> Contest:
     """Give a criterion its candidate's name, and set it beside the incumbent.
 
     `origin` names what it was made from, and `roles` the models that searched for it.
+    `exposure` says why anything else that made it could read sealed labels.
     """
     criterion, history = named.criterion, space.history
     naming.check_kind(named, history.kind)
@@ -38,7 +40,7 @@ def freeze(
         *(earlier.exposure for earlier in (frozen, parent) if earlier),
         *(space.models.exposure(model) or "" for model in (*wanted, *roles.values())),
     ]
-    exposure = max(exposures, default="")
+    exposure = max([exposure, *exposures])
     if frozen is None or proposal or exposure != frozen.exposure or (roles and not frozen.roles):
         name = frozen.candidate if frozen else f"c{len(known) + 1}"
         frozen = Proposed(

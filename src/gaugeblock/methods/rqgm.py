@@ -89,7 +89,7 @@ class RedQueen:
             yield self._evaluations
 
     def _expand(self) -> None:
-        """UCB-Air: expand while N ** alpha is at least the archive's size, or nothing is untried."""
+        """UCB-Air: expand while N ** alpha is at least the archive's size, or all is tried."""
         archive, width = self._archive, self._evaluations**self._settings.alpha
         while width >= len(archive) and self._edits < _TRIES_PER_NODE * width:
             self._edits += 1

@@ -176,6 +176,7 @@ class FinalAudited(BaseEvent, frozen=True, tag="final_audited"):
 class Coevolved(BaseEvent, frozen=True, tag="coevolved"):
     """A step of a `coevolve` run. The detail holds its records, erased ones too, or its result."""
 
+    method: str
     run: str
     step: str
     """`start`, a checkpoint's name, or `result`."""

@@ -1,0 +1,1 @@
+"""`gaugeblock coevolve`: agents and their evaluators, evolved together. Start at `command.py`."""

@@ -1,0 +1,110 @@
+"""Running nodes and scoring them. Each output is made once, and each grade is given once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from gaugeblock.agents import Assignment, Attempt, Snapshot
+from gaugeblock.core.hashing import digest
+from gaugeblock.core.judgments import Judgment
+from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.slot import Item, Slot
+from gaugeblock.engine.coevolve.tasks import SHARES, Problem
+from gaugeblock.rules import Criterion
+from gaugeblock.store.vault import Stored
+
+
+class Mark(NamedTuple):
+    success: bool | None
+    """None if the judge gave no verdict."""
+    output: str
+    note: str = ""
+
+
+class Bench:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.splits = {name: run.deal(agent, SHARES) for name, agent in run.agents.items()}
+        self.made: dict[str, set[str]] = defaultdict(set)
+        """The keys of the outputs that were needed, by split."""
+        self._split_of = {
+            (name, problem.id): split
+            for name, splits in self.splits.items()
+            for split, problems in splits.items()
+            for problem in problems
+        }
+
+    def attempts(self, agent: Agent, work: Sequence[tuple[Snapshot, Problem]]) -> list[Attempt]:
+        seed, steps = self._run.config.seed, []
+        for snapshot, problem in work:
+            split = self._split_of[agent.name, problem.id]
+            # In the search each node draws its own samples; the test holds them alike for all.
+            sample = seed if split == "test" else int(digest(seed, snapshot.hash)[:7], 16)
+            key = f"output {snapshot.hash} {agent.name} {problem.id}"
+            steps.append((key, Assignment(snapshot, problem.task, sample=sample)))
+            self.made[split].add(key)
+        working = partial(agent.role, step=f"Running {agent.name}")
+        found = dict(
+            zip(dict(steps), self._run.journal.each(dict(steps), Attempt, working), strict=True)
+        )
+        return [found[key] for key, _ in steps]
+
+    def by_outcome(self, agent: Agent, work: Sequence[tuple[Snapshot, Problem]]) -> list[Mark]:
+        assert agent.outcome
+        return self._marks(agent, work, agent.outcome, _passes)
+
+    def by_slot(
+        self,
+        agent: Agent,
+        work: Sequence[tuple[Snapshot, Problem]],
+        criterion: Criterion | None = None,
+    ) -> list[Mark]:
+        """Under the frozen version, unless another criterion is given."""
+        slot = self._run.slots[str(agent.settings.graded_by)]
+        grade = partial(slot.grade, criterion=criterion)
+        return self._marks(agent, work, grade, lambda judged: slot.accepts(judged.verdict))
+
+    def _marks(
+        self,
+        agent: Agent,
+        work: Sequence[tuple[Snapshot, Problem]],
+        grade: Callable[[Sequence[tuple[Problem, str]]], list[Judgment]],
+        accepts: Callable[[Judgment], bool | None],
+    ) -> list[Mark]:
+        """An agent that gives no output has failed, and no judge is asked."""
+        attempts = self.attempts(agent, work)
+        given = [(p, a.output) for (_, p), a in zip(work, attempts, strict=True) if a.output]
+        judgments, marks = iter(grade(given) if given else ()), []
+        for attempt in attempts:
+            if not attempt.output:
+                marks.append(Mark(False, "", attempt.error))
+            else:
+                judged = next(judgments)
+                marks.append(Mark(accepts(judged), attempt.output, _reason(judged)))
+        return marks
+
+    def as_evaluator(self, slot: Slot, work: Sequence[tuple[Snapshot, Item]]) -> list[Mark]:
+        """Each node's own evaluator, on an anchor or on an output of the adversarial pool.
+
+        As at the gate, giving no verdict counts as wrong.
+        """
+        read, marks = self._run.evaluators[slot.name], []
+        judgments = slot.judge([slot.ask_about(read(snapshot), item) for snapshot, item in work])
+        for (_, item), judged in zip(work, judgments, strict=True):
+            label, output = (
+                (item.row.label, item.row.case.output)
+                if isinstance(item, Stored)
+                else ("fail", item[1])
+            )
+            note = f"It answered {judged.verdict}, and {label} is right. {_reason(judged)}"
+            marks.append(Mark(slot.accepts(judged.verdict) == slot.accepts(label), output, note))
+        return marks
+
+
+def _passes(judged: Judgment) -> bool | None:
+    return None if judged.verdict is None else judged.verdict == "pass"
+
+
+def _reason(judged: Judgment) -> str:
+    return judged.note or "; ".join(fired.on for fired in judged.fired)

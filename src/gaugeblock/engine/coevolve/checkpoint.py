@@ -1,0 +1,192 @@
+"""A checkpoint: each slot names its best challenger, and `challenge` alone decides.
+
+Every slot's nominee is chosen before any slot is decided, so the order of slots changes nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from msgspec import Struct
+
+from gaugeblock.core.decisions import Decision
+from gaugeblock.core.errors import ProjectError
+from gaugeblock.core.wording import plural
+from gaugeblock.engine.candidates import freeze
+from gaugeblock.engine.challenge import challenge
+from gaugeblock.engine.coevolve.results import Ruling
+from gaugeblock.engine.coevolve.slot import Slot
+from gaugeblock.engine.evolve import development
+from gaugeblock.engine.naming import Named
+from gaugeblock.engine.sample import Sample
+from gaugeblock.gates.best_belief import belief_in, best_belief_gate
+from gaugeblock.gates.budget import plan_look
+from gaugeblock.gates.spending import is_worth_a_try
+from gaugeblock.rules import Criterion
+from gaugeblock.search.development import Brief, Proposal, Proposer, Roles
+from gaugeblock.store.journal import Journal
+from gaugeblock.store.vault import Stored
+
+_NEW_FAILURES = {"sealed": 2, "best-belief": 0}
+
+
+class Challenger(Struct, frozen=True):
+    proposer: str
+    criterion: str
+    """As TOML."""
+    roles: dict[str, str] = {}
+    """The models that made it."""
+    bonus: float = 0.0
+    """Added to its score on the anchors when the nominee is chosen. The gate never sees it."""
+    odds: float | None = None
+    """From the method that found it, if one did."""
+    exposure: str = ""
+    """Why it may have been made in sight of sealed labels."""
+
+
+class _Nomination(Struct, frozen=True):
+    challenger: Challenger | None
+    reason: str = ""
+    """Why there is none."""
+    failures: list[str] = []
+    since: int = 0
+    """The ledger's next event, by which a decision made just before a kill is found again."""
+
+
+def found_by(
+    slot: Slot, name: str, method: Proposer, seed: int, unlabelled: Sequence[Stored] = ()
+) -> list[Challenger]:
+    """What one of `evolve`'s methods makes of the incumbent, on the open anchors."""
+    space, start = slot.space, slot.criterion
+    cast = Roles(tuple(space.judges), space.judges[0], space.judges[0]) if space.judges else None
+    # An agent's fresh output has no recorded verdicts, and only the peers that the config gives.
+    without = [*slot.settings.without, "recorded", *([] if slot.has_peers else ["peers"])]
+    brief = Brief(seed, start.rule, without=without, cast=cast, progress=space.progress)
+    sample = Sample(space, [*slot.train, *slot.validation, *unlabelled])
+    if not (found := method(development(space, sample, start), brief)):
+        return []
+    roles = dict.fromkeys(sorted(brief.parts_played), space.judges[0])
+    criterion = start.with_rule(found.rule).to_toml()
+    return [Challenger(f"{name}, seed {seed}", criterion, roles, odds=found.odds)]
+
+
+class Checkpoints:
+    def __init__(self, slots: Mapping[str, Slot], journal: Journal) -> None:
+        self._slots, self._journal = slots, journal
+        # By the incumbent's version: who has challenged it, and on which of its failures.
+        self._tried: dict[str, set[str]] = defaultdict(set)
+        self._cited: dict[str, set[str]] = defaultdict(set)
+
+    def hold(
+        self, key: str, challengers: Callable[[Slot], Iterable[Challenger]], is_last: bool
+    ) -> list[Ruling]:
+        """Decide every slot, and freeze the winners. `key` names this checkpoint in the journal."""
+        slots = self._slots.values()
+        nominations = self._journal.once(
+            f"nominees {key}",
+            list[_Nomination],
+            lambda: [self._nominate(slot, challengers(slot), is_last) for slot in slots],
+        )
+        return [self._settle(key, *pair) for pair in zip(slots, nominations, strict=True)]
+
+    def _nominate(
+        self, slot: Slot, challengers: Iterable[Challenger], is_last: bool
+    ) -> _Nomination:
+        anchors, settings = slot.anchors, slot.settings
+        labels, old = anchors.labels, anchors.verdicts(slot.criterion)
+        is_sealed = settings.gate == "sealed"
+
+        def merit(verdicts: Sequence[str | float | None]) -> float:
+            return labels.score(verdicts).estimate if is_sealed else belief_in(labels, verdicts)
+
+        judged = [
+            (one, anchors.verdicts(Criterion.from_toml(one.criterion)))
+            for one in challengers
+            if one.criterion not in self._tried[slot.version]
+        ]
+        if not (better := [pair for pair in judged if merit(pair[1]) > merit(old) + 1e-9]):
+            return _Nomination(None, f"No new challenger beats {slot.version} on the open anchors.")
+        best, new = max(better, key=lambda pair: merit(pair[1]) + pair[0].bonus)
+        corrected = zip(labels.tasks, labels.credits(new) > labels.credits(old), strict=True)
+        failures = {str(task) for task, is_put_right in corrected if is_put_right}
+        wanted = settings.new_failures
+        wanted = _NEW_FAILURES[settings.gate] if wanted is None else wanted
+        if (fresh := len(failures - self._cited[slot.version])) < wanted:
+            return _Nomination(
+                None,
+                f"The best challenger corrects {plural(fresh, 'new failure')} of {slot.version}; "
+                f"a challenge takes {wanted}.",
+            )
+        gain = labels.gain(old, new)
+        # Nothing is gained by saving the gate's budget past the last checkpoint.
+        look = _next_look(slot, best) if is_sealed and not is_last else None
+        if look and not is_worth_a_try(gain, *look, settings.margin):
+            return _Nomination(
+                None,
+                f"The best challenger gains {gain.estimate:.2f} on the open anchors, which the "
+                "gate would probably not prove, so its budget is saved.",
+            )
+        return _Nomination(best, failures=sorted(failures), since=slot.space.ledger.next_seq)
+
+    def _settle(self, key: str, slot: Slot, nomination: _Nomination) -> Ruling:
+        before, challenger = slot.version, nomination.challenger
+        ruling = partial(Ruling, slot=slot.name, before=before)
+        if not challenger:
+            return ruling(decision="unchallenged", reasons=[nomination.reason], after=before)
+        outcome = self._journal.once(
+            f"decision {key} {slot.name}",
+            Decision,
+            lambda: _decide(slot, challenger, nomination.since),
+        )
+        self._tried[before].add(challenger.criterion)
+        self._cited[before].update(nomination.failures)
+        if outcome.decision == "promoted":
+            slot.freeze(str(outcome.version))
+        return ruling(
+            decision=outcome.decision,
+            reasons=outcome.reasons,
+            after=slot.version,
+            evidence=outcome.evidence,
+            candidate=outcome.candidate,
+            proposer=challenger.proposer,
+            gain=outcome.gain,
+        )
+
+
+def _next_look(slot: Slot, challenger: Challenger) -> tuple[int, float] | None:
+    """The tasks and the level of the gate's next try, if it holds any of the slot's anchors."""
+    vault, finalist = slot.space.vault, Criterion.from_toml(challenger.criterion)
+    own = {row.task for row in vault.gate_rows() if not finalist.exclusion(row.case)}
+    sizes = {seq: len(own.intersection(tasks)) for seq, tasks in vault.gate_sets().items()}
+    if not (sizes := {seq: size for seq, size in sizes.items() if size}):
+        return None
+    look = plan_look(slot.space.history.looks, finalist.hash, sizes)
+    return sum(sizes[seq] for seq in look.gate_sets), look.level
+
+
+def _decide(slot: Slot, challenger: Challenger, since: int) -> Decision:
+    space, finalist = slot.space, Criterion.from_toml(challenger.criterion)
+    for seq, _, decided in space.history.decisions:
+        if seq >= since and (decided.finalist, decided.action) == (finalist.hash, "challenge"):
+            return decided.outcome
+    if space.history.current != slot.version:
+        raise ProjectError(
+            f"The run stopped with {slot.version} as {slot.name}, "
+            f"which has since become {space.history.current}.",
+            f"Run `gaugeblock rollback {slot.version} --name {slot.name}` to resume it, "
+            "or change `seed` to start afresh.",
+        )
+    found = None if challenger.odds is None else Proposal(finalist.rule, challenger.odds)
+    named = Named(challenger.proposer, finalist)
+    contest = freeze(
+        space,
+        named,
+        slot.sample,
+        "current",
+        found,
+        roles=challenger.roles,
+        exposure=challenger.exposure,
+    )
+    contest = replace(contest, margin=slot.settings.margin, odds=None)
+    return challenge(space, contest, None if slot.settings.gate == "sealed" else best_belief_gate)

@@ -1,0 +1,32 @@
+"""Running either method, and reading finished runs back."""
+
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+
+from gaugeblock.engine.coevolve.config import Config
+from gaugeblock.engine.coevolve.red_queen import Ending, red_queen
+from gaugeblock.engine.coevolve.results import Coevolution
+from gaugeblock.engine.coevolve.run import Run
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.store.events import Coevolved
+
+
+def coevolve(space: Workspace, config: Config, base: Path, project: Path) -> msgspec.Struct:
+    run = Run(space, config, base, project)
+    with closing(run.journal):
+        if config.method == "rqgm":
+            return red_queen(run)
+        from gaugeblock.engine.coevolve.ratchet import double_ratchet
+
+        return double_ratchet(run)
+
+
+def red_queen_runs(space: Workspace) -> list[Coevolution]:
+    """From the ledger alone, oldest first."""
+    return [
+        msgspec.convert(space.ledger.detail(seq), Ending).result
+        for seq, _, event in space.ledger.of(Coevolved)
+        if (event.method, event.step) == ("rqgm", "result")
+    ]

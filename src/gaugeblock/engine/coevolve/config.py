@@ -1,0 +1,158 @@
+"""What a user asks of `coevolve`, checked before anything is stored."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+from gaugeblock.agents import Caps
+from gaugeblock.core.errors import InputError
+from gaugeblock.engine.coevolve.ratchet_config import Skills
+from gaugeblock.methods import METHODS, rqgm
+
+Given: TypeAlias = str | PathLike[str] | Mapping[str, Any]
+Words: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
+
+_NAME = re.compile(r"[^\W_][\w-]{0,63}")
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Role(Section, frozen=True):
+    """A task agent."""
+
+    run: Any
+    tasks: Any
+    use: tuple[str, ...] = ()
+    """Columns of its tasks that it is shown, besides the input, context and database."""
+    graded_by: str | None = None
+    outcome: Any = None
+    """A fixed check, outside the workspace."""
+    search_outcome: bool = False
+    """Whether the search may use the outcome beside the evaluator. If not, only the report does."""
+    model: Any = None
+    """Unset, the first that is named with --model."""
+    temperature: Annotated[float, Meta(ge=0, le=2)] = 0.7
+    caps: Caps = Caps()
+    tools: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        if self.outcome is None and (self.search_outcome or not self.graded_by):
+            raise ValueError("a role needs `graded_by` or `outcome`; `search_outcome` needs both")
+
+    @property
+    def searches_outcome(self) -> bool:
+        return self.search_outcome or not self.graded_by
+
+
+class AdversarialPool(Section, frozen=True):
+    """It changes what an evaluator is rewarded for, so a person must answer for it."""
+
+    by: Words
+    why: Words
+    gives_up: str = "raw accuracy on the anchors, where leniency pays"
+    size: Annotated[int, Meta(ge=1)] = 100
+
+
+class Evaluator(Section, frozen=True):
+    """A slot, which is the project's criterion of the same name."""
+
+    criterion: Any = None
+    """Unset, the slot's current version."""
+    anchors: Any = None
+    """Unset, the labels that the project already has."""
+    columns: dict[str, str] = {}
+    peers: Any = None
+    """Other outputs for the agents' tasks, for a rule that compares outputs."""
+    pass_at: float | None = None
+    """The lowest grade that is a success. Unset, the highest among the open anchors."""
+    gate: Literal["sealed", "best-belief"] = "sealed"
+    margin: Annotated[float, Meta(ge=0, lt=1)] = 0.0
+    new_failures: Annotated[int, Meta(ge=0)] | None = None
+    """Tasks on which a challenger must correct the incumbent, and no earlier one did."""
+    methods: tuple[str, ...] = ()
+    """Those of `evolve`, whose finds are challengers too."""
+    without: tuple[str, ...] = ()
+    adversarial_pool: AdversarialPool | None = None
+
+    def __post_init__(self) -> None:
+        if unknown := [method for method in self.methods if method not in METHODS]:
+            raise ValueError(f"there is no method {unknown[0]!r}, only {', '.join(METHODS)}")
+
+
+class MetaAgent(Section, frozen=True):
+    """With none of these, declared parameters are mutated or, if there are none, a model edits."""
+
+    model: Any = None
+    """`true` for the first that is named with --model."""
+    command: Words | None = None
+    function: Any = None
+    guidance: str = ""
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.model, self.command, self.function))) > 1:
+            raise ValueError("the meta-agent is a `model`, a `command` or a `function`, not two")
+
+
+class Config(Section, frozen=True, kw_only=True):
+    method: Literal["rqgm", "double-ratchet"] = "rqgm"
+    workspace: Any = None
+    budget: Annotated[int, Meta(ge=1)] = 512
+    seed: Annotated[int, Meta(ge=0)] = 0
+    roles: Annotated[dict[str, Role], Meta(min_length=1)]
+    evaluators: dict[str, Evaluator] = {}
+    parameters: dict[str, Any] = {}
+    meta: MetaAgent = MetaAgent()
+    search: rqgm.Settings = rqgm.Settings()
+    skills: Skills = Skills()
+
+    def __post_init__(self) -> None:
+        for name in (*self.roles, *self.evaluators):
+            if not _NAME.fullmatch(name):
+                raise ValueError(f"{name!r} is no name: use letters, digits, - and _")
+            if name in self.roles and name in self.evaluators:
+                raise ValueError(f"{name} is both a role and an evaluator")
+        for name, role in self.roles.items():
+            if role.graded_by and role.graded_by not in self.evaluators:
+                raise ValueError(f"{name} is graded by {role.graded_by}, which is no evaluator")
+        for name, slot in self.evaluators.items():
+            if slot.adversarial_pool and all(r.graded_by != name for r in self.roles.values()):
+                raise ValueError(f"{name} grades no role, so it has no outputs to pool")
+
+
+def load(given: Given) -> tuple[Config, Path]:
+    """The config, and the folder that its paths are relative to."""
+    name = "The config" if isinstance(given, Mapping) else str(given)
+    try:
+        if isinstance(given, Mapping):
+            return msgspec.convert(given, Config), Path.cwd()
+        fields = tomllib.loads(Path(given).read_text("utf-8-sig"))
+        return msgspec.convert(fields, Config), Path(given).absolute().parent
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.", "Check the path.") from error
+    except ValueError as error:
+        raise InputError(
+            f"{name} cannot be used: {error}.", "docs/coevolve.md lists every key."
+        ) from error
+
+
+def located(source: Any, folder: Path) -> Any:
+    """A file, wherever the command is run from; anything else as it is."""
+    return folder / Path(source).expanduser() if isinstance(source, str | PathLike) else source
+
+
+def private_files(config: Config, folder: Path) -> list[Path]:
+    """Those that hold labels or checks, which no agent or meta-agent may read."""
+    sources = [
+        *(source for role in config.roles.values() for source in (role.tasks, role.outcome)),
+        *(source for slot in config.evaluators.values() for source in (slot.anchors, slot.peers)),
+    ]
+    paths = [str(located(s, folder)) for s in sources if isinstance(s, str | PathLike)]
+    return [Path(re.sub(r"(?<=\.py):\w+$", "", path)).resolve() for path in paths]
