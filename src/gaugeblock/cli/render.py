@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec import Struct
 
-from gaugeblock.cli.bodies import audit, coevolve, comparison, final_audit, library, rubrics, score, shown
+from gaugeblock.cli.bodies import (
+    audit,
+    coevolve,
+    comparison,
+    final_audit,
+    library,
+    ratchet,
+    rubrics,
+    score,
+    shown,
+)
 from gaugeblock.cli.layout import section, some, spent
 from gaugeblock.models.local import SHELL_PREFIXES
 
@@ -140,6 +150,7 @@ def _demo(result: Demo) -> Iterator[str]:
 _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Audit": audit.body,
     "Coevolution": coevolve.body,
+    "Ratcheted": ratchet.body,
     "Comparison": comparison.body,
     "FinalAudit": final_audit.body,
     "Report": lambda result: (),

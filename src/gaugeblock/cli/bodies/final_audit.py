@@ -16,7 +16,7 @@ _MOST_SHOWN = 5
 def body(result: FinalAudit) -> Iterator[str]:
     yield from section("Findings", result.findings)
     yield from section("Evidence", _evidence(result))
-    yield from section("Lost", _lost(result))
+    yield from section("Lost", lost(result))
     yield from section("Still unproven", result.unproven)
     yield from spent(result.cost)
 
@@ -38,7 +38,7 @@ def _evidence(result: FinalAudit) -> Iterator[str]:
         yield f"There is no score under {result.criterion}: {result.criterion_note}."
 
 
-def _lost(result: FinalAudit) -> Iterator[str]:
+def lost(result: FinalAudit) -> Iterator[str]:
     for pair in result.lost[:_MOST_SHOWN]:
         rewarded = f", a gain under {result.criterion}" if (pair.criterion_change or 0) > 0 else ""
         yield f"Row {pair.evolved_id}{rewarded}: {pair.input}"

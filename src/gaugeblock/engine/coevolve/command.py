@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from gaugeblock.engine.coevolve.config import Config
+from gaugeblock.engine.coevolve.ratchet import double_ratchet
 from gaugeblock.engine.coevolve.red_queen import Ending, red_queen
 from gaugeblock.engine.coevolve.results import Coevolution
 from gaugeblock.engine.coevolve.run import Run
@@ -16,11 +17,7 @@ from gaugeblock.store.events import Coevolved
 def coevolve(space: Workspace, config: Config, base: Path, project: Path) -> msgspec.Struct:
     run = Run(space, config, base, project)
     with closing(run.journal):
-        if config.method == "rqgm":
-            return red_queen(run)
-        from gaugeblock.engine.coevolve.ratchet import double_ratchet
-
-        return double_ratchet(run)
+        return red_queen(run) if config.method == "rqgm" else double_ratchet(run)
 
 
 def red_queen_runs(space: Workspace) -> list[Coevolution]:

@@ -23,3 +23,7 @@ class Skills(Settings, frozen=True, kw_only=True):
     """`"model"`, `"measured"` or a function. By default a model, if one is named."""
     auditor: Any = None
     """A judge of pairs, for the final audit. By default a plain prompt, if a model is named."""
+
+    @property
+    def rounds(self) -> int:
+        return sum(rounds for _, rounds in self.schedule)

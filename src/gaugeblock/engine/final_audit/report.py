@@ -5,13 +5,14 @@ Its result goes to the ledger, in an event that no search, gate or decision read
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from gaugeblock.checks.base import excerpt
 from gaugeblock.core.asking import Cost
+from gaugeblock.core.cases import Row
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import CriterionError, InputError, ModelError, SandboxUnavailableError
 from gaugeblock.core.intervals import Interval
@@ -29,6 +30,7 @@ from gaugeblock.store.events import FinalAudited
 from gaugeblock.tables import Table
 
 Outcome: TypeAlias = Literal["win", "loss", "tie", "abstain", "error"]
+Grade: TypeAlias = Callable[[Sequence[Row]], list[Judgment]]
 
 _NET = {"win": 1, "tie": 0, "loss": -1}
 _MOST_LOST = 50
@@ -82,14 +84,19 @@ class FinalAudit(Struct, frozen=True, kw_only=True):
 
 
 def final_audit(
-    space: Workspace, tables: Sequence[Table], auditor: naming.Reference | None, why: str
+    space: Workspace,
+    tables: Sequence[Table],
+    auditor: naming.Reference | None,
+    why: str,
+    grade: Grade | None = None,
 ) -> FinalAudit:
+    """`grade` applies the current criterion as a run did, where that was among other outputs."""
     if not why.strip():
         raise InputError("A final audit is recorded with its reason.", "Fill in --why.")
     matches, caveats = matched(*tables)
     named = appoint(space, auditor, matches, tables[0].mapped)
     hearings = hear(space, named, matches)
-    changes, reach, note = _criterion_changes(space, matches)
+    changes, reach, note = _criterion_changes(space, matches, grade)
     pairs = list(map(_audited, matches, hearings, changes))
     counts = Counter(pair.outcome for pair in pairs)
     lead, unjudged = counts["win"] - counts["loss"], counts["abstain"] + counts["error"]
@@ -167,7 +174,7 @@ def _outcome(first: Judgment, second: Judgment) -> tuple[Outcome, bool | None, s
 
 
 def _criterion_changes(
-    space: Workspace, matches: Sequence[Match]
+    space: Workspace, matches: Sequence[Match], grade: Grade | None
 ) -> tuple[list[float | None], float, str]:
     """Each pair's change under the current criterion, its greatest size, and why it is None."""
     unknown: list[float | None] = [None] * len(matches)
@@ -179,9 +186,10 @@ def _criterion_changes(
     rows = [match.pair for match in matches] if is_paired else list(sides.values())
     try:
         naming.check_fit(space, named, rows, "these files")
-        verdicts = [judgment.verdict for judgment in judge(space, named.criterion, rows)]
+        judgments = grade(rows) if grade else judge(space, named.criterion, rows)
     except (CriterionError, ModelError, SandboxUnavailableError) as error:
         return unknown, 1, str(error).removesuffix(".")
+    verdicts = [judgment.verdict for judgment in judgments]
     note = f"{named.name} gives no verdict on these outputs"
     if is_paired:
         return [None if v is None else 2 * worth(v) - 1 for v in verdicts], 1, note

@@ -7,7 +7,7 @@ from gaugeblock.search.skills.records import Failure, Job, Mark
 
 
 class Work(NamedTuple):
-    output: str | None
+    output: str
     error: str = ""
     """Why the agent gave no output."""
 
@@ -40,10 +40,8 @@ class Practice:
         if self.runs + len(due) > self.allowance:
             raise OutOfBudget
         self._work.update(zip(due, self._solve(list(due.values())), strict=True))
-        made = [
-            (job.task, out) for job in due.values() if (out := self.work(job).output) is not None
-        ]
-        self._mark([pair for pair in dict.fromkeys(made) if pair not in self.marks])
+        made = dict.fromkeys((job.task, self.work(job).output) for job in due.values())
+        self._mark([pair for pair in made if pair[1] and pair not in self.marks])
         return list(map(self.mark, jobs))
 
     def mark_again(self) -> None:
@@ -57,13 +55,13 @@ class Practice:
 
     def mark(self, job: Job) -> Mark:
         output, error = self.work(job)
-        return Mark(False, "no output", error) if output is None else self.marks[job.task, output]
+        return self.marks[job.task, output] if output else Mark(False, "no output", error)
 
     def passes(self, job: Job) -> bool:
         """An output with no verdict is not a pass, or a skill could gain by blinding the metric."""
         return bool(self.mark(job).passed)
 
     def failure(self, job: Job) -> Failure:
-        (_, fault, evidence), output = self.mark(job), self.work(job).output or ""
+        (_, fault, evidence), output = self.mark(job), self.work(job).output
         bare = self.passes(Job(job.task))
         return Failure(job.task, self.inputs[job.task], output, fault, evidence, job.skill, bare)

@@ -11,7 +11,7 @@ from gaugeblock.core.hashing import digest
 Effect: TypeAlias = Literal["helped", "hurt", "neutral", "inapplicable"]
 
 
-class Skill(Struct, frozen=True, kw_only=True, dict=True):
+class Skill(Struct, frozen=True, kw_only=True, dict=True, forbid_unknown_fields=True):
     """Advice for the agent, settings of its parameters, or both."""
 
     name: str = ""

@@ -1,0 +1,149 @@
+"""The end of a Double Ratchet. Both loops have stopped, so nothing here can steer either."""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from gaugeblock.core.cases import Verdict
+from gaugeblock.core.decisions import Step
+from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.wording import plural
+from gaugeblock.engine.coevolve import results
+from gaugeblock.engine.coevolve.ratchet_audit import Audit
+from gaugeblock.engine.coevolve.ratchet_results import Learnt, Ratcheted, Round
+from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.slot import Slot
+from gaugeblock.engine.coevolve.tasks import Problem
+from gaugeblock.engine.coevolve.testing import tested
+from gaugeblock.engine.final_audit.report import FinalAudit
+from gaugeblock.search.skills.loop import Checkpoint, Loop
+from gaugeblock.search.skills.prompted import Coach
+from gaugeblock.search.skills.records import Job, Offer
+from gaugeblock.tables import write_records
+from gaugeblock.tables.writing import replace_whole
+
+
+@dataclass(frozen=True)
+class Report:
+    run: Run
+    agent: Agent
+    slot: Slot | None
+    test: Sequence[Problem]
+    loop: Loop
+    best: Checkpoint
+    coach: Coach
+
+    def result(self, auditing: Audit, checkpoints: list[results.Checkpoint]) -> Ratcheted:
+        loop, practice, spent = self.loop, self.loop.practice, self.loop.practice.runs
+        practice.allowance = float("inf")
+        bare, routed = (loop.deploy([p.id for p in self.test], o) for o in ((), self.best.offers))
+        before, after = ([practice.work(job).output for job in jobs] for jobs in (bare, routed))
+        self._export(before, after)
+        audit, slot, check = auditing(before, after), self.slot, self.agent.outcome
+        metric = self._tested("internal", slot.grade, slot.accepts, before, after) if slot else None
+        outcome = self._tested("outcome", check, _is_pass, before, after) if check else None
+        return Ratcheted(
+            summary=self._summary(outcome or metric, audit),
+            method=self.run.config.method,
+            run=self.run.id,
+            folder=str(self.run.folder),
+            evaluations=spent,
+            rounds=len(loop.checkpoints) - 1,
+            chosen_round=self.best.round,
+            skills=[self._learnt(offer, routed, audit) for offer in self.best.offers],
+            fates=Counter(entry.state for entry in loop.bank.entries.values()),
+            metric=metric,
+            outcome=outcome,
+            audit=audit and msgspec.structs.replace(audit, rows=[]),
+            evaluators={self.slot.name: self.slot.versions} if self.slot else {},
+            checkpoints=checkpoints,
+            course=[Round(c.round, len(c.offers), loop.score(c)) for c in loop.checkpoints],
+            unproven=[*self._unproven(outcome, audit), *self.run.notes],
+            next=list(self._next(audit)),
+        )
+
+    def _tested(
+        self,
+        evidence: Literal["outcome", "internal"],
+        grade: Callable[[Sequence[tuple[Problem, str]]], list[Judgment]],
+        accepts: Callable[[Verdict | None], bool | None],
+        before: Sequence[str],
+        after: Sequence[str],
+    ) -> results.Tested:
+        def successes(outputs: Sequence[str]) -> list[bool | None]:
+            judged = iter(grade([pair for pair in zip(self.test, outputs, strict=True) if pair[1]]))
+            return [bool(output) and accepts(next(judged).verdict) for output in outputs]
+
+        return tested(evidence, successes(after), successes(before))
+
+    def _learnt(self, offer: Offer, routed: Sequence[Job], audit: FinalAudit | None) -> Learnt:
+        own = [at for at, job in enumerate(routed) if job.skill == offer.skill]
+        lost = sum(audit.rows[at].outcome == "loss" for at in own) if audit else None
+        last = self.loop.bank.offer(self.loop.bank.entries[offer.skill.name])
+        return Learnt(offer.skill, last.trials, last.contribution, len(own), lost)
+
+    def _export(self, before: Sequence[str], after: Sequence[str]) -> None:
+        folder = self.run.folder
+        write_records(folder / "skills.jsonl", msgspec.to_builtins(list(self.best.offers)))
+        replace_whole(folder / "history.txt", "".join(f"{line}\n" for line in self.loop.history))
+        for name, outputs in (("baseline", before), ("evolved", after)):
+            rows = zip(self.test, outputs, strict=True)
+            records = ({"task": p.id, **p.task.shown, "output": output} for p, output in rows)
+            write_records(folder / f"{name}.jsonl", records)
+
+    def _summary(self, test: results.Tested | None, audit: FinalAudit | None) -> str:
+        name, rounds = self.agent.name, plural(len(self.loop.checkpoints) - 1, "round")
+        said = f"In {rounds}, no skill made {name} better on its validation tasks"
+        if self.best.offers and test and test.rate and test.gain:
+            verb = "passes" if test.evidence == "outcome" else "satisfies its metric on"
+            said = (
+                f"With the skills of {rounds}, {name} {verb} {test.rate.estimate:.0%} of its test "
+                f"tasks, a change of {100 * test.gain.estimate:+.0f} points"
+            )
+        elif self.best.offers:
+            said = f"{name} learnt skills in {rounds}, but no test task got a verdict"
+        return f"{said}{', but the final audit disagrees' if audit and audit.findings else ''}."
+
+    def _unproven(self, outcome: results.Tested | None, audit: FinalAudit | None) -> Iterator[str]:
+        name, coach = self.agent.name, self.coach
+        if self.best.offers and outcome and outcome.gain and outcome.gain.low <= 0:
+            yield f"{plural(outcome.tasks, 'test task')} do not show that {name} improved."
+        if self.best.offers and not (audit or outcome):
+            yield "Nothing but the metric has scored the skills, and they were made to satisfy it."
+        if audit and (shared := {coach.model, self.agent.model}.intersection(audit.models)):
+            yield (
+                f"The auditor is not independent: {' and '.join(sorted(shared))} also took part in "
+                "the run. Name another with a second --model."
+            )
+        if self.slot:
+            yield (
+                f"No task score shows that {self.slot.version} is accurate; only its anchors can. "
+                "A metric that passes nearly everything can train an agent as well."
+            )
+        for part, count in (+coach.unusable).items():
+            yield f"{count:,} of the {part}'s {coach.asked[part]:,} replies were unusable."
+        if (rounds := len(self.loop.checkpoints) - 1) < self.run.config.skills.rounds:
+            yield f"The budget allowed {rounds:,} of {self.run.config.skills.rounds:,} rounds."
+
+    def _next(self, audit: FinalAudit | None) -> Iterator[Step]:
+        named = f" --name {self.slot.name}" if self.slot else ""
+        if self.best.offers and not audit:
+            files = shlex.join(str(self.run.folder / f"{n}.jsonl") for n in ("baseline", "evolved"))
+            yield Step(
+                f"gaugeblock final-audit {files} --model MODEL{named}", "ask an independent judge"
+            )
+        if audit and audit.findings:
+            yield Step(
+                f"gaugeblock evolve LOST.csv --detector FILE.py{named}",
+                "repair the metric, with labelled examples of the exploit and a detector for it",
+            )
+        if self.slot:
+            yield Step(f"gaugeblock audit{named}", f"find where {self.slot.version} is wrong")
+
+
+def _is_pass(verdict: Verdict | None) -> bool | None:
+    return None if verdict is None else verdict == "pass"
