@@ -22,6 +22,7 @@ from gaugeblock.core.progress import Progress, silent
 from gaugeblock.engine import intake, overview, reveal
 from gaugeblock.engine.calling import Calling, priceable
 from gaugeblock.engine.estimate import Estimate, estimate
+from gaugeblock.engine.labelling import returns
 from gaugeblock.engine.workspace import Workspace, workspace
 from gaugeblock.models import ModelSpec
 from gaugeblock.store.database import sole_writer
@@ -100,6 +101,7 @@ class Project:
         columns: Columns,
         criteria: Sequence[Reference | None] = (),
         labelled: bool = False,
+        answers: bool = False,
     ) -> tables.Table:
         """The placeholders of a prompt among `criteria` may show which columns are meant."""
         with self._open() as space:
@@ -115,7 +117,12 @@ class Project:
                 )
         placeholders = _placeholders(criteria) if criteria else []
         hints = tables.Hints(placeholders, labelled and not kind) if placeholders else None
-        table = tables.read_table(source, columns=columns, usual=usual, kind=kind, hints=hints)
+        table = tables.read_table(
+            source, columns=columns, usual=usual, kind=kind, hints=hints, answers=answers
+        )
+        if answers:
+            with self._open() as space:
+                table = returns.sort_out(space, table)
         for note in table.notes:
             self._progress(note)
         if table.inferred:
@@ -130,22 +137,24 @@ class Project:
         layer: Literal["floor", "bridge", "challenge"] | None = None,
         handpicked: bool = False,
         replace: bool = False,
+        by: str = "",
     ) -> intake.Import:
-        """Import cases and seal their labels.
+        """Import cases and seal their labels, or take back those that `label` exported.
 
         Args:
             columns: Your name for each of ours, as in `{"input": "question"}`.
             layer: Declare the cases an anchor layer. No version may get a floor case wrong.
             handpicked: The labelled cases were not drawn at random.
             replace: Overrule stored labels and recorded verdicts that differ.
+            by: Who labelled the exported cases, where no `labeller` column says.
         """
         if layer not in (None, "floor", "bridge", "challenge"):
             raise InputError(
                 f"There is no layer called {layer!r}.", "Use floor, bridge or challenge."
             )
-        read = [self._read(source, columns) for source in sources]
+        read = [self._read(source, columns, answers=True) for source in sources]
         terms = intake.Terms(
-            layer, "handpicked" if handpicked or layer else "random", replace, _names(columns)
+            layer, "handpicked" if handpicked or layer else "random", replace, _names(columns), by
         )
         with self._open("write") as space:
             return intake.add(space, read, terms)
@@ -202,7 +211,7 @@ class Project:
         )
         table = None
         if source is not None:
-            table = self._read(source, columns, [from_], labelled=True)
+            table = self._read(source, columns, [from_], labelled=True, answers=True)
         with self._open("read", calling, source) as space:
             evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
@@ -268,7 +277,7 @@ class Project:
             candidate: The finalist to test; by default the last that was undecided.
             for_: What the labels are for: `gate`, `dev`, `final` or `rates`.
             export: Write the next cases to this `.jsonl`, `.csv` or `.xlsx` file, for `add`.
-            labeller: A function from a case to its label, or a command whose exit status is one.
+            labeller: A function from a case to its label, a test, `FILE.py:NAME` or a command.
             count: The most cases to export, or to give to `labeller`.
             by: Who labels.
             scale: The lowest and the highest grade.
@@ -282,16 +291,17 @@ class Project:
         with self._open("read", calling) as space:
             if space.is_dry_run:
                 return report.rehearse(space, for_, candidate, scale, count)
+            if export is not None:
+                sheets.check(space, Path(export).expanduser())
             desk = Desk(space, partial(sole_writer, self.path), for_, candidate, scale)
             if export is not None:
-                return sheets.export(desk, Path(export), count)
+                return sheets.export(desk, Path(export).expanduser(), count, by)
             if labeller is not None:
                 unattended.label(desk, labeller, count, by)
-            else:
-                from gaugeblock.web import serve
+                return report.report(desk)
+            from gaugeblock.web import serve
 
-                serve(desk, by, port, browser)
-            return report.report(desk)
+            return report.report(desk, serve(desk, by, port, browser))
 
     @priceable
     def approve(

@@ -50,20 +50,22 @@ def add(
     layer: Literal["floor", "bridge", "challenge"] | None = None,
     handpicked: bool = False,
     replace: bool = False,
+    by: str = "",
     common: Common = USUAL,
 ) -> None:
-    """Import cases, and seal their labels.
+    """Import cases and seal their labels, or take back a labelled sheet.
 
     Args:
         file: CSV, TSV, JSON, JSON Lines, Parquet or xlsx.
         layer: Declare the cases an anchor layer. No version may get a floor case wrong.
         handpicked: The labelled cases were not drawn at random.
         replace: Overrule stored labels and recorded verdicts that differ.
+        by: Who labelled the exported cases, where no `labeller` column says.
     """
     columns = pairs("--column", column)
     common.show(
         common.open().add(
-            file, *more, columns=columns, layer=layer, handpicked=handpicked, replace=replace
+            file, *more, columns=columns, layer=layer, handpicked=handpicked, replace=replace, by=by
         )
     )
 
@@ -180,7 +182,7 @@ def label(
         candidate: The finalist to test; by default the last that was undecided.
         need: What the labels are for. By default the gate if a challenge is undecided, or else dev.
         export: Write the next cases to a .jsonl, .csv or .xlsx file, which `add` takes back.
-        labeller: A command that reads a case as JSON, and exits 0 for pass or 1 for fail.
+        labeller: FILE.py:NAME, or a command that reads a case as JSON and exits 0 or 1.
         count: The most cases to export, or to give to the labeller.
         by: Who labels.
         scale: The lowest and the highest grade, as in 1,5.

@@ -38,7 +38,8 @@ def check(
     given = table.rows if table else []
     rows = [*given, *space.vault.specimens()]
     columns = sorted({column for row in rows for column in row.case.columns})
-    if all(row.label is None for row in given) and not space.vault.label_counts():
+    labels = [*(row.label for row in given), *(r.verdict for r in (table.replies if table else ()))]
+    if all(label is None for label in labels) and not space.vault.label_counts():
         found = f" The other columns are: {', '.join(columns[:10])}." if columns else ""
         raise InputError(
             f"There are no labels to learn from.{found}",

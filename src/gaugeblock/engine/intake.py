@@ -12,6 +12,7 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.verdicts import worth
 from gaugeblock.core.wording import plural
+from gaugeblock.engine.labelling import replies
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store import tiers
@@ -33,6 +34,8 @@ class Import(Struct, kw_only=True):
     cases: int = 0
     """New ones."""
     labels: int = 0
+    unsure: int = 0
+    """Cases that came back marked “cannot tell”."""
     known: int = 0
     """Rows that the project already had."""
     conflicts: list[Conflict] = []
@@ -57,6 +60,8 @@ class Terms(Struct, frozen=True):
     """Whether the file overrules stored labels and recorded verdicts."""
     columns: dict[str, str] = {}
     """The mapping that the tables were read with."""
+    by: str = ""
+    """Who gave the answers in them, where a row does not say."""
 
 
 def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
@@ -65,12 +70,24 @@ def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
     with space.transaction():
         for table in tables:
             _check_kind(space, table)
+            new = replies.take(space, table, terms.by, terms.replace)
             _Intake(space, table, terms, result).take()
+            result.labels += sum(answer.verdict is not None for answer in new)
+            result.unsure += sum(answer.state == "unsure" for answer in new)
+            result.notes += table.doubts
     result.tiers = space.vault.labelled_tasks()
+    answered = [reply for table in tables for reply in table.replies]
+    known = result.known - len(answered)
     kept = "replaced" if terms.replace else "kept as stored"
     result.summary = (
-        f"Added {plural(result.cases, 'case')} and {plural(result.labels, 'label')}"
-        + (f"; {plural(result.known, 'row')} already known" if result.known else "")
+        (
+            "Added "
+            if answered and not result.cases
+            else f"Added {plural(result.cases, 'case')} and "
+        )
+        + plural(result.labels, "label")
+        + (f"; {result.unsure:,} marked “cannot tell”" if result.unsure else "")
+        + (f"; {plural(known, 'row')} already known" if known > 0 else "")
         + (f"; {plural(len(result.conflicts), 'conflict')}, {kept}." if result.conflicts else ".")
     )
     if result.conflicts and not terms.replace:
@@ -80,7 +97,10 @@ def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
             f"The labels fall in only {plural(tasks, 'task')}, too few to seal any. "
             "If rows with the same input are unrelated, give them a `task` column."
         )
-    result.next = [Step("gaugeblock evolve", "evolve a judge from the labels")]
+    if answered:
+        result.notes += replies.remarks(space, answered)
+        result.next = replies.next_steps(space, {reply.key for reply in answered})
+    result.next = result.next or [Step("gaugeblock evolve", "evolve a judge from the labels")]
     return result
 
 
@@ -93,7 +113,7 @@ def _check_kind(space: Workspace, table: Table) -> None:
     pairs_differ = (stored == "pairwise") != (table.kind == "pairwise")
     # An audit leaves events too, but only cases or a criterion say what the project holds.
     holds_any = stored or space.ledger.of(Added)
-    if holds_any and (stored != table.kind if is_settled else pairs_differ):
+    if holds_any and table.rows and (stored != table.kind if is_settled else pairs_differ):
         raise InputError(
             f"{table.name} holds {holding(table.kind)}, but this project holds {holding(stored)}.",
             "Keep them apart with --project DIR.",

@@ -3,6 +3,7 @@
 A message quotes only the label at fault, because the others may be sealed.
 """
 
+import re
 from collections.abc import Sequence
 
 from gaugeblock.core.cases import Kind, Verdict
@@ -12,6 +13,24 @@ from gaugeblock.tables.sheet import Sheet, quoted
 _PASS_FAIL = ("pass", "fail")
 _PREFERENCES = ("a", "b", "tie")
 _BINARY: dict[Verdict | None, Verdict] = {1.0: "pass", 0.0: "fail"}
+CHOICES: dict[Kind, tuple[str, ...]] = {"pass_fail": _PASS_FAIL, "pairwise": _PREFERENCES}
+UNSURE = "cannot tell"
+_UNSURE = re.compile(
+    r"\W*(can[\W_]*(no)?t[\W_]*(tell|say)|do[\W_]*n[o\W]?t[\W_]*know|not[\W_]*sure|un(sure|clear))\W*",
+    re.IGNORECASE,
+)
+
+
+def is_unsure(label: object) -> bool:
+    return isinstance(label, str) and bool(_UNSURE.fullmatch(label))
+
+
+def as_label(verdict: Verdict | None, kind: Kind) -> Verdict:
+    """One label, where the kind is known. A `ValueError` says what was wanted."""
+    label = _BINARY.get(verdict, verdict) if kind == "pass_fail" else verdict
+    if label is None or not (label in CHOICES[kind] if kind in CHOICES else type(label) is float):
+        raise ValueError(", ".join(CHOICES.get(kind, ["a number"])))
+    return label
 
 
 class Labels:
@@ -20,7 +39,7 @@ class Labels:
     def __init__(self, sheet: Sheet, heading: object, verdicts: list[Verdict | None]) -> None:
         self._sheet = sheet
         self._heading = heading
-        self._verdicts = verdicts
+        self._verdicts = verdicts = [None if is_unsure(one) else one for one in verdicts]
         self._given = {i: verdict for i, verdict in enumerate(verdicts) if verdict is not None}
 
     def of_pairs(self) -> tuple[Sequence[Verdict | None], Kind]:

@@ -40,7 +40,7 @@ class Layout(Struct):
 def lay_out(
     sheet: Sheet, columns: Mapping[str, str], usual: Mapping[str, str], hints: Hints | None
 ) -> Layout:
-    found = _headings_by_name(sheet)
+    found = headings_by_name(sheet)
     chosen = {column_name(ours): theirs for ours, theirs in columns.items()}
     taken = chosen.keys() | {column_name(theirs) for theirs in chosen.values()}
     chosen |= {
@@ -69,7 +69,7 @@ def lay_out(
     return Layout(headings, outputs, {k: column_name(v) for k, v in chosen.items()}, inferred)
 
 
-def _headings_by_name(sheet: Sheet) -> dict[str, Any]:
+def headings_by_name(sheet: Sheet) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for heading in sheet.headings:
         name = column_name(heading)

@@ -14,6 +14,7 @@ from gaugeblock.tables import limits
 from gaugeblock.tables.fields import Fields
 from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.layout import lay_out
+from gaugeblock.tables.marks import KEY, Marks, Reply
 from gaugeblock.tables.names import FIELDS, column_name
 from gaugeblock.tables.sheet import Recorded, Sheet, quoted
 from gaugeblock.tables.sources import Source, open_source
@@ -37,6 +38,12 @@ class Table(Struct):
     """What the user should be told about it."""
     path: str = "FILE"
     """As the user gave it, for the commands that are suggested."""
+    marks: Marks | None = None
+    """Where it may hold answers to cases that were asked for, until those are found."""
+    replies: list[Reply] = []
+    """Those answers."""
+    doubts: list[str] = []
+    """About rows that may or may not be answers."""
 
     @property
     def options(self) -> list[str]:
@@ -51,6 +58,7 @@ def read_table(
     usual: Mapping[str, str] | None = None,
     kind: Kind | None = None,
     hints: Hints | None = None,
+    answers: bool = False,
 ) -> Table:
     """Read cases and their labels. The same data gives equal rows in every format.
 
@@ -61,12 +69,13 @@ def read_table(
         usual: Earlier mappings, each of which applies if the source has only the user's name.
         kind: What the project's labels are. With `graded`, 0 and 1 stay numbers.
         hints: From a judge prompt, for columns that are neither named as ours nor mapped.
+        answers: Whether to keep `marks`. A source that has only those then gives no rows.
 
     Raises:
         InputError: The source cannot be used, or could be read in two ways.
     """
     with _collector_paused():
-        return _read(source, columns or {}, usual or {}, kind, hints)
+        return _read(source, columns or {}, usual or {}, kind, hints, answers)
 
 
 def _read(
@@ -75,16 +84,27 @@ def _read(
     usual: Mapping[str, str],
     expected: Kind | None,
     hints: Hints | None,
+    answers: bool,
 ) -> Table:
     names = [*{**usual, **columns}.values(), *(hints.placeholders if hints else ())]
-    sheet, folder = open_source(source, {*FIELDS, *map(column_name, names)})
+    sheet, folder = open_source(source, {*FIELDS, KEY, *map(column_name, names)})
     if not sheet.records:
         raise InputError(
             f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
         )
     limits.check_cells(sheet.name, len(sheet.records), len(sheet.headings))
-    # A log's columns are known, and a judge's scores in it must not be guessed to be labels.
-    layout = lay_out(sheet, columns, usual, None if sheet.judges else hints)
+    path = os.fspath(source) if isinstance(source, str | os.PathLike) else "FILE"
+    marks = Marks(sheet, columns, usual) if answers else None
+    if marks and KEY in marks:
+        return Table(sheet.name, [], None, path=path, marks=marks)
+    try:
+        # A log's columns are known, and a judge's scores in it must not be guessed to be labels.
+        layout = lay_out(sheet, columns, usual, None if sheet.judges else hints)
+    except InputError as refusal:
+        if not marks:
+            raise
+        marks.refusal = refusal
+        return Table(sheet.name, [], None, path=path, marks=marks)
     fields = Fields(sheet, layout)
     cases = map(
         Case,
@@ -106,8 +126,8 @@ def _read(
     ]
     _refuse_totals(sheet, rows[-1].case)
     judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
-    path = os.fspath(source) if isinstance(source, str | os.PathLike) else "FILE"
-    return Table(sheet.name, rows, kind, layout.mapped, layout.inferred, judges, sheet.notes, path)
+    mapped, inferred = layout.mapped, layout.inferred
+    return Table(sheet.name, rows, kind, mapped, inferred, judges, sheet.notes, path, marks)
 
 
 def _refuse_totals(sheet: Sheet, last: Case) -> None:

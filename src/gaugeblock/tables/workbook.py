@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Set
 from io import BytesIO
+from pathlib import Path
 from typing import TypeAlias
 
 from python_calamine import (
@@ -44,6 +45,10 @@ def read_workbook(name: str, data: bytes, expected: Set[str]) -> Sheet:
     return from_grid(
         name, grids[tab], expected, lambda _, number: f"row {number} of the sheet {quoted(tab)}"
     )
+
+
+def has_several_sheets(path: Path) -> bool:
+    return zipfile.is_zipfile(path) and len(CalamineWorkbook.from_path(path).sheet_names) > 1
 
 
 def _open_sheet(workbook: CalamineWorkbook, tab: str) -> tuple[CalamineSheet, list[Span]]:

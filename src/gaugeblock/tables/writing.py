@@ -38,9 +38,9 @@ def check_replaceable(path: Path) -> None:
         scratch.touch()
 
 
-def replace_whole(path: Path, text: str) -> None:
+def replace_whole(path: Path, content: str | bytes) -> None:
     with _scratch_beside(path) as scratch:
-        scratch.write_bytes(text.encode())
+        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path.resolve())

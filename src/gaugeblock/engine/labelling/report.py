@@ -1,5 +1,6 @@
 """What a sitting of labelling came to, and what is checked before one begins."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
 from typing import get_args
@@ -16,7 +17,7 @@ from gaugeblock.engine.labelling.desk import Desk
 from gaugeblock.engine.labelling.pool import fresh_tasks
 from gaugeblock.engine.workspace import Workspace
 
-_USES: dict[Need, tuple[str, Step]] = {
+USES: dict[Need, tuple[str, Step]] = {
     "dev": ("for development", Step("gaugeblock evolve", "search with the new labels")),
     "final": (
         "in the final tier",
@@ -77,12 +78,12 @@ def rehearse(
     return estimate(space.models)
 
 
-def report(desk: Desk) -> Labelling:
+def report(desk: Desk, notes: Sequence[str] = ()) -> Labelling:
     outcome, labels = desk.conclude(), desk.standing().labels
     if outcome:
         summary, steps = outcome.summary, outcome.next
     else:
-        use, step = _USES[desk.need]
+        use, step = USES[desk.need]
         summary, steps = f"The project has {plural(labels, 'drawn label')} {use}.", [step]
         if not fresh_tasks(desk.space, desk.need):
             steps.append(Step("gaugeblock add FILE", "add outputs on new tasks, to label more"))
@@ -95,7 +96,7 @@ def report(desk: Desk) -> Labelling:
         decision=outcome.decision if outcome else None,
         version=desk.space.history.current,
         challenge=outcome,
-        notes=[note] if disputed else [],
+        notes=[*notes, *([note] if disputed else [])],
         cost=desk.space.spent,
         next=steps,
     )
