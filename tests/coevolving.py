@@ -1,10 +1,11 @@
 """A small world for `coevolve`, whose right answers are known by construction.
 
 An output is right with a chance set by `skill`. A wrong one has one of three flaws, and the
-reviewer knows as many of them as `strictness` says.
+reviewer knows those that are among its `checks`.
 """
 
 import random
+import time
 
 FLAWS = ["flaw-a", "flaw-b", "flaw-c"]
 REVIEWER = """
@@ -24,6 +25,16 @@ def solve(task, parameters, sample):
     chance = random.Random(f"{task.input} {sample}")
     flaw = "" if chance.random() < parameters.skill / 10 else chance.choice(FLAWS)
     return f"Answer to {task.input} {flaw}".strip()
+
+
+def solve_by_asking(task, parameters, ask):
+    return ask(f"{task.input} at {parameters.skill}")
+
+
+def slow_model(prompt):
+    """Its replies are fixed, and the order in which they come back is not."""
+    time.sleep(random.SystemRandom().random() / 500)
+    return f"Answer {random.Random(prompt).choice(['', *FLAWS])}"
 
 
 def is_right(task, output):

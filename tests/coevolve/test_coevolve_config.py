@@ -113,12 +113,12 @@ def test_a_bad_config_is_refused_before_anything_is_stored(project, cause):
 
 
 def test_an_agent_that_cannot_run_is_an_error_and_not_a_score_of_zero(project):
-    with pytest.raises(gb.InputError, match="no output in training: .*ZeroDivision"):
+    with pytest.raises(gb.InputError, match=r"no output in training: .*ZeroDivision"):
         project.coevolve(config({"run": lambda task: 1 / 0}))
 
 
 def test_a_meta_agent_whose_every_edit_fails_is_an_error(project):
-    with pytest.raises(gb.InputError, match="edits all failed.*changes nothing"):
+    with pytest.raises(gb.InputError, match=r"edits all failed.*changes nothing"):
         project.coevolve(config(meta={"function": lambda parent: parent.snapshot}))
 
 
@@ -137,3 +137,32 @@ def test_a_grade_succeeds_from_pass_at(project):
     judged = [node for node in result.course.nodes if node.records]
     assert {node.utility["coder"] for node in judged} == {0, 1}
     assert all(node.utility["coder"] == (node.parameters["skill"] >= 4) for node in judged)
+
+
+def test_prompts_evolve_with_a_model_in_every_role(project):
+    def model(prompt):
+        if "You are improving" in prompt:
+            return "FILE: reviewer.md\n```\nBe strict. {output} Answer PASS or FAIL.\n```"
+        if "PASS or FAIL" not in prompt:
+            return "An answer with flaw-b."
+        return "FAIL" if ("flaw" if "Be strict" in prompt else "flaw-a") in prompt else "PASS"
+
+    files = {"coder.md": "Answer.", "reviewer.md": "{output} Answer PASS or FAIL."}
+    role = {"run": "coder.md", "tasks": world.tasks(20)}
+    slot = {"criterion": "reviewer.md", "anchors": world.anchors(100)}
+    asked = config(role, slot, workspace=files, parameters={}, budget=40)
+    result = project.coevolve(asked, model=model)
+    assert result.checkpoints[0].shifts[0].ruler.estimate == -1
+    record = gb.open(project.path, name="reviewer").show().record
+    assert [sorted(roles) for roles in record["shared_models"].values()] == [["judge", "proposer"]]
+
+
+def test_what_an_unconfined_meta_agent_writes_needs_approval(project):
+    reviewer = "[rule]\nkind = 'pass_fail'\n[rule.expression]\nkind = 'detector'\nat_least = 1\n"
+    reviewer += "check = 'text.phrase'\nsettings = {text = 'flaw-a'}\n"
+    anchors = [row | {"output": row["output"].replace("-c", "-b")} for row in world.anchors()]
+    meta = {"command": "unconfined/sed -i.bak s/flaw-a/flaw-b/ reviewer.toml"}
+    asked = config(slot={"anchors": anchors}, workspace={"reviewer.toml": reviewer}, meta=meta)
+    [ruling] = project.coevolve(asked | {"budget": 40}).checkpoints[0].rulings
+    assert (ruling.decision, ruling.evidence) == ("needs_approval", "development")
+    assert "No label is sealed against it" in ruling.reasons[0]

@@ -329,3 +329,28 @@ def test_a_later_run_starts_from_the_projects_evaluator_and_says_so(project):
         second.evaluators["reviewer"][0].version == first.evaluators["reviewer"][-1].version == "v2"
     )
     assert any("starts as the project's v2" in line for line in second.unproven)
+
+
+def test_after_a_refusal_only_a_challenger_that_improves_on_it_gets_a_try(project):
+    a, b, c, unseen = map(world.check, [*world.FLAWS, "flaw-d"])
+    # The open anchors favour b over a, and the sealed ones do not.
+    flaws = {
+        "dev": ["", "", "", "flaw-a", "flaw-b", "flaw-b"],
+        "gate": ["", "flaw-a", "flaw-b", ""],
+    }
+    anchors = [
+        {"input": f"{tier} {n}", "output": f"Text {flaw}", "label": not flaw, "split": tier}
+        for tier, cycle in flaws.items()
+        for n, flaw in enumerate(cycle * 40)
+    ]
+    edits = iter([[b], [b, unseen], [b, c], [b, c, unseen]])
+
+    def edit(parent):
+        values = {"checks": next(edits, [b]), "style": parent.sample % 50}
+        return parent.snapshot.edited(values=values)
+
+    asked = config(slot={"anchors": anchors}, meta={"function": edit}, budget=170)
+    asked["parameters"]["checks"] = {"kind": "subset", "value": [a], "options": [a, b, c, unseen]}
+    result = project.coevolve(asked)
+    assert len(events(project, Opened)) == 1
+    assert "corrects 0 new failures" in result.checkpoints[-1].rulings[0].reasons[0]

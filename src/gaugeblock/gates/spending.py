@@ -10,12 +10,11 @@ from statistics import NormalDist
 
 from gaugeblock.stats.clustered import Mean
 
-_NORMAL = NormalDist()
-
 
 def is_worth_a_try(gain: Mean, sealed_tasks: int, level: float, margin: float = 0.0) -> bool:
     """Whether the gain on open anchors would more likely than not be promoted at this level."""
-    interval = gain.interval()
-    error = (interval.high - interval.low) / (2 * _NORMAL.inv_cdf(0.975))
-    needed = -_NORMAL.inv_cdf(max(level, 1e-300)) * error * sqrt(gain.tasks / sealed_tasks)
-    return gain.estimate - margin >= needed
+    deviations = gain.contributions - gain.estimate * gain.shares
+    error = sqrt(gain.repeats @ deviations**2)
+    needed = -NormalDist().inv_cdf(max(level, 1e-300)) * error * sqrt(gain.tasks / sealed_tasks)
+    # It was picked as the best of several on these anchors, which flatters it by about an error.
+    return gain.estimate - error - margin >= needed

@@ -38,8 +38,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 class World(Protocol):
     """All that is not search policy: the agents, the meta-agent, the evaluators and their gate."""
 
-    def expand(self, parent: int) -> None:
-        """Have the meta-agent edit a node, and add the child to the archive if it is valid."""
+    def expand(self, parents: Sequence[int]) -> None:
+        """Have the meta-agent edit each node, and add the valid children to the archive."""
 
     def evaluate(self, trials: Sequence[Trial]) -> Sequence[Record]:
         """Under the frozen evaluators, and from cached outputs where there are any."""
@@ -92,13 +92,15 @@ class RedQueen:
         """UCB-Air: expand while N ** alpha is at least the archive's size, or all is tried."""
         archive, width = self._archive, self._evaluations**self._settings.alpha
         while width >= len(archive) and self._edits < _TRIES_PER_NODE * width:
-            self._edits += 1
-            self._world.expand(int(self._thompson().argmax()))
+            parents = [int(self._thompson().argmax()) for _ in range(len(archive), int(width) + 1)]
+            self._edits += len(parents)
+            self._world.expand(parents)
         for _ in range(_TRIES_WHEN_IDLE):
             if archive.has_untried.any():
                 break
-            self._world.expand(int(self._thompson().argmax()))
+            self._world.expand([int(self._thompson().argmax())])
 
     def _thompson(self) -> np.ndarray:
         """A draw of each node's clade metaproductivity."""
-        return self._chance.beta(*(1 + self._archive.clades))
+        successes, failures = self._archive.clades
+        return self._chance.beta(1 + successes, 1 + failures, len(self._archive))

@@ -1,5 +1,6 @@
 """A tree of workspaces and their evaluations, with each clade's counts kept up as they arrive."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from gaugeblock.core.hashing import digest
 from gaugeblock.gates.best_belief import best_belief
 
 
@@ -41,9 +43,8 @@ class Record(Struct, frozen=True, array_like=True, gc=False):
 
 @dataclass(slots=True)
 class _Sheet:
-    """One node under one measure. A task is untried, being tried or recorded, never two of them."""
+    """One node under one measure."""
 
-    untried: list[str]
     taken: int = 0
     successes: int = 0
     failures: int = 0
@@ -51,7 +52,11 @@ class _Sheet:
 
 
 class Archive:
-    """Node 0 is the root. A node has at most one record for each task of a measure."""
+    """Node 0 is the root. A node has at most one record for each task of a measure.
+
+    A measure's tasks form a shuffled ring, which each node enters at a random place of its own. So
+    easy first tasks favour no node for long, and after an erasure the cached tasks come up first.
+    """
 
     def __init__(self, measures: Sequence[Measure], chance: np.random.Generator) -> None:
         self.measures: dict[str, Measure] = {}
@@ -62,6 +67,7 @@ class Archive:
         self.has_untried = np.zeros(0, bool)
         self._chance = chance
         self._lineages: list[NDArray[np.intp]] = []
+        self._entries: list[float] = []
         self._sheets: list[dict[str, _Sheet]] = []
         for measure in measures:
             self.offer(measure)
@@ -70,45 +76,38 @@ class Archive:
     def __len__(self) -> int:
         return len(self.parents)
 
-    def add(self, parent: int | None) -> int:
-        node = len(self)
+    def add(self, parent: int | None) -> None:
+        ancestors = [] if parent is None else self._lineages[parent].tolist()
+        self._lineages.append(np.array([*ancestors, len(self)]))
         self.parents.append(parent)
-        self._lineages.append(
-            np.array([node] if parent is None else [*self._lineages[parent], node])
-        )
-        self._sheets.append({m.name: _Sheet(self._shuffled(m)) for m in self.measures.values()})
+        self._entries.append(self._chance.random())
+        self._sheets.append(defaultdict(_Sheet))
         self.clades = np.append(self.clades, [[0], [0]], axis=1)
         self.has_untried = np.append(self.has_untried, True)
-        return node
 
     def offer(self, measure: Measure) -> None:
-        """Add a measure, or change its weight or its tasks."""
+        """Add a measure, or change its weight. Other tasks under its name begin it afresh."""
+        measure = measure._replace(tasks=sorted(measure.tasks, key=digest))
         earlier, self.measures[measure.name] = self.measures.get(measure.name), measure
         self.roles[measure.role] = [m for m in self.measures.values() if m.role == measure.role]
         if not earlier or earlier.tasks != measure.tasks:
-            for node, sheets in enumerate(self._sheets):
-                sheet = sheets.setdefault(measure.name, _Sheet([]))
-                done = {record.task for record in sheet.records}
-                sheet.untried = [task for task in self._shuffled(measure) if task not in done]
-                self._note_untried(node)
+            self._clear(measure.name)
 
     def take(self, node: int) -> Trial:
-        """Reserve a task of the node's least-evaluated role."""
-        sheets, neediest = self._sheets[node], []
+        """Reserve the next task of the node's least-evaluated role."""
+        sheets, wanting = self._sheets[node], []
         for measures in self.roles.values():
-            taken = sum(sheets[measure.name].taken for measure in measures)
-            neediest += [
-                (taken, sheet.taken / measure.weight, measure.name)
-                for measure in measures
-                if (sheet := sheets[measure.name]).untried
-            ]
-        name = min(neediest)[2]
-        sheet = sheets[name]
-        sheet.taken += 1
-        task = sheet.untried.pop()
-        if not sheet.untried:
-            self._note_untried(node)
-        return Trial(node, name, task)
+            of_role = sum([sheets[measure.name].taken for measure in measures])
+            for name, _, tasks, weight, _ in measures:
+                if (taken := sheets[name].taken) < len(tasks):
+                    wanting.append((of_role, taken / weight, name, taken, tasks))
+        _, _, name, taken, tasks = min(wanting)
+        sheets[name].taken += 1
+        if len(wanting) == 1 and taken + 1 == len(tasks):
+            self.has_untried[node] = False
+        return Trial(
+            node, name, tasks[(int(self._entries[node] * len(tasks)) + taken) % len(tasks)]
+        )
 
     def record(self, record: Record) -> None:
         sheet = self._sheets[record.node][record.measure]
@@ -119,18 +118,18 @@ class Archive:
             self.clades[0 if record.success else 1][self._lineages[record.node]] += 1
 
     def erase(self, slots: Collection[str]) -> list[Record]:
-        """Forget what depends on these evaluators. Those tasks come up first, being cached."""
-        dependent = [m.name for m in self.measures.values() if m.slot in slots]
-        erased: list[Record] = []
-        for node, sheets in enumerate(self._sheets):
-            for name in dependent:
-                if (sheet := sheets[name]).records:
-                    erased += sheet.records
-                    self.clades[:, self._lineages[node]] -= [[sheet.successes], [sheet.failures]]
-                    sheet.untried += [record.task for record in reversed(sheet.records)]
-                    sheets[name] = _Sheet(sheet.untried)
-                    self.has_untried[node] = True
-        return erased
+        """Take out the records that depend on these evaluators, and no others."""
+        dependent = [measure.name for measure in self.measures.values() if measure.slot in slots]
+        return [record for name in dependent for record in self._clear(name)]
+
+    def _clear(self, measure: str) -> list[Record]:
+        cleared: list[Record] = []
+        for lineage, sheets in zip(self._lineages, self._sheets, strict=True):
+            if sheet := sheets.pop(measure, None):
+                cleared += sheet.records
+                self.clades[:, lineage] -= [[sheet.successes], [sheet.failures]]
+        self.has_untried[:] = True
+        return cleared
 
     def records(self, node: int) -> Iterator[Record]:
         for sheet in self._sheets[node].values():
@@ -168,10 +167,3 @@ class Archive:
             whole = len(roles) * sum(measure.weight for measure in measures)
             for measure in measures:
                 yield measure.weight / whole, self._sheets[node][measure.name]
-
-    def _shuffled(self, measure: Measure) -> list[str]:
-        """Each node has an order of its own, so that easy first tasks favour none for long."""
-        return [measure.tasks[at] for at in self._chance.permutation(len(measure.tasks)).tolist()]
-
-    def _note_untried(self, node: int) -> None:
-        self.has_untried[node] = any(sheet.untried for sheet in self._sheets[node].values())

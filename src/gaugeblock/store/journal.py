@@ -46,6 +46,10 @@ class Journal:
         # Decoded even when fresh, so that a resumed run sees exactly what this one does.
         return [msgspec.json.decode(found[key], type=kind) for key in steps]
 
+    def count(self, prefix: str) -> int:
+        query = "SELECT count(*) FROM steps WHERE instr(key, ?) = 1"
+        return int(self._db.execute(query, (prefix,)).fetchone()[0])
+
     def forget(self, prefix: str) -> None:
         """For steps whose failure stopped the run, and which deserve another try."""
         self._db.execute("DELETE FROM steps WHERE instr(key, ?) = 1", (prefix,))

@@ -9,14 +9,14 @@ from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Pick, Work
+    from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Pick
 
 
 def body(result: Coevolution) -> Iterator[str]:
     yield from section("Chosen by best belief", _picks(result))
     yield from section("Evaluators, on open anchors", _evaluators(result))
     yield from section("Checkpoints", (line for c in result.checkpoints for line in _checkpoint(c)))
-    yield from section("Work", _work(result.work, result.nodes))
+    yield from section("Work", _work(result))
     yield from section("Still unproven", result.unproven)
     yield from spent(result.cost)
 
@@ -63,9 +63,12 @@ def _checkpoint(checkpoint: Checkpoint) -> Iterator[str]:
         yield f"{'':8}Revision: {name} is also to reject a pool of {plural(size, 'output')}."
 
 
-def _work(work: Work, nodes: int) -> Iterator[str]:
+def _work(result: Coevolution) -> Iterator[str]:
+    work, nodes = result.work, result.nodes
     yield "Evaluations: " + ", ".join(f"{n:,} of {role}" for role, n in work.evaluations.items())
     yield "Agent runs: " + ", ".join(f"{n:,} {split}" for split, n in work.outputs.items())
+    if judged := sum(r.challengers for one in result.checkpoints for r in one.rulings):
+        yield f"Challengers judged on the open anchors: {judged:,}"
     if work.erased:
         yield f"Records erased: {work.erased:,}, of which {work.judged_again:,} were judged again"
     yield f"Edits: {work.edits:,}, of which {nodes - 1:,} joined the archive"

@@ -1,6 +1,5 @@
 """Running nodes and scoring them. Each output is made once, and each grade is given once."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -8,7 +7,8 @@ from typing import NamedTuple
 from gaugeblock.agents import Assignment, Attempt, Snapshot
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
-from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.parts import Agent
+from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Item, Slot
 from gaugeblock.engine.coevolve.tasks import SHARES, Problem
 from gaugeblock.rules import Criterion
@@ -26,8 +26,6 @@ class Bench:
     def __init__(self, run: Run) -> None:
         self._run = run
         self.splits = {name: run.deal(agent, SHARES) for name, agent in run.agents.items()}
-        self.made: dict[str, set[str]] = defaultdict(set)
-        """The keys of the outputs that were needed, by split."""
         self._split_of = {
             (name, problem.id): split
             for name, splits in self.splits.items()
@@ -36,19 +34,16 @@ class Bench:
         }
 
     def attempts(self, agent: Agent, work: Sequence[tuple[Snapshot, Problem]]) -> list[Attempt]:
-        seed, steps = self._run.config.seed, []
+        """No pair may come twice in `work`."""
+        seed, steps = self._run.config.seed, {}
         for snapshot, problem in work:
             split = self._split_of[agent.name, problem.id]
             # In the search each node draws its own samples; the test holds them alike for all.
             sample = seed if split == "test" else int(digest(seed, snapshot.hash)[:7], 16)
-            key = f"output {snapshot.hash} {agent.name} {problem.id}"
-            steps.append((key, Assignment(snapshot, problem.task, sample=sample)))
-            self.made[split].add(key)
+            key = f"output {split} {snapshot.hash} {agent.name} {problem.id}"
+            steps[key] = Assignment(snapshot, problem.task, sample=sample)
         working = partial(agent.role, step=f"Running {agent.name}")
-        found = dict(
-            zip(dict(steps), self._run.journal.each(dict(steps), Attempt, working), strict=True)
-        )
-        return [found[key] for key, _ in steps]
+        return self._run.journal.each(steps, Attempt, working)
 
     def by_outcome(self, agent: Agent, work: Sequence[tuple[Snapshot, Problem]]) -> list[Mark]:
         assert agent.outcome

@@ -1,12 +1,13 @@
 """A checkpoint: each slot names its best challenger, and `challenge` alone decides.
 
-Every slot's nominee is chosen before any slot is decided, so the order of slots changes nothing.
+Every slot's nominee is chosen before any slot is decided.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from msgspec import Struct
 
@@ -20,8 +21,10 @@ from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.evolve import development
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Sample
+from gaugeblock.engine.wording import judge_roles
 from gaugeblock.gates.best_belief import belief_in, best_belief_gate
 from gaugeblock.gates.budget import plan_look
+from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.gates.spending import is_worth_a_try
 from gaugeblock.rules import Criterion
 from gaugeblock.search.development import Brief, Proposal, Proposer, Roles
@@ -49,7 +52,7 @@ class _Nomination(Struct, frozen=True):
     challenger: Challenger | None
     reason: str = ""
     """Why there is none."""
-    failures: list[str] = []
+    among: int = 0
     since: int = 0
     """The ledger's next event, by which a decision made just before a kill is found again."""
 
@@ -66,7 +69,8 @@ def found_by(
     sample = Sample(space, [*slot.train, *slot.validation, *unlabelled])
     if not (found := method(development(space, sample, start), brief)):
         return []
-    roles = dict.fromkeys(sorted(brief.parts_played), space.judges[0])
+    roles = judge_roles(found.rule.needs.models)
+    roles |= dict.fromkeys(sorted(brief.parts_played), cast.proposer) if cast else {}
     criterion = start.with_rule(found.rule).to_toml()
     return [Challenger(f"{name}, seed {seed}", criterion, roles, odds=found.odds)]
 
@@ -74,9 +78,9 @@ def found_by(
 class Checkpoints:
     def __init__(self, slots: Mapping[str, Slot], journal: Journal) -> None:
         self._slots, self._journal = slots, journal
-        # By the incumbent's version: who has challenged it, and on which of its failures.
+        # By the incumbent's version: its challengers, and those of them that used up a try.
         self._tried: dict[str, set[str]] = defaultdict(set)
-        self._cited: dict[str, set[str]] = defaultdict(set)
+        self._failed: dict[str, list[Criterion]] = defaultdict(list)
 
     def hold(
         self, key: str, challengers: Callable[[Slot], Iterable[Challenger]], is_last: bool
@@ -97,7 +101,7 @@ class Checkpoints:
         labels, old = anchors.labels, anchors.verdicts(slot.criterion)
         is_sealed = settings.gate == "sealed"
 
-        def merit(verdicts: Sequence[str | float | None]) -> float:
+        def merit(verdicts: Verdicts) -> float:
             return labels.score(verdicts).estimate if is_sealed else belief_in(labels, verdicts)
 
         judged = [
@@ -105,33 +109,29 @@ class Checkpoints:
             for one in challengers
             if one.criterion not in self._tried[slot.version]
         ]
+        nomination = partial(_Nomination, among=len(judged), since=slot.space.ledger.next_seq)
         if not (better := [pair for pair in judged if merit(pair[1]) > merit(old) + 1e-9]):
-            return _Nomination(None, f"No new challenger beats {slot.version} on the open anchors.")
+            return nomination(None, f"No new challenger beats {slot.version} on the open anchors.")
         best, new = max(better, key=lambda pair: merit(pair[1]) + pair[0].bonus)
-        corrected = zip(labels.tasks, labels.credits(new) > labels.credits(old), strict=True)
-        failures = {str(task) for task, is_put_right in corrected if is_put_right}
         wanted = settings.new_failures
         wanted = _NEW_FAILURES[settings.gate] if wanted is None else wanted
-        if (fresh := len(failures - self._cited[slot.version])) < wanted:
-            return _Nomination(
-                None,
-                f"The best challenger corrects {plural(fresh, 'new failure')} of {slot.version}; "
-                f"a challenge takes {wanted}.",
-            )
-        gain = labels.gain(old, new)
+        rivals = [old, *map(anchors.verdicts, self._failed[slot.version])]
+        if (fresh := min(_corrected(labels, rival, new) for rival in rivals)) < wanted:
+            corrects = f"The best challenger corrects {plural(fresh, 'new failure')}"
+            return nomination(None, f"{corrects}; a challenge takes {wanted}.")
         # Nothing is gained by saving the gate's budget past the last checkpoint.
         look = _next_look(slot, best) if is_sealed and not is_last else None
-        if look and not is_worth_a_try(gain, *look, settings.margin):
-            return _Nomination(
+        if look and not is_worth_a_try(gain := labels.gain(old, new), *look, settings.margin):
+            return nomination(
                 None,
                 f"The best challenger gains {gain.estimate:.2f} on the open anchors, which the "
                 "gate would probably not prove, so its budget is saved.",
             )
-        return _Nomination(best, failures=sorted(failures), since=slot.space.ledger.next_seq)
+        return nomination(best)
 
     def _settle(self, key: str, slot: Slot, nomination: _Nomination) -> Ruling:
         before, challenger = slot.version, nomination.challenger
-        ruling = partial(Ruling, slot=slot.name, before=before)
+        ruling = partial(Ruling, slot=slot.name, before=before, challengers=nomination.among)
         if not challenger:
             return ruling(decision="unchallenged", reasons=[nomination.reason], after=before)
         outcome = self._journal.once(
@@ -140,9 +140,10 @@ class Checkpoints:
             lambda: _decide(slot, challenger, nomination.since),
         )
         self._tried[before].add(challenger.criterion)
-        self._cited[before].update(nomination.failures)
         if outcome.decision == "promoted":
             slot.freeze(str(outcome.version))
+        elif outcome.evidence == "sealed":
+            self._failed[before].append(Criterion.from_toml(challenger.criterion))
         return ruling(
             decision=outcome.decision,
             reasons=outcome.reasons,
@@ -152,6 +153,11 @@ class Checkpoints:
             proposer=challenger.proposer,
             gain=outcome.gain,
         )
+
+
+def _corrected(labels: Labels, old: Verdicts, new: Verdicts) -> int:
+    """The tasks on which the new verdicts put a failure right."""
+    return len(set(compress(labels.tasks, labels.credits(new) > labels.credits(old))))
 
 
 def _next_look(slot: Slot, challenger: Challenger) -> tuple[int, float] | None:

@@ -44,6 +44,9 @@ class Role(Section, frozen=True):
     tools: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
+        for key, given in {"run": self.run, "outcome": self.outcome or "", **self.tools}.items():
+            if not (callable(given) or isinstance(given, str)):
+                raise ValueError(f"`{key}` must be a file, a command or a function")
         if self.outcome is None and (self.search_outcome or not self.graded_by):
             raise ValueError("a role needs `graded_by` or `outcome`; `search_outcome` needs both")
 
@@ -64,8 +67,7 @@ class AdversarialPool(Section, frozen=True):
 class Evaluator(Section, frozen=True):
     """A slot, which is the project's criterion of the same name."""
 
-    criterion: Any = None
-    """Unset, the slot's current version."""
+    criterion: Any
     anchors: Any = None
     """Unset, the labels that the project already has."""
     columns: dict[str, str] = {}
@@ -76,7 +78,7 @@ class Evaluator(Section, frozen=True):
     gate: Literal["sealed", "best-belief"] = "sealed"
     margin: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     new_failures: Annotated[int, Meta(ge=0)] | None = None
-    """Tasks on which a challenger must correct the incumbent, and no earlier one did."""
+    """Tasks on which a challenger must correct the incumbent, and each that the gate refused."""
     methods: tuple[str, ...] = ()
     """Those of `evolve`, whose finds are challengers too."""
     without: tuple[str, ...] = ()
@@ -114,6 +116,8 @@ class Config(Section, frozen=True, kw_only=True):
     skills: Skills = Skills()
 
     def __post_init__(self) -> None:
+        if not isinstance(self.workspace, str | PathLike | Mapping | None):
+            raise ValueError("`workspace` must be a folder, or a table of files and their texts")
         for name in (*self.roles, *self.evaluators):
             if not _NAME.fullmatch(name):
                 raise ValueError(f"{name!r} is no name: use letters, digits, - and _")

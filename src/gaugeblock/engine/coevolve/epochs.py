@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve.checkpoint import Challenger, found_by
+from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.pool import Pool
 from gaugeblock.engine.coevolve.population import Population
 from gaugeblock.engine.coevolve.results import Checkpoint, Leader, Point, Ruling, Shift
-from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.testing import change
+from gaugeblock.engine.wording import judge_roles
 from gaugeblock.methods import METHODS
 from gaugeblock.rules import Criterion
 from gaugeblock.search.archive import Record
@@ -72,8 +74,7 @@ class Epochs:
         for name, before in replaced.items():
             slot, old = run.slots[name], naming.resolve(run.space, before).criterion
             run.space.progress(f"After {spent:,} evaluations, {slot.version} replaces {before}.")
-            graded = [agent for agent in run.agents.values() if agent.settings.graded_by == name]
-            self._shifts += filter(None, [self._shift(agent, old) for agent in graded])
+            self._shifts += filter(None, [self._shift(agent, old) for agent in run.graded_by(name)])
         return list(replaced)
 
     def begin_epoch(self, erased: Sequence[Record]) -> None:
@@ -96,9 +97,8 @@ class Epochs:
     def _challengers(self, slot: Slot) -> Iterator[Challenger]:
         run, pool = self._run, self._pools.get(slot.name)
         offered = [*islice(self._of_archive(slot), _SHORTLIST), *self._of_methods(slot)]
-        exposure = max(
-            part.exposure or "" for part in [run.meta, *(a.role for a in run.agents.values())]
-        )
+        exposures = [run.meta.exposure, *(agent.role.exposure for agent in run.agents.values())]
+        exposure = next(filter(None, exposures), "")
         for one in offered:
             bonus = pool.bonus(Criterion.from_toml(one.criterion)) if pool else 0.0
             yield replace(one, bonus=bonus, exposure=exposure if one.odds is None else "")
@@ -106,11 +106,12 @@ class Epochs:
     def _of_archive(self, slot: Slot) -> Iterator[Challenger]:
         """The nodes' own evaluators, most believed first."""
         run, seen = self._run, {slot.criterion.hash}
-        roles = {"proposer": run.meta_model} if run.meta_model else {}
+        proposer = {"proposer": run.meta_model} if run.meta_model else {}
         for node in self._archive.ranking(slot.name) if slot in self._population.evolving else ():
             criterion = run.evaluators[slot.name](self._population.snapshots[node])
             if criterion.hash not in seen:
                 seen.add(criterion.hash)
+                roles = judge_roles(criterion.rule.needs.models) | proposer
                 yield Challenger(f"node {node} of run {run.id}", criterion.to_toml(), roles)
 
     def _of_methods(self, slot: Slot) -> Iterator[Challenger]:

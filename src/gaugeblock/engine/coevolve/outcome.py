@@ -8,6 +8,7 @@ import msgspec
 from gaugeblock.checks import Runner
 from gaugeblock.checks.custom import settings_for
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment, abstention
 from gaugeblock.engine.coevolve.tasks import Problem
 from gaugeblock.sandbox import Job, Limits, Run
@@ -25,7 +26,15 @@ class Outcome:
 
     def __init__(self, check: Callable[..., object] | Path, run: Runner) -> None:
         self._check, self._run = check, run
-        self.program = {} if callable(check) else settings_for(check)[-1]
+        self._program = {} if callable(check) else settings_for(check)[-1]
+        self.identity = digest(self._program) if self._program else check
+        # Only the report may need it, and that is too late to find it broken.
+        for loaded in run([Job(self._program["source"], ())], "Checking") if self._program else ():
+            if loaded.load.status != "returned":
+                raise InputError(
+                    f"{check} cannot be loaded: {loaded.load.value}.",
+                    "It runs in the sandbox, with only the standard library.",
+                )
 
     def __call__(self, outputs: Sequence[tuple[Problem, str]]) -> list[Judgment]:
         if callable(self._check):
@@ -34,16 +43,11 @@ class Outcome:
 
     def _job(self, problem: Problem, output: str) -> Job:
         arguments = msgspec.json.encode([problem.row, output]).decode()
-        call = f"{self.program['name']}(*__import__('json').loads({arguments!r}))"
+        call = f"{self._program['name']}(*__import__('json').loads({arguments!r}))"
         database = problem.task.database
-        return Job(self.program["source"], (call,), (database,) if database else (), _LIMITS)
+        return Job(self._program["source"], (call,), (database,) if database else (), _LIMITS)
 
     def _read(self, run: Run) -> Judgment:
-        if run.load.status != "returned":
-            raise InputError(
-                f"{self._check} cannot be loaded: {run.load.value}.",
-                "It runs in the sandbox, with only the standard library.",
-            )
         [ended] = run.calls
         if ended.status != "returned":
             return Judgment("ok", "fail", note=f"the check {ended.status}: {ended.value}")

@@ -13,9 +13,10 @@ from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve.bench import Bench
+from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.population import Population
 from gaugeblock.engine.coevolve.results import Ruling
-from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem
 from gaugeblock.rules import Criterion
@@ -40,7 +41,7 @@ class Pool(NamedTuple):
         old, snapshots = naming.resolve(run.space, ruling.before).criterion, population.snapshots
         outputs: Outputs = {}
         for_training: Outputs = {}
-        for agent in (a for a in run.agents.values() if a.settings.graded_by == slot.name):
+        for agent in run.graded_by(slot.name):
             validated = [
                 (snapshots[record.node], population.problems[agent.name][record.task])
                 for record in population.records

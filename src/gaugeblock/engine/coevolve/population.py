@@ -12,7 +12,8 @@ from gaugeblock.agents import Feedback, Invalid, Mutation, Parent, Snapshot
 from gaugeblock.core.errors import CriterionError, InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine.coevolve.bench import Bench, Mark
-from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.parts import Agent
+from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Item, Slot
 from gaugeblock.engine.coevolve.tasks import Problem
 from gaugeblock.search.archive import Archive, Measure, Record, Trial
@@ -118,20 +119,21 @@ class Population:
             marks = bench.as_evaluator(run.slots[measure.role], items)
         return [_Score(mark.success) for mark in marks]
 
-    def expand(self, parent: int) -> None:
-        run, snapshot = self._run, self.snapshots[parent]
-        self.edits += 1
-        edit = run.journal.once(
-            f"edit {self.edits} {snapshot.hash}", _Edit, lambda: self._edit(snapshot)
-        )
-        if edit.child:
-            self._known.add(edit.child.hash)
-            self.snapshots.append(edit.child)
-            self.born.append(len(self.records))
-            self.archive.add(parent)
-            return
-        self.failed_edits[edit.why[:120]] += 1
-        if len(self.snapshots) == 1 and self.edits == _EDITS_BEFORE_GIVING_UP:
+    def expand(self, parents: Sequence[int]) -> None:
+        run, steps = self._run, {}
+        for parent in parents:
+            self.edits += 1
+            snapshot = self.snapshots[parent]
+            steps[f"edit {self.edits} {snapshot.hash}"] = snapshot, self.edits
+        for parent, edit in zip(parents, run.journal.each(steps, _Edit, self._edit), strict=True):
+            if edit.child and edit.child.hash not in self._known:
+                self._known.add(edit.child.hash)
+                self.snapshots.append(edit.child)
+                self.born.append(len(self.records))
+                self.archive.add(parent)
+            else:
+                self.failed_edits[edit.why[:120] or "the archive has that workspace already"] += 1
+        if len(self.snapshots) == 1 and self.edits >= _EDITS_BEFORE_GIVING_UP:
             run.journal.forget("edit")
             [(why, count)] = self.failed_edits.most_common(1)
             raise InputError(
@@ -139,22 +141,27 @@ class Population:
                 "Correct [meta], or name a stronger model.",
             )
 
-    def _edit(self, snapshot: Snapshot) -> _Edit:
+    def _edit(self, numbered: Sequence[tuple[Snapshot, int]]) -> Iterator[_Edit]:
         run = self._run
-        feedback = () if isinstance(run.meta, Mutation) else tuple(self._feedback(snapshot))
-        sample = int(digest(run.config.seed, self.edits)[:7], 16)
-        [child] = run.meta([Parent(snapshot, feedback, sample)])
-        if isinstance(child, Invalid):
-            return _Edit(None, child.why)
-        if child.hash in self._known:
-            return _Edit(None, "the archive has that workspace already")
-        return _Edit(None, fault) if (fault := self._fault(child)) else _Edit(child)
+        parents = [
+            Parent(
+                snapshot,
+                () if isinstance(run.meta, Mutation) else tuple(self._feedback(snapshot)),
+                int(digest(run.config.seed, number)[:7], 16),
+            )
+            for snapshot, number in numbered
+        ]
+        for child in run.meta(parents):
+            if isinstance(child, Invalid):
+                yield _Edit(None, child.why)
+            else:
+                yield _Edit(None, fault) if (fault := self._fault(child)) else _Edit(child)
 
     def _fault(self, snapshot: Snapshot) -> str | None:
         """Why a workspace is not fit for the archive. How well it does in training is no reason."""
         try:
-            for name, read in self._run.evaluators.items():
-                self._run.slots[name].check_fit(read(snapshot))
+            for name in self._run.slots:
+                self._run.criterion(name, snapshot)
         except CriterionError as error:
             return error.cause.rstrip(".")
         for agent in self._run.agents.values():

@@ -9,9 +9,11 @@ from msgspec.structs import replace
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.coevolve.epochs import Epochs
+from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.population import Population
 from gaugeblock.engine.coevolve.results import Coevolution, Course, Node, Pick, Tested, Work
-from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.run import Run
+from gaugeblock.engine.coevolve.tasks import SHARES
 from gaugeblock.engine.coevolve.testing import tested
 from gaugeblock.methods.rqgm import RedQueen
 from gaugeblock.search.archive import Record
@@ -102,7 +104,7 @@ class _Report:
             erased=sum(checkpoint.erased for checkpoint in self._epochs.checkpoints),
             judged_again=len(records) - len({(r.node, r.measure, r.task) for r in records}),
             unjudged=sum(record.success is None for record in records),
-            outputs={split: len(keys) for split, keys in population.bench.made.items()},
+            outputs={split: self._run.journal.count(f"output {split} ") for split in SHARES},
             edits=population.edits,
             failed_edits=dict(population.failed_edits.most_common(5)),
         )
@@ -139,12 +141,17 @@ class _Report:
             if test.rate and test.gain:
                 verb = "passes" if test.evidence == "outcome" else "satisfies its evaluator on"
                 start = test.rate.estimate - test.gain.estimate
+                doubt = " (which may be chance)" if test.gain.low <= 0 < test.gain.estimate else ""
                 said.append(
                     f"{name} {verb} {test.rate.estimate:.0%} of its test tasks, "
-                    f"against {start:.0%} at the start"
+                    f"against {start:.0%} at the start{doubt}"
                 )
-        if not said:
-            said = [f"node {best.node} leads" if best.node else "no edit beats the starting one"]
+        if len(self._archive) == 1:
+            said = ["no edit gave a valid workspace"]
+        elif not said:
+            said = [
+                f"node {best.node} leads" if best.node else "the starting workspace still leads"
+            ]
         for name, slot in self._run.slots.items():
             times = len(slot.versions) - 1
             said.append(
@@ -164,6 +171,8 @@ class _Report:
                     f"Only {agent.settings.graded_by} has scored {name}, and the search was out to "
                     "satisfy it. An `outcome` check, or `final-audit`, would be outside evidence."
                 )
+            elif test.rate and not test.rate.estimate:
+                yield f"No output of {name} passed the outcome check, which may itself be at fault."
             elif test.gain and test.gain.low <= 0:
                 yield f"{plural(test.tasks, 'test task')} do not show that {name} improved."
         for name, slot in run.slots.items():

@@ -85,6 +85,8 @@ class Ruling(Struct, frozen=True, kw_only=True):
     reasons: list[str]
     before: str
     after: str
+    challengers: int = 0
+    """Each was judged on the open anchors, outside the budget."""
     evidence: Evidence | None = None
     candidate: str | None = None
     proposer: str = ""

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from gaugeblock.agents.lockstep import Wait, together
-from gaugeblock.core.cases import JUDGE_PREFIX, Case, Row, Verdict
-from gaugeblock.core.errors import CriterionError, InputError
+from gaugeblock.core.cases import Case, Row, Verdict
+from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine import naming
@@ -70,7 +70,6 @@ class Slot:
                 f"there are {len(self.anchors.labels)}, and no two labels differ.",
                 "Give `anchors` labelled outputs, both good and bad.",
             )
-        self.check_fit(self.criterion)
         self.versions = [self._describe(is_new=False)]
         self.verdicts = {self.version: self.sample.verdicts(self.criterion)}
 
@@ -80,23 +79,6 @@ class Slot:
 
     def peers_of(self, problem: Problem) -> list[str]:
         return self._peers.get(problem.id) or self._peers.get(problem.task.input, [])
-
-    def check_fit(self, criterion: Criterion) -> None:
-        """Refuse a rule that the anchors can serve, but that an agent's fresh output cannot."""
-        needs = criterion.rule.needs
-        naming.check_kind(naming.Named(self.name, criterion), self.anchors.labels.kind)
-        if needs.peers and not self.has_peers:
-            raise CriterionError(
-                f"{self.name} compares the outputs for a task, and an agent gives only one.",
-                f"Set `peers` in [evaluators.{self.name}] to other outputs for its tasks.",
-            )
-        if recorded := [column for column in needs.columns if column.startswith(JUDGE_PREFIX)]:
-            raise CriterionError(
-                f"{self.name} reads {recorded[0]}, and no verdict is recorded for a new output.",
-                "Use a criterion that judges the output itself.",
-            )
-        rows = [anchor.row for anchor in self.validation]
-        naming.check_fit(self.space, naming.Named(self.name, criterion), rows, "its anchors")
 
     def freeze(self, version: str) -> None:
         """Begin an epoch under a version that `challenge` has promoted."""

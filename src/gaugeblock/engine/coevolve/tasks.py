@@ -14,6 +14,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.store.identity import likeness
 from gaugeblock.store.vault import Vault
 from gaugeblock.tables import Source, column_name
+from gaugeblock.tables.sheet import quoted
 from gaugeblock.tables.sources import open_source
 
 SHARES = {"train": 0.15, "validation": 0.5, "test": 0.35}
@@ -48,9 +49,16 @@ def read_problems(source: Source, use: Sequence[str]) -> list[Problem]:
         )
     problems: dict[str, Problem] = {}
     for at, record in enumerate(sheet.records):
-        row: dict[str, Any] = {names[h]: c for h, c in record.items() if c not in (None, "")}
+        row: dict[str, Any] = {
+            names[heading]: cell
+            for heading, cell in record.items()
+            if cell is not None and str(cell)
+        }
         if "input" not in row:
             raise sheet.error(at, "has no input", "Fill it in, or delete the row.")
+        if row.get("split", "train") not in SHARES:
+            problem = f"has the split {quoted(row['split'])}"
+            raise sheet.error(at, problem, "Use train, validation or test, or leave it empty.")
         if "database" in row:
             row["database"] = str((folder / row["database"]).resolve())
         given, context, database = (str(row.get(name, "")) for name in _SHOWN)
@@ -89,16 +97,12 @@ def deal(
         due = max(fitting, key=lambda name: shares[name] * dealt - len(splits[name]))
         twins = digest(likenesses[one.id], one.task.database, one.task.columns)
         name = placed.setdefault(twins, str(one.row.get("split", due)))
-        if name not in splits:
-            raise InputError(
-                f"Task {one.id} of {role} has the split {name!r}.", f"Use {', '.join(shares)}."
-            )
         splits[name].append(one)
         seen += name not in fitting and name == "test"
         unsealed += name not in fitting and name != "test"
-    if empty := [name for name in shares if not splits[name] and name not in ("train", "test")]:
+    if not splits["validation"]:
         raise InputError(
-            f"None of the {plural(len(problems), 'task')} of {role} is left for {empty[0]}.",
+            f"None of the {plural(len(problems), 'task')} of {role} is left for validation.",
             "Add tasks that have no sealed anchor, or fill in their `split`.",
         )
     spoilt = {
