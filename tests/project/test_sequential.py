@@ -125,18 +125,18 @@ def test_an_empty_pool_asks_for_outputs_and_they_continue_the_test(project):
     assert project.label(labeller=Oracle(pool)).decision == "promoted"
 
 
-def test_a_later_finalist_short_of_new_tasks_reuses_labels_at_a_lower_level(project):
-    pool = judged_rows(400, 1, 30, **JUDGES, best=0.99)
+def test_a_later_finalist_short_of_new_tasks_reuses_labels_at_a_lower_level(project, tmp_path):
+    pool = judged_rows(200, 1, 30, **JUDGES, best=0.99)
     project.add(judged_rows(30, **JUDGES, best=0.99), unlabelled(pool))
     project.challenge("column:old")
-    project.label("column:twin", labeller=lambda case: Oracle(pool)(case), count=150)
-    project.label("column:worse", labeller=Oracle(pool))
+    project.challenge("column:twin")
+    first = drawn_rows(project, Oracle(pool), tmp_path, 200)
+    project.add(first)
     oracle = Oracle(pool)
-    result = project.label("column:best", labeller=oracle)
-    trials = [entry.event for entry in project.log().events if "sequential" in entry.summary]
-    assert result.decision == "promoted"
-    assert len(trials[-1].gate_sets) > 1 or trials[-1].level == trials[0].level
-    assert all(t.level < 0.01 for t in trials if len(t.gate_sets) > 1)
+    assert project.label("column:best", labeller=oracle).decision == "promoted"
+    earlier, later = (e.event for e in project.log().events if "sequential" in e.summary)
+    assert later.level < earlier.level / 10
+    assert not [row for row in oracle.asked if row in first]
 
 
 def test_a_task_gives_one_case_however_many_rows_it_has(project):
@@ -192,11 +192,11 @@ def test_pairs_and_grades_are_tested_on_their_own_objective(project, kind):
 def test_no_figure_rests_on_drawn_labels_or_on_the_tasks_that_they_left(project, oracle):
     project.label("column:twin", labeller=oracle)
     rows = list(oracle.rows.values())
-    project.add([row for row in rows if row not in oracle.asked])
-    audit = project.audit(rows, criterion="column:old")
-    assert audit.accuracy is None or audit.accuracy.low < 0.7 < audit.accuracy.high
-    only_drawn = project.score([*oracle.asked, *unlabelled(rows[:50])], criterion="column:old")
-    assert only_drawn.corrected is None
+    drawn = [row if row in oracle.asked else row | {"label": None} for row in rows]
+    assert project.score(drawn, criterion="column:old").corrected is None
+    # Without the disagreements, where it is right half the time, it would seem 84% right.
+    accuracy = project.audit(rows, criterion="column:old").accuracy
+    assert accuracy.low < 0.7 < accuracy.high
 
 
 def test_the_search_and_the_log_see_nothing_of_a_test(project, oracle, cli):

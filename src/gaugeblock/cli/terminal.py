@@ -27,7 +27,7 @@ def print_json(result: object) -> None:
         result = {
             field: value
             for field, value in msgspec.structs.asdict(result).items()
-            if field != "rows"
+            if field not in ("rows", "course")
         }
     sys.stdout.buffer.write(msgspec.json.encode(result) + b"\n")
     sys.stdout.buffer.flush()

@@ -11,7 +11,7 @@ from gaugeblock.engine.advice import word
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.record import Authority, given_up, promotion_record
-from gaugeblock.engine.trial import Trial, with_outlook
+from gaugeblock.engine.trials.trial import Trial, with_outlook
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.store.events import Decided

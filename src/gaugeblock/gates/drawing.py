@@ -7,6 +7,7 @@ more. So every row counts as much as it does in the objective.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import log
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from gaugeblock.core.hashing import uniform
 from gaugeblock.gates.objective import Labels
 from gaugeblock.gates.sequential import Duel, Tally, effective_tasks
 
-ENOUGH_DRAWS = 120
+_DRAWS_IN_HAND = 45
 _LEAST_LEAN = 0.2
 _LEANS: dict[Verdict | None, float] = {"pass": 0.5, None: 0, "fail": -0.5}
 
@@ -48,8 +49,8 @@ class Weights(NamedTuple):
 class Drawing:
     objective: Labels
     """With no labels in it, and with the span of the scale if they are grades."""
-    known: float = 0.0
-    """How many tasks' worth of random labels there are already."""
+    known: Sequence[Tally] = ()
+    """The random labels that there are already. Only their sizes are read."""
 
     def stake(self, said: Said) -> float:
         """The most that a label could make of the difference between the verdicts."""
@@ -57,14 +58,16 @@ class Drawing:
             return min(1.0, abs(said.new - said.old) / (self.objective.span or 1))
         return float(said.old != said.new)
 
-    def weights(self, surveyed: Sequence[Sequence[Said]], unseen: Sequence[int]) -> Weights:
+    def weights(
+        self, surveyed: Sequence[Sequence[Said]], unseen: Sequence[int], count: int
+    ) -> Weights:
         """Equal weights take the fewest labels, but pass over tasks that a small pool needs.
 
-        `unseen` has the size of each task that was not surveyed.
+        `unseen` has the size of each task that was not surveyed, and `count` is the cases wanted.
         """
         stakes = [sum(map(self.stake, task)) for task in surveyed]
         heaviest = max([*stakes, *unseen], default=0) or 1.0
-        enough = ENOUGH_DRAWS * len(stakes) / max(len(stakes) + len(unseen), 1)
+        enough = max(_DRAWS_IN_HAND, 1.2 * count) * len(stakes) / max(len(stakes) + len(unseen), 1)
         cutoffs = [heaviest / 1.25**step for step in range(20)]
         least = max(cutoffs[-1], min(filter(None, stakes), default=heaviest))
         fitting = (c for c in cutoffs if sum(min(1, stake / c) for stake in stakes) >= enough)
@@ -74,13 +77,13 @@ class Drawing:
         self, tasks: Iterable[Sequence[Said]], earlier: Sequence[Pick], weights: Weights
     ) -> Iterator[Pick]:
         """It takes no more tasks than the picks that are asked of it need."""
-        random = [pick.weight for pick in earlier if pick.is_random]
+        random = [*self.known, *(Tally(0, pick.weight) for pick in earlier if pick.is_random)]
         duels = [pick for pick in earlier if not pick.is_random]
         rows, wants_random = 0, self._wants_random(random, duels)
         for task in filter(None, tasks):
             if wants_random:
                 said = min(task, key=lambda one: uniform("row", one.key))
-                random.append(len(task))
+                random.append(Tally(0, len(task)))
                 yield Pick(said, len(task), len(task), 0, is_random=True)
             else:
                 rows += len(task)
@@ -94,22 +97,19 @@ class Drawing:
                 yield duels[-1]
             wants_random = self._wants_random(random, duels)
 
-    def _wants_random(self, random: Sequence[float], duels: Sequence[Pick]) -> bool:
+    def _wants_random(self, random: Sequence[Tally], duels: Sequence[Pick]) -> bool:
         """The more one side leans to passing, the more the share of passes matters."""
         if not self.objective.is_balanced:
             return False
         lean = sum(_LEANS[duel.said.new] - _LEANS[duel.said.old] for duel in duels)
-        return self.known + effective_tasks(random) < max(abs(lean), _LEAST_LEAN * len(duels))
+        return effective_tasks(random) < max(abs(lean), _LEAST_LEAN * len(duels))
 
     def step(self, pick: Pick, label: Verdict | None) -> Duel | Tally:
         """With no label, neither side gains."""
         if pick.is_random:
             return Tally(pick.weight * (label == "pass"), pick.weight * (label is not None))
-        gain = 0.0
-        if label is not None:
-            labels = replace(self.objective, values=[label] * 2)
-            old, new = labels.credits([pick.said.old, pick.said.new])
-            gain = float(new - old) / self.stake(pick.said)
+        objective, (_, old, new) = self.objective, pick.said
+        gain = 0.0 if label is None else _gain(objective, old, new, label) / self.stake(pick.said)
         return Duel(gain, label == "pass", pick.weight, pick.heaviest, pick.rows)
 
     def worst(self, pick: Pick) -> Duel | Tally:
@@ -118,3 +118,9 @@ class Drawing:
         if isinstance(step, Tally) or old is None:
             return step
         return step._replace(gain=-1.0, passed=old == "pass")
+
+
+@lru_cache(maxsize=4096)
+def _gain(objective: Labels, old: Verdict | None, new: Verdict | None, label: Verdict) -> float:
+    before, after = replace(objective, values=[label] * 2).credits([old, new])
+    return float(after - before)

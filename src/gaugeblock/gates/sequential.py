@@ -22,12 +22,16 @@ from gaugeblock.stats.clustered import root
 
 Array = NDArray[np.float64]
 
-# A bet is best where it equals the finalist's wins less its losses, as a share of disagreements.
-_BETS = np.array([0.06, 0.2, 0.32, 0.46, 0.7])
-_BET_SHARES = np.array([0.05, 0.2, 0.35, 0.25, 0.15])
+# Each bet is the best one for some true gain, unless that would take more than a likely edge: the
+# finalist's wins less its losses, as a share of the disagreements.
+_GAINS = np.array([0.025, 0.06, 0.1, 0.16, 0.3])
+_EDGES = np.array([0.12, 0.3, 0.45, 0.6, 0.8])
+_BET_SHARES = np.array([0.05, 0.2, 0.4, 0.25, 0.1])
 _MOST_AT_RISK = 0.9
 _HOPELESS_WEALTH = 0.12
 USUAL_EDGE, _DRAWS_IT_IS_WORTH, _LEAST_EDGE = 0.35, 12, 0.15
+# A search leans the way that its own labels' luck points, so those count for less.
+_WORTH_IF_SEEN = 0.45
 _PASS_SHARES = 1 / (1 + np.exp(-np.linspace(-5, 5, 101)))
 
 
@@ -50,11 +54,24 @@ class Tally(NamedTuple):
 
     passes: float
     rows: float
+    was_seen: bool = False
+    """By whoever made the finalist."""
+
+    @property
+    def worth(self) -> float:
+        return _WORTH_IF_SEEN if self.was_seen else 1
 
 
-def effective_tasks(sizes: Sequence[float]) -> float:
+class Glance(NamedTuple):
+    p_value: float
+    is_hopeless: bool
+    """Whether a worthwhile gain would seldom have done so badly."""
+
+
+def effective_tasks(tallies: Sequence[Tally]) -> float:
     """Kish's count, as if a task's rows always agreed."""
-    return sum(sizes) ** 2 / sum(size**2 for size in sizes) if sizes else 0.0
+    squares = sum(tally.worth * tally.rows**2 for tally in tallies)
+    return sum(tally.worth * tally.rows for tally in tallies) ** 2 / (squares or 1)
 
 
 def labels_to_settle(edge: float, level: float, p_value: float = 1.0) -> int:
@@ -69,35 +86,37 @@ class Evidence:
     does not balance the classes."""
 
     steps: Sequence[Duel | Tally]
+    disagreement: float
+    """Roughly how often the two differ. It sizes the bets, so it bears on power, not on error."""
     known: Sequence[Tally] | None = None
+    margin: float = 0.0
+    """The gain that must be exceeded."""
 
     @cached_property
     def duels(self) -> list[Duel]:
         return [step for step in self.steps if isinstance(step, Duel)]
 
-    def p_value(self, null: float = 0.0, side: Literal[1, -1] = 1) -> float:
-        """The least so far, for the hypothesis that the true gain is at most (or least) `null`."""
-        return min(self.p_values(null, side))
-
-    def p_values(self, null: float = 0.0, side: Literal[1, -1] = 1) -> list[float]:
+    @cached_property
+    def glances(self) -> list[Glance]:
         """At the start, and after each duel."""
         if not self.duels:
-            return [1.0]
-        chances = np.exp(-np.clip(self._log_wealth(null, side), 0, 600))
-        return [1.0, *np.minimum((self._belief * chances).sum(axis=1), 1).tolist()]
+            return [Glance(1.0, False)]
+        wealth = self._wealth(self.margin, 1)
+        found = self._p_values(wealth), self._expected(wealth) <= _HOPELESS_WEALTH
+        return [Glance(1.0, False), *map(Glance, *(part.tolist() for part in found))]
 
-    def is_hopeless(self, margin: float) -> bool:
-        """Whether a worthwhile gain would seldom have done so badly."""
-        if not self.duels:
-            return False
-        wealth = np.exp(np.minimum(self._log_wealth(margin, 1)[-1], 20))
-        return bool(self._belief[-1] @ wealth <= _HOPELESS_WEALTH)
+    def p_value(self, null: float, side: Literal[1, -1] = 1) -> float:
+        """The least so far, for the hypothesis that the true gain is at most (or least) `null`."""
+        return float(self._p_values(self._wealth(null, side)).min())
+
+    def _p_values(self, wealth: Array) -> Array:
+        return np.minimum(self._expected(1 / np.maximum(wealth, 1)), 1)
 
     @cached_property
     def estimate(self) -> float:
         if not self.duels:
             return 0.0
-        share = self._belief[-1] @ self._shares
+        share = self._beliefs[:, -1].mean(axis=0) @ self._shares
         gain, passed, weight, _, rows = self._columns
         worth = 0.5 / np.where(passed, share, 1 - share)
         return float(np.clip((gain * weight) @ worth / rows.sum(), -1, 1))
@@ -108,14 +127,14 @@ class Evidence:
         high = root(lambda at: 0.025 - self.p_value(at, -1), self.estimate, 1)
         return Interval(self.estimate, min(low, self.estimate), max(high, self.estimate))
 
-    def labels_to_settle(self, level: float, margin: float) -> int:
+    def labels_to_settle(self, level: float) -> int:
         if not self.duels:
             return labels_to_settle(USUAL_EDGE, level)
         weight, rows = self._columns[2], self._columns[4]
-        seen = (self.estimate - margin) * rows.sum() / weight.mean()
+        seen = (self.estimate - self.margin) * rows.sum() / weight.mean()
         edge = (seen + USUAL_EDGE * _DRAWS_IT_IS_WORTH) / (len(weight) + _DRAWS_IT_IS_WORTH)
-        needed = labels_to_settle(edge, level, max(self.p_values(margin)[-1], level))
-        return ceil(needed * len(self.steps) / effective_tasks(list(weight)))
+        needed = labels_to_settle(edge, level, max(self.glances[-1].p_value, level))
+        return ceil(needed * len(self.steps) * float(weight @ weight / weight.sum() ** 2))
 
     @cached_property
     def _columns(self) -> Array:
@@ -125,22 +144,36 @@ class Evidence:
     def _shares(self) -> Array:
         return np.array([0.5]) if self.known is None else _PASS_SHARES
 
+    def _expected(self, values: Array) -> Array:
+        """After each duel, the mean over the shares, by the belief that makes it greater."""
+        greater: Array = (self._beliefs * values).sum(axis=2).max(axis=0)
+        return greater
+
     @cached_property
-    def _belief(self) -> Array:
-        """After each duel, how far the random labels favour each share of passes."""
+    def _beliefs(self) -> Array:
+        """After each duel, how far the random labels favour each share of passes.
+
+        One belief imagines one more pass, and the other one more fail, as Clopper and Pearson do.
+        """
         if self.known is None:
-            return np.ones((len(self.duels), 1))
+            return np.ones((1, len(self.duels), 1))
         steps = [*self.known, *self.steps]
-        passes, rows = np.array([s if isinstance(s, Tally) else (0, 0) for s in steps], float).T
+        tallies = [
+            (s.passes, s.rows, s.worth) if isinstance(s, Tally) else (0, 0, 0) for s in steps
+        ]
+        passes, rows, worth = np.array(tallies, float).T
         # A duel is weighed with all the random labels that come before the next one.
         at = [place for place, step in enumerate(steps) if isinstance(step, Duel)]
         ends = np.array([*at[1:], len(steps)]) - 1
-        scale = np.cumsum(rows) / np.maximum(np.cumsum(rows**2), 1)
-        passed, failed = ((np.cumsum(n) * scale)[ends, None] for n in (passes, rows - passes))
-        # The shares are evenly spaced in log odds, so this is a flat prior's posterior.
-        logs = (passed + 1) * np.log(self._shares) + (failed + 1) * np.log1p(-self._shares)
-        belief: Array = np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True))
-        return belief
+        scale = np.cumsum(worth * rows) / np.maximum(np.cumsum(worth * rows**2), 1e-9)
+        passed, failed = (
+            (np.cumsum(worth * n) * scale)[ends, None] for n in (passes, rows - passes)
+        )
+        logs = passed * np.log(self._shares) + failed * np.log1p(-self._shares)
+        imagined = np.array([self._shares, 1 - self._shares])[:, None]
+        beliefs = np.exp(logs - logs.max(axis=1, keepdims=True)) * imagined
+        beliefs /= beliefs.sum(axis=2, keepdims=True)
+        return np.asarray(beliefs)
 
     @cached_property
     def _bets(self) -> tuple[Array, Array]:
@@ -153,15 +186,16 @@ class Evidence:
         usual = (np.cumsum(weight**2) - weight**2 + heaviest**2) / (
             np.cumsum(weight) - weight + heaviest
         )
-        wanted = _BETS / np.outer(usual, spread)[:, :, None]
+        edges = np.minimum(_GAINS / max(self.disagreement, 0.01), _EDGES)
+        wanted = edges / np.outer(usual, spread)[:, :, None]
         worst = np.outer(heaviest, 0.5 / np.minimum(shares, 1 - shares))
         stakes = np.minimum(wanted, _MOST_AT_RISK / worst[:, :, None])
         return (gain * weight)[:, None] * worth, stakes
 
-    def _log_wealth(self, null: float, side: int) -> Array:
-        """After each duel, under each share."""
+    def _wealth(self, null: float, side: int) -> Array:
+        """After each duel, under each share. A null gain is a toll on every row looked through."""
         gains, stakes = self._bets
         toll = side * null * self._columns[4][:, None, None] * stakes
         logs = np.cumsum(np.log1p(side * gains[:, :, None] * stakes) - toll, axis=0)
-        wealth: Array = np.logaddexp.reduce(logs + np.log(_BET_SHARES), axis=2)
+        wealth: Array = np.exp(np.minimum(logs, 300)) @ _BET_SHARES
         return wealth

@@ -6,6 +6,7 @@ The page, a file and a function all label through this.
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from math import ceil, floor
 
 from msgspec import Struct
 
@@ -13,9 +14,8 @@ from gaugeblock.core.cases import Case, Kind, Need, Tier
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine import challenge, entries
-from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.labelling import answers, informative, random_sample
-from gaugeblock.engine.trial import Trial
+from gaugeblock.engine.trials.trial import Trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.draws import Answer
 
@@ -43,7 +43,9 @@ class Standing(Struct, frozen=True, kw_only=True):
     labels: int
     """So far, for this need or this test."""
     strength: float | None = None
-    """A test's evidence, from 0 for none to 1 for enough, up to the last fifth answer."""
+    """A test's evidence, from 0 for none to 1 for enough, on the cases in `counted`."""
+    counted: frozenset[str] = frozenset()
+    """Answers by fives, and never all of them, so that the last can still be undone."""
     more_labels: int | None = None
     decision: Decision | None = None
     """Once the test is settled."""
@@ -62,12 +64,12 @@ class Desk:
     ) -> None:
         self.space, self.lock = space, lock
         specimens = space.vault.specimens()
-        if not specimens:
+        if not specimens and not space.history.waiting:
             raise InputError("The project has no outputs to label.", "Run `gaugeblock add FILE`.")
-        is_pair = len(specimens[0].case.outputs) > 1
+        is_pair = any(len(row.case.outputs) > 1 for row in specimens[:1])
         unlabelled: Kind = "pairwise" if is_pair else "graded" if scale else "pass_fail"
         self.kind: Kind = space.history.kind or unlabelled
-        self.scale = self._scale(scale)
+        self.scale = self._scale(scale) if specimens else None
         self.candidate = candidate or (self._undecided() if need in (None, "gate") else None)
         self.need: Need = need or ("gate" if self.candidate else "dev")
         if (self.need == "gate") != bool(self.candidate):
@@ -77,11 +79,17 @@ class Desk:
                 else "No challenge is undecided, so the gate needs no labels.",
                 "Name a candidate to test, or say --for dev, final or rates, but not both.",
             )
+        self._informative = informative.Informative(space, self.kind)
         self.decision: Decision | None = None
-        self._test: tuple[Contest, Trial] | None = None
+        self.approved: list[Decision] = []
+        self._trial: Trial | None = None
         if self.candidate:
             with lock():
                 self._begin(self.candidate)
+
+    @property
+    def is_testing(self) -> bool:
+        return bool(self._trial and not self.decision)
 
     def _scale(self, given: tuple[float, float] | None) -> tuple[float, float] | None:
         if self.kind != "graded" or given:
@@ -90,7 +98,7 @@ class Desk:
         grades = {label for label in labels if isinstance(label, float)}
         if len(grades) < 2:
             raise InputError("The scale of the grades is not known.", "Give it, as in --scale 1,5.")
-        return min(grades), max(grades)
+        return floor(min(grades)), ceil(max(grades))
 
     def _undecided(self) -> str | None:
         history = self.space.history
@@ -111,7 +119,7 @@ class Desk:
         if contest.objection() or contest.frozen.exposure:
             self.decision = challenge.challenge(space, contest)
         else:
-            self._test = contest, Trial.find(space, contest) or Trial.open(space, contest)
+            self._trial = Trial.find(space, contest) or Trial.open(space, contest)
 
     def cases(self, count: int, without: Collection[str] = ()) -> list[Asked]:
         """The next that no one has answered, drawn if need be. `without` has keys to pass by."""
@@ -124,26 +132,31 @@ class Desk:
         return [] if self.decision else self._shown(waiting[:count])
 
     def _drawn(self) -> list[str]:
-        if self._test:
-            return [pick.said.key for pick in self._test[1].picks]
+        if self._trial:
+            return [pick.said.key for pick in self._trial.walk.picks]
         return [key for key, need in self.space.draws.asked().items() if need == self.need]
+
+    def _labelled(self) -> list[str]:
+        labels = self.space.vault.labels_of(self._drawn())
+        return [key for key, label in labels.items() if label.verdict is not None]
 
     def _waiting(self, without: Collection[str]) -> list[str]:
         said = self.space.draws.answers()
-        done = {*self.space.vault.labelled_keys(), *without}
+        done = {*self._labelled(), *without}
         return [k for k in self._drawn() if k not in done and not answers.standing(said.get(k, ()))]
 
     def _draw(self, count: int) -> None:
-        if self._test:
-            self._test[1].draw(count)
+        if self._trial:
+            self._trial.walk.draw(count)
         elif self.need == "dev":
-            informative.draw(self.space, count)
+            self._informative.draw(count)
         else:
             random_sample.draw(self.space, self.need, count)
 
     def _shown(self, keys: Sequence[str]) -> list[Asked]:
-        rows, tiers = self.space.vault.rows(keys), self.space.vault.tiers()
-        return [Asked(key, row.id, _blind(row.case), tiers[row.task]) for key, row in rows.items()]
+        rows = self.space.vault.rows(keys)
+        tiers = self.space.vault.tiers_of(row.task for row in rows.values())
+        return [Asked(key, row.id, blind(row.case), tiers[row.task]) for key, row in rows.items()]
 
     def second_opinions(self, labeller: str, count: int) -> list[Asked]:
         """Cases that others have answered, without their answers."""
@@ -177,35 +190,40 @@ class Desk:
 
     def standing(self) -> Standing:
         """Where the labels have settled a test, its challenge is concluded here."""
-        if not self._test:
-            labelled = self.space.vault.labelled_keys().intersection(self._drawn())
-            return Standing(labels=len(labelled), decision=self.decision)
-        reading = self._test[1].read()
+        if not self._trial:
+            return Standing(labels=len(self._labelled()), decision=self.decision)
+        shown = reading = self._trial.read()
         if reading.decision != "undecided":
             self.conclude()
-        answered = reading.labels + reading.unsure
-        shown = reading if self.decision else self._test[1].read(answered - answered % _METER_STEP)
+        if not self.decision:
+            shown = reading.first(max(len(reading.given) - 1, 0) // _METER_STEP * _METER_STEP)
         return Standing(
             labels=reading.labels,
             strength=shown.strength,
+            counted=frozenset(pick.said.key for pick in shown.given),
             more_labels=None if self.decision else shown.more_labels,
             decision=self.decision,
         )
 
     def conclude(self) -> Decision | None:
         """What `challenge` makes of the labels so far."""
-        if not self._test or self.decision:
+        if not self._trial or self.decision:
             return self.decision
         with self.lock():
             # Another command may have changed what is current since the test began.
             contest = entries.enter(self.space, str(self.candidate), may_swap=True)
-            outcome = challenge.challenge(self.space, replace(contest, margin=self._test[0].margin))
-        if outcome.decision != "undecided" or contest.question[:2] != self._test[0].question[:2]:
+            outcome = challenge.challenge(
+                self.space, replace(contest, margin=self._trial.contest.margin)
+            )
+        if (
+            outcome.decision != "undecided"
+            or contest.question[:2] != self._trial.contest.question[:2]
+        ):
             self.decision = outcome
         return outcome
 
 
-def _blind(case: Case) -> Case:
+def blind(case: Case) -> Case:
     """Any other column could hold a verdict or a system's name."""
     columns = {name: cell for name, cell in case.columns.items() if name == "reference"}
     return Case(case.input, case.outputs, case.context, case.database, columns)

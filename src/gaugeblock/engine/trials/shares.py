@@ -1,9 +1,10 @@
 """The labels that already show what share of the outputs pass."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from math import sqrt
 from statistics import fmean
+from typing import NamedTuple
 
 from gaugeblock.core.cases import Verdict
 from gaugeblock.engine.contest import Contest
@@ -17,14 +18,26 @@ _UNLIKE_THE_REST = 1.64
 """In standard errors."""
 
 
-def random_labels(space: Workspace, contest: Contest) -> dict[str, list[str]]:
-    """Their cases, by task. No label is read.
+class Known(NamedTuple):
+    """One task's cases that were labelled at random."""
+
+    cases: list[str]
+    was_seen: bool
+
+    def tally(self, labels: Mapping[str, Verdict | None]) -> Tally:
+        return Tally(
+            sum(labels.get(key) == "pass" for key in self.cases), len(self.cases), self.was_seen
+        )
+
+
+def random_labels(space: Workspace, contest: Contest) -> list[Known]:
+    """No label is read.
 
     People often label as many bad outputs as good without saying so. The judges then pass more,
     or fewer, of the labelled outputs than of the others, and none of those labels is trusted.
     """
     if not contest.dev.labels.is_balanced:
-        return {}
+        return []
     vault, unfair, tiers = space.vault, unfair_tasks(space, None), space.vault.tiers()
     fair = (task for task in vault.label_counts() if task not in unfair and tiers[task] != "final")
     stored, labelled = vault.outputs(sorted(fair)[:_MOST_TASKS]), vault.labelled_keys()
@@ -41,21 +54,16 @@ def random_labels(space: Workspace, contest: Contest) -> dict[str, list[str]]:
         if row.label is None and contest.counts(row)
     ]
     if not passes or not others:
-        return {}
+        return []
     usual = fmean(passed for _, passed in others)
     spread = fmean((passed - usual) ** 2 for passed in [*passes, *(one for _, one in others)])
     error = sqrt(spread * (1 / len(known) + 1 / len(dict(others))))
-    return dict(known) if abs(fmean(passes) - usual) <= _UNLIKE_THE_REST * error else {}
+    if abs(fmean(passes) - usual) > _UNLIKE_THE_REST * error:
+        return []
+    return [Known(keys, tiers[task] == "dev") for task, keys in known.items()]
 
 
 def _passes(contest: Contest, sample: Sample) -> list[float]:
     """The share of the sides that pass each case."""
     verdicts = zip(*map(sample.verdicts, contest.sides), strict=True)
     return [said.count("pass") / len(said) for said in verdicts]
-
-
-def tallies(
-    known: Mapping[str, Sequence[str]], labels: Mapping[str, Verdict | None]
-) -> list[Tally]:
-    verdicts = ([labels.get(key) for key in keys] for keys in known.values())
-    return [Tally(said.count("pass"), len(said) - said.count(None)) for said in verdicts]

@@ -1,0 +1,1 @@
+"""Sequential tests, on the cases where a finalist and the incumbent disagree."""

@@ -1,0 +1,140 @@
+"""Opening a finalist's sequential test within its error budget, and ruling on it."""
+
+from dataclasses import replace
+from math import ceil
+
+import msgspec
+from msgspec import Struct
+
+from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.labelling.answers import standing
+from gaugeblock.engine.labelling.pool import fresh_tasks
+from gaugeblock.engine.trials.reading import Reading
+from gaugeblock.engine.trials.shares import Known, random_labels
+from gaugeblock.engine.trials.walk import Walk, tasks_by_trial
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.budget import SPENT_PER_TRIAL, Look, plan_look
+from gaugeblock.gates.drawing import Drawing
+from gaugeblock.gates.sequential import USUAL_EDGE, Evidence, labels_to_settle
+from gaugeblock.store.events import TrialOpened
+from gaugeblock.store.ledger import Entry
+
+_ENOUGH_DISAGREEMENTS = 120
+_LEAST_DISAGREEMENT = 0.02
+
+
+class Start(Struct, frozen=True):
+    """What a trial fixes before it reads a label."""
+
+    span: float | None
+    disagreement: float
+    known: list[Known]
+
+
+class Trial:
+    def __init__(self, space: Workspace, contest: Contest, opening: Entry[TrialOpened]) -> None:
+        self._space, self.contest = space, contest
+        self.seq, self._terms = opening.seq, opening.event
+        self._start = msgspec.convert(space.ledger.detail(self.seq), Start)
+        objective = replace(contest.dev.labels, values=(), tasks=(), span=self._start.span)
+        self._drawing = Drawing(objective, [task.tally({}) for task in self._start.known])
+        self.walk = Walk(space, contest, opening, self._drawing)
+        self._readings: dict[int, Reading] = {}
+
+    @classmethod
+    def find(cls, space: Workspace, contest: Contest) -> "Trial | None":
+        question = (space.history.name, *contest.question)
+        for entry in space.ledger.of(TrialOpened):
+            event = entry.event
+            if (event.name, event.finalist, event.incumbent, event.margin) == question:
+                return cls(space, contest, entry)
+        return None
+
+    @classmethod
+    def open(cls, space: Workspace, contest: Contest) -> "Trial":
+        for model in (model for side in contest.sides for model in side.rule.needs.models):
+            space.models.require(model, "the gate")
+        start = Start(_span(contest), contest.disagreement, random_labels(space, contest))
+        look = _plan(space, contest)
+        event = TrialOpened(
+            by=space.user,
+            why=f"of {contest.frozen.candidate} against {contest.rival_name}",
+            name=space.history.name,
+            finalist=contest.finalist.hash,
+            incumbent=contest.incumbent_hash,
+            gate_sets=tuple(look.gate_sets),
+            level=look.level,
+            margin=contest.margin,
+        )
+        space.record(event, start)
+        return cls(space, contest, space.ledger.of(TrialOpened)[-1])
+
+    def read(self) -> Reading:
+        space, start, terms, picks = self._space, self._start, self._terms, self.walk.picks
+        if (now := space.ledger.next_seq) not in self._readings:
+            labels = {key: label.verdict for key, label in space.vault.all_labels(now).items()}
+            answered = {key for key, said in space.draws.answers().items() if standing(said)}
+            given = {
+                pick: labels.get(key)
+                for pick in picks
+                if labels.get(key := pick.said.key) is not None or key in answered
+            }
+            is_balanced = self._drawing.objective.is_balanced
+            known = [task.tally(labels) for task in start.known] if is_balanced else None
+            evidence = Evidence((), start.disagreement, known, terms.margin)
+            self._readings = {now: Reading(self._drawing, terms.level, evidence, picks, given)}
+        return self._readings[now]
+
+    def rule(self) -> Finding:
+        reading, batches = self.read(), self.walk.batches
+        if not reading.evidence.duels:
+            begun = "Its sequential test has begun, and no disagreement has a label yet."
+            return Finding("undecided", "sealed", [begun], opening=self.seq)
+        test = {
+            "objective": self._drawing.objective.objective,
+            "sequential": True,
+            "labels": reading.labels,
+            "tasks": reading.labels,
+            "p_value": reading.p_value,
+            "level": reading.level,
+            "margin": self._terms.margin,
+        }
+        reasons, gain = list(reading.reasons(self.contest.rival_name)), reading.evidence.interval()
+        finding = Finding(reading.decision, "sealed", reasons, gain, None, self.seq, test)
+        unread = sum(batch.errors for batch in batches) / sum(batch.rows for batch in batches)
+        return self.contest.unless_outage(finding, unread)
+
+
+def with_outlook(space: Workspace, contest: Contest, finding: Finding) -> Finding:
+    """An undecided finding, with what a trial would take to settle it."""
+    if finding.decision != "undecided":
+        return finding
+    rate = max(contest.disagreement, _LEAST_DISAGREEMENT)
+    if trial := Trial.find(space, contest):
+        reading = trial.read()
+        labels, at_hand = reading.more_labels, len(reading.picks) - len(reading.given)
+    else:
+        # The gain so far is taken with caution: it is why this finalist is being tested.
+        gain = (finding.gain.estimate if finding.gain else 0.0) - contest.margin
+        edge = (min(gain / rate, 1) + USUAL_EDGE) / 2
+        labels, at_hand = labels_to_settle(edge, _plan(space, contest).level), 0
+    lacking = ceil((labels - at_hand) / rate) - sum(fresh_tasks(space, "gate").values())
+    return finding._replace(more_labels=labels, more_outputs=max(lacking, 0))
+
+
+def _plan(space: Workspace, contest: Contest) -> Look:
+    """A trial goes through earlier trials' tasks, at a lower level, only if it is short of new."""
+    fresh = len(fresh_tasks(space, "gate"))
+    is_short = fresh * contest.disagreement < _ENOUGH_DISAGREEMENTS
+    sizes = {seq: len(tasks) for seq, tasks in tasks_by_trial(space).items() if is_short}
+    sizes[space.ledger.next_seq] = max(fresh, 1)
+    return plan_look(space.history.looks, contest.finalist.hash, sizes, SPENT_PER_TRIAL)
+
+
+def _span(contest: Contest) -> float | None:
+    if contest.kind != "graded":
+        return None
+    verdicts = (verdict for side in contest.sides for verdict in contest.sample.verdicts(side))
+    seen = contest.dev.labels.values if contest.dev.labels.vary else list(verdicts)
+    grades = [grade for grade in seen if isinstance(grade, float)]
+    return max(grades, default=0) - min(grades, default=0) or 1.0
