@@ -2,12 +2,14 @@
 
 import csv
 import json
+import shlex
 import sqlite3
 from contextlib import closing
 
 import openpyxl
 import pandas as pd
 import pytest
+import scripted
 from made_up import judged_rows, write
 
 import gaugeblock as gb
@@ -117,7 +119,8 @@ def test_labels_come_back_and_make_no_case(project, path, form):
     assert (result.cases, result.labels, result.conflicts) == (0, 20, [])
     assert stored(project) == {row["id"]: truth(row["id"]) for row in rows}
     assert set(answers(project)) == {("ann", "given", "")}
-    assert project.add(RETURNS[form](rows), by="ann").labels == 0
+    project.add(RETURNS[form](rows), by="ann")
+    assert len(answers(project)) == 20
 
 
 def test_the_whole_original_file_gives_answers_and_ordinary_labels(project, sheet):
@@ -182,12 +185,20 @@ def test_blank_stays_unanswered_and_comes_first_again(project, sheet, path):
 def test_two_sheets_of_the_same_cases_become_a_dispute(project, sheet, path, names):
     second = filled(sheet[:2], lambda _: "fail") + filled(sheet[2:], lambda _: "pass")
     project.add(write(path, filled(sheet, lambda _: "pass")), by=names[0])
-    assert "disagree on 2 cases" in project.add(write(path, second), by=names[1]).notes[0]
+    result = project.add(write(path, second), by=names[1])
+    assert (result.labels, result.opinions) == (0, 8 if names[1] else 2)
+    assert "disagree on 2 cases" in result.notes[0]
     assert set(stored(project).values()) == {"pass"}
-    assert project.add(path, by=names[1]).labels == 0
+    assert project.add(path, by=names[1]).opinions == 0
     assert project.add(path, by=names[1], replace=True).notes == []
     assert stored(project) == {row["id"]: row["label"] for row in second}
     assert project.verify().ok
+
+
+def test_replace_settles_a_dispute_for_the_first_answer_too(project, sheet):
+    project.add(first := filled(sheet, lambda _: "pass"), by="ann")
+    assert project.add(filled(sheet, lambda _: "fail"), by="bo").notes
+    assert project.add(first, by="ann", replace=True).notes == []
 
 
 def test_a_named_labeller_corrects_their_own_answer(project, sheet):
@@ -299,6 +310,17 @@ def test_challenge_continues_the_test_with_the_sheet(project, undecided, path, c
     _, added = cli("add", write(path, rows), "--by", "ann", "--json")
     assert [step["command"] for step in added["next"]] == ["gaugeblock challenge c2 --margin 0.01"]
     assert project.challenge(name, margin=0.01).decision == "promoted"
+
+
+def test_the_next_command_names_the_judges_model(project, path, cli, server, prompt_file):
+    rows = [row | {"judge.old": n % 2 > 0} for n, row in enumerate(scripted.helpdesk(60))]
+    project.add(rows[:30], without(rows[30:], "label"))
+    judge = prompt_file("{input}\n{output}\nIs the answer polite? Reply YES or NO.")
+    project.challenge("column:old")
+    project.label(str(judge), export=path, count=3, model="openai/judge")
+    rows = filled(map(json.loads, path.read_text().splitlines()), lambda _: "pass")
+    [step] = project.add(rows).next
+    assert "On 3 sealed cases" in cli(*shlex.split(step.command)[1:])[1]
 
 
 def test_evolve_takes_a_sheet_too(project, path):

@@ -34,6 +34,8 @@ class Import(Struct, kw_only=True):
     cases: int = 0
     """New ones."""
     labels: int = 0
+    opinions: int = 0
+    """Further answers on cases whose labels stay as they were."""
     unsure: int = 0
     """Cases that came back marked “cannot tell”."""
     known: int = 0
@@ -70,11 +72,8 @@ def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
     with space.transaction():
         for table in tables:
             _check_kind(space, table)
-            new = replies.take(space, table, terms.by, terms.replace)
+            _take_replies(space, table, terms, result)
             _Intake(space, table, terms, result).take()
-            result.labels += sum(answer.verdict is not None for answer in new)
-            result.unsure += sum(answer.state == "unsure" for answer in new)
-            result.notes += table.doubts
     result.tiers = space.vault.labelled_tasks()
     answered = [reply for table in tables for reply in table.replies]
     known = result.known - len(answered)
@@ -86,6 +85,7 @@ def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
             else f"Added {plural(result.cases, 'case')} and "
         )
         + plural(result.labels, "label")
+        + (f"; {plural(result.opinions, 'second opinion')}" if result.opinions else "")
         + (f"; {result.unsure:,} marked “cannot tell”" if result.unsure else "")
         + (f"; {plural(known, 'row')} already known" if known > 0 else "")
         + (f"; {plural(len(result.conflicts), 'conflict')}, {kept}." if result.conflicts else ".")
@@ -102,6 +102,20 @@ def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
         result.next = replies.next_steps(space, {reply.key for reply in answered})
     result.next = result.next or [Step("gaugeblock evolve", "evolve a judge from the labels")]
     return result
+
+
+def _take_replies(space: Workspace, table: Table, terms: Terms, result: Import) -> None:
+    result.notes += table.doubts
+    if not table.replies:
+        return
+    before = space.vault.all_labels(space.ledger.next_seq)
+    new = replies.take(space, table, terms.by, terms.replace)
+    after = space.vault.all_labels(space.ledger.next_seq)
+    given = [answer.key for answer in new if answer.verdict is not None]
+    labels = len({key for key in given if before.get(key) != after.get(key)})
+    result.labels += labels
+    result.opinions += len(given) - labels
+    result.unsure += sum(answer.state == "unsure" for answer in new)
 
 
 def _check_kind(space: Workspace, table: Table) -> None:

@@ -8,6 +8,7 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.labelling import answers
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.models.local import how_to_name
 from gaugeblock.store.draws import Answer, State
 from gaugeblock.store.events import Drew, TrialOpened
 from gaugeblock.tables import Table
@@ -33,8 +34,6 @@ def is_in(answer: Answer, said: Sequence[Answer]) -> bool:
 
 def take(space: Workspace, table: Table, by: str, overrules: bool) -> list[Answer]:
     """Call in a transaction. Returns the answers that were new."""
-    if not table.replies:
-        return []
     said, labelled = space.draws.answers(), space.vault.all_labels(space.ledger.next_seq)
     unnamed = space.user if table.path == "FILE" else table.name
     new: dict[str, list[Answer]] = {}
@@ -47,7 +46,8 @@ def take(space: Workspace, table: Table, by: str, overrules: bool) -> list[Answe
         spoken.add((reply.key, answer.labeller))
         own = [old for old in so_far if old.labeller == answer.labeller]
         stored = labelled.get(reply.key)
-        if overrules and stored and answer.verdict not in (None, stored.verdict):
+        differs = stored and stored.verdict not in (None, answer.verdict)
+        if overrules and answer.state == "given" and (differs or answers.is_disputed(so_far)):
             answer = answer._replace(state="settled")
         elif is_in(answer, own if own and own[-1].state == "settled" else own[-1:]):
             continue
@@ -100,4 +100,12 @@ def _challenges(space: Workspace, keys: Collection[str]) -> Iterator[Step]:
         if seq in trials and (candidate := undecided.pop(trial.finalist, None)):
             words = ["gaugeblock", "challenge", candidate]
             words += ["--margin", str(trial.margin)] if trial.margin else []
+            words += [word for model in _judges(space, candidate) for word in ("--model", model)]
             yield Step(shlex.join(words), "continue its test with these labels")
+
+
+def _judges(space: Workspace, candidate: str) -> list[str]:
+    """The models that both sides judge with, where their names can be given back."""
+    sides = filter(None, map(space.history.frozen, [candidate, space.history.current or ""]))
+    models = (m for side in sides for role, m in side.roles.items() if role.startswith("judge"))
+    return [model for model in dict.fromkeys(models) if not how_to_name(model)]
