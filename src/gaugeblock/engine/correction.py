@@ -1,8 +1,11 @@
 """What a file's labels say about its true rate, and how many more would pin it down."""
 
 from collections.abc import Sequence
+from math import inf
 from statistics import median
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.intervals import Interval
@@ -15,7 +18,11 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import clustered_mean
 from gaugeblock.stats.corrected import Correction, label_variance, labels_alone
+from gaugeblock.store.events import Drew
+from gaugeblock.store.identity import case_keys
+from gaugeblock.tables import Table
 
+_NEGLIGIBLE_SHARE = 0.05
 _BARS: dict[Bar | None, str] = {
     "sealed": "sealed",
     "handpicked": "handpicked",
@@ -34,6 +41,36 @@ class Corrected(NamedTuple):
     needed_alone: int | None = None
 
 
+class Held(NamedTuple):
+    """A file as the project knows it."""
+
+    table: Table
+    """With the project's open labels where it has none of its own."""
+    keys: list[str]
+    """Of its rows; none, unless the project's labels can speak for the file."""
+    late: int = 0
+    """Rows that were added after labels for rates were first drawn, if enough to matter."""
+
+
+def held(space: Workspace, table: Table) -> Held:
+    """Labels drawn from one part of a file say nothing of the rest, so nearly all must be known."""
+    history, arrivals = space.history, space.vault.arrivals()
+    keys = [key for key, _ in case_keys(table.rows)] if arrivals else []
+    few, kind = _NEGLIGIBLE_SHARE * len(keys), history.kind or table.kind
+    means_the_same = table.mapped.get("label") in (None, *history.label_columns)
+    is_known = keys and sum(key not in arrivals for key in keys) <= few
+    if not (is_known and means_the_same and table.kind in (None, kind)):
+        return Held(table, [])
+    stored = {key: row.label for key, row, _ in space.vault.open_cases(0)}
+    rows = [
+        replace(row, label=stored[key]) if row.label is None and key in stored else row
+        for row, key in zip(table.rows, keys, strict=True)
+    ]
+    drawn = min((seq for seq, _, e in space.ledger.of(Drew) if e.need == "rates"), default=inf)
+    late = sum(arrivals.get(key, 0) > drawn for key in keys)
+    return Held(replace(table, rows=rows, kind=kind), keys, late if late > few else 0)
+
+
 def correct(
     space: Workspace,
     criterion: Criterion,
@@ -43,7 +80,7 @@ def correct(
     handpicked: bool,
     precision: float,
 ) -> Corrected:
-    """`rows` are as the file has them, and `labels` is the kind of their labels."""
+    """`rows` have the tasks that the file gives them, and `labels` is the kind of their labels."""
     kind, barred = criterion.rule.gives, bars(space, criterion, rows)
     # A rule that was fitted to some rows errs less there, so their verdicts are left out too.
     kept = [at for at, bar in enumerate(barred) if bar != "searched"]

@@ -1,12 +1,14 @@
 """Search the development data for a better rule, then challenge with it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from msgspec import structs
 
 from gaugeblock import checks, sandbox
+from gaugeblock.core.cases import Row
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.hashing import digest
@@ -17,6 +19,7 @@ from gaugeblock.engine.candidates import freeze, thaw
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.estimate import Estimate, estimate
+from gaugeblock.engine.labelling.answers import standing
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.rehearsal import rehearse_contest, rehearse_search
 from gaugeblock.engine.request import Request
@@ -129,6 +132,10 @@ class Search:
             self._notes.append(
                 f"Detectors that run code stayed off, for want of a sandbox. {reason}"
             )
+        if "dev" in space.draws.asked().values():
+            self._notes.append(
+                "Many development cases were chosen for being hard, so scores on them run low."
+            )
         if contest := thaw(space, self._sample, self._hash) or self._finalist():
             outcome = challenge(space, replace(contest, margin=self._request.margin))
         else:
@@ -146,7 +153,7 @@ class Search:
             [self._request.method, self._space.history.name, checks.implementation()],
             [self._standard.parts(), origin and origin.criterion.rule],
             [brief.seed, brief.detectors, sorted(brief.without), brief.cast],
-            [data.batch.cases, data.labels, data.floor, data.can_execute],
+            [data.batch.cases, data.labels, data.floor, data.can_execute, data.notes],
         )
 
     def _finalist(self) -> Contest | None:
@@ -214,4 +221,21 @@ def development(space: Workspace, sample: Sample, standard: Standard) -> Develop
         floor=[sample.layers[at] == "floor" for at in inside],
         standard=standard,
         can_execute="execute" in standard.scope.permissions and not sandbox.unavailable_reason(),
+        notes=_notes_on(space, rows, standard),
     )
+
+
+def _notes_on(space: Workspace, rows: Sequence[Row], standard: Standard) -> list[str]:
+    """A `note` column that the rule has been given is part of the case, and no labeller's."""
+    said = {k: its for k, its in space.draws.answers().items() if any(a.note for a in its)}
+    written = {
+        (row.task, row.id, row.case.outputs): [answer.note for answer in standing(said[key])]
+        for key, row in space.vault.rows(said).items()
+    }
+
+    def note_on(row: Row) -> str:
+        cell = "" if "note" in standard.policy.use else str(row.case.columns.get("note", ""))
+        notes = [cell, *written.get((row.task, row.id, row.case.outputs), ())]
+        return "\n".join(dict.fromkeys(filter(None, notes)))
+
+    return ["" if row.label is None else note_on(row) for row in rows]

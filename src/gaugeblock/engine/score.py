@@ -16,7 +16,7 @@ from gaugeblock.core.judgments import Fired, Status, Trace
 from gaugeblock.core.verdicts import as_score
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.correction import Corrected, correct
+from gaugeblock.engine.correction import Corrected, Held, correct, held
 from gaugeblock.engine.judging import bounds_of, criterion_for, judge, with_tasks
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
@@ -101,7 +101,9 @@ def score(
     rate = clustered_mean(values, tasks, bounds).interval() if values else None
     worst, best = ((sum(values) + unjudged * end) / len(rows) for end in bounds)
     verdicts = [judgment.verdict for judgment in judgments]
-    corrected = correct(space, criterion, table.rows, verdicts, table.kind, handpicked, precision)
+    known = held(space, table)
+    labelled, labels = known.table.rows, known.table.kind
+    corrected = correct(space, criterion, labelled, verdicts, labels, handpicked, precision)
     read = [judgment for judgment in judgments if judgment.status != "error"]
     statuses = Counter(judgment.status for judgment in judgments)
     headline = f"a {_RATES[kind]} of {rate:.3f}" if rate else "no verdict"
@@ -128,9 +130,9 @@ def score(
             Counter(d for j in read for d in {f.detector: None for f in j.fired}).most_common()
         ),
         unjudged=dict(Counter(j.note for j in judgments if j.status != "ok").most_common(5)),
-        unproven=[_doubt(corrected)],
+        unproven=list(_doubts(corrected, known)),
         cost=space.spent,
-        next=list(_steps(table, reference, corrected)),
+        next=list(_steps(known, reference, corrected)),
         rows=[
             ScoredRow(row.id, j.status, j.verdict, j.fired, j.note, j.trace)
             for row, j in zip(rows, judgments, strict=True)
@@ -148,28 +150,36 @@ def _check_precision(precision: object, kind: Kind) -> None:
         )
 
 
-def _steps(
-    table: Table, reference: naming.Reference | None, corrected: Corrected
-) -> Iterator[Step]:
-    named = (
-        []
-        if reference is None or isinstance(reference, Criterion)
-        else ["--criterion", str(reference)]
-    )
+def _steps(known: Held, reference: naming.Reference | None, corrected: Corrected) -> Iterator[Step]:
+    table = known.table
+    is_unnamed = reference is None or isinstance(reference, Criterion)
+    named = [] if is_unnamed else ["--criterion", str(reference)]
+
+    def command(verb: str, file: str, *options: str) -> str:
+        return shlex.join(["gaugeblock", verb, file, *table.options, *options])
+
     if corrected.rate:
-        yield Step(
-            shlex.join(["gaugeblock", "audit", table.path, *table.options, *named]),
-            "see where the judge errs",
-        )
+        yield Step(command("audit", table.path, *named), "see where the judge errs")
     else:
-        command = shlex.join(["gaugeblock", "score", "FILE", *table.options, *named])
-        yield Step(command, "correct the rate, once 30 random rows of new tasks have a `label`")
+        why = "correct the rate, once 30 random rows of new tasks have a `label`"
+        yield Step(command("score", "FILE", *named), why)
+    if not corrected.rate or (corrected.needed or 0) > corrected.used:
+        if not known.keys:
+            yield Step(command("add", table.path), "let the project draw from these rows")
+        yield Step("gaugeblock label --for rates", "label rows drawn at random, then score again")
 
 
-def _doubt(corrected: Corrected) -> str:
+def _doubts(corrected: Corrected, known: Held) -> Iterator[str]:
     if not corrected.rate:
-        return f"This is the judge's figure, not corrected for its errors: {corrected.note}."
-    return (
+        yield f"This is the judge's figure, not corrected for its errors: {corrected.note}."
+        return
+    yield (
         "The correction holds if the labelled rows were drawn at random from this file, and nobody "
         "tuned the judge on them. If not, pass --handpicked."
     )
+    if known.late:
+        yield (
+            f"{plural(known.late, 'row')} joined the project after labels for rates were first "
+            "drawn, and so had another chance of being drawn. If they differ from the rest, "
+            "score the two parts apart."
+        )

@@ -141,6 +141,8 @@ class PairAnchor(Anchor):
 class GradeAnchor(Anchor):
     def label_weight(self, predicted: Numbers) -> float:
         """Grades scatter less than coin flips do, and the less, the more each one tells."""
+        if not len(predicted):
+            return 1.0
         scatter = np.mean((self.badness[self.labelled] - predicted) ** 2)
         return float(np.clip(np.mean(predicted * (1 - predicted)) / (2 * scatter + 1e-9), 1, 20))
 
@@ -149,7 +151,7 @@ class GradeAnchor(Anchor):
         self._grades = np.array([np.nan if g is None else g for g in self.data.labels], float)
         given = np.sort(self._grades[~np.isnan(self._grades)])
         ranks = np.searchsorted(given, self._grades) + np.searchsorted(given, self._grades, "right")
-        return np.where(np.isnan(self._grades), np.nan, 1 - ranks / (2 * len(given)))
+        return np.where(np.isnan(self._grades), np.nan, 1 - ranks / max(2 * len(given), 1))
 
     def metric(self, expression: Expression) -> Grade:
         """The line through the labels, kept within the grades that they use."""

@@ -2,24 +2,22 @@
 
 import random
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
 from gaugeblock.checks.base import excerpt
 from gaugeblock.core.asking import Reply, Request
-from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.judges.opinion import shown
 from gaugeblock.judges.reading import Unreadable
 from gaugeblock.judges.schemas import Schema
 from gaugeblock.judges.template import fence
 from gaugeblock.search.copying import Originals
 from gaugeblock.search.development import Brief
-from gaugeblock.search.exam import Exam
+from gaugeblock.search.exam import Exam, Example
 from gaugeblock.search.starts import guidance
 
 T = TypeVar("T")
-Example: TypeAlias = tuple[Case, Verdict]
 
 ROOM = 40_000
 """Characters of examples in one request. A model that cannot take them gets a quarter."""
@@ -66,7 +64,7 @@ class Author:
         """Shown cases, with each label as common as the others where there are enough."""
         drawn = list(self.shown.examples if among is None else among)
         self._chance.shuffle(drawn)
-        labels = [label for _, label in drawn]
+        labels = [example.label for example in drawn]
         turns = sorted(range(len(drawn)), key=lambda at: labels[:at].count(labels[at]))
         return [drawn[at] for at in sorted(turns[:size])]
 
@@ -116,9 +114,9 @@ class Author:
 
 
 def _labelled(example: Example) -> dict[str, str]:
-    case, label = example
+    case, label, note = example
     said = _LABELS.get(label, label) if isinstance(label, str) else f"{label:g} (higher is better)"
-    return shown(case) | {"label": said}
+    return shown(case) | {"label": said} | ({"labellers_note": note} if note else {})
 
 
 def _clipped(text: str, longest: int) -> str:

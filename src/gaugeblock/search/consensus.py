@@ -21,6 +21,18 @@ class Consensus(NamedTuple):
     """The log odds that each output has a drawback."""
     odds: float
     """That these votes bear on the labels, against their having nothing to do with them."""
+    features: Numbers
+    """A constant, then each vote about its mean."""
+    covariance: Numbers
+    """Of the features' weights: how far they could differ and still fit the labels."""
+
+
+class Voters(NamedTuple):
+    """What `weigh` takes."""
+
+    votes: Numbers
+    priors: Numbers
+    doubt: Numbers
 
 
 def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, doubt: Numbers) -> Consensus:
@@ -38,7 +50,10 @@ def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, doubt: Numbers) -> Co
     # Trusted detectors that tell outputs apart are some evidence before any label is.
     prior_odds = min(1 + 3 * float((features @ mean).var()), _HIGHEST_PRIOR_ODDS)
     odds = prior_odds * float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))
-    return Consensus(fit.weights[1:], features @ fit.weights, odds)
+    doubted = sigmoid(labelled @ fit.weights)
+    learnt = weight * (labelled.T * doubted * (1 - doubted)) @ labelled
+    left = np.linalg.inv(np.linalg.inv(covariance) + learnt)
+    return Consensus(fit.weights[1:], features @ fit.weights, odds, features, left)
 
 
 def judge_weight(anchor: Anchor, severity: Numbers) -> tuple[float, float]:
@@ -47,5 +62,5 @@ def judge_weight(anchor: Anchor, severity: Numbers) -> tuple[float, float]:
     if not len(known) or not np.ptp(known):
         return 0.0, 0.0
     votes = np.nan_to_num((severity - known.mean()) / np.ptp(known))[:, None]
-    weights, _, odds = weigh(anchor, votes, np.array([_JUDGE_PRIOR]), np.array([[_JUDGE_DOUBT]]))
-    return float(weights[0]), odds
+    found = weigh(anchor, votes, np.array([_JUDGE_PRIOR]), np.array([[_JUDGE_DOUBT]]))
+    return float(found.weights[0]), found.odds

@@ -23,6 +23,8 @@ class Development:
     """Which cases no version may get wrong."""
     standard: Standard = field(default_factory=Standard)
     can_execute: bool = True
+    notes: Sequence[str] = ()
+    """What labellers wrote about each case. They are for proposers, and outside the batch."""
 
 
 class Roles(NamedTuple):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,12 @@ from gaugeblock.search.development import Development, Proposal
 MOST_CASES = 150
 # About one standard error. The gate does the proving; this only keeps luck from choosing.
 _LIKELY_LUCK = 0.3
+
+
+class Example(NamedTuple):
+    case: Case
+    label: Verdict
+    note: str
 
 
 class Exam:
@@ -40,12 +47,13 @@ class Exam:
         return len(self._positions)
 
     @property
-    def examples(self) -> list[tuple[Case, Verdict]]:
-        return list(zip(self.batch.cases, self.labels.values, strict=True))
+    def examples(self) -> list[Example]:
+        notes = [self.data.notes[at] if self.data.notes else "" for at in self._positions]
+        return list(map(Example, self.batch.cases, self.labels.values, notes))
 
     @cached_property
     def anchor(self) -> Anchor:
-        own = replace(self.data, batch=self.batch, labels=self.labels.values, floor=())
+        own = replace(self.data, batch=self.batch, labels=self.labels.values, floor=(), notes=())
         return ANCHORS[own.kind](own)
 
     def split(self, seed: int) -> tuple["Exam", "Exam"]:
@@ -69,9 +77,9 @@ class Exam:
             at for at, task in enumerate(data.batch.tasks) if task in own or task not in labelled
         ]
         floor = [data.floor[at] for at in kept] if data.floor else ()
-        return replace(
-            data, batch=data.batch.only(kept), labels=[data.labels[at] for at in kept], floor=floor
-        )
+        notes = [data.notes[at] for at in kept] if data.notes else ()
+        labels = [data.labels[at] for at in kept]
+        return replace(data, batch=data.batch.only(kept), labels=labels, floor=floor, notes=notes)
 
     def setting(self, rule: Rule) -> tuple[Batch, Sequence[int]]:
         """The batch in which a rule meets these cases, and their positions in it."""
@@ -92,9 +100,9 @@ class Exam:
         verdicts = self.verdicts(rule)
         return self.labels.score(verdicts).estimate - self._floors_broken(verdicts)
 
-    def mistakes(self, rule: Rule) -> list[tuple[Case, Verdict]]:
+    def mistakes(self, rule: Rule) -> list[Example]:
         judged = zip(self.examples, self.verdicts(rule), strict=True)
-        return [example for example, verdict in judged if not matches(verdict, example[1])]
+        return [example for example, verdict in judged if not matches(verdict, example.label)]
 
     def prefers(self, new: Rule, old: Rule) -> bool:
         """Whether a rule does better than luck would be likely to."""

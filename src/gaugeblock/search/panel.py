@@ -7,7 +7,7 @@ import numpy as np
 from gaugeblock.checks.recorded import lean, score
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
-from gaugeblock.search.consensus import weigh
+from gaugeblock.search.consensus import Voters, weigh
 
 _LONE_JUDGE_WEIGHT = 2.5
 _MOST_MEMBERS = 20
@@ -23,7 +23,8 @@ class Panel(NamedTuple):
     """The log odds between an output that it rates low and one that it rates high."""
 
 
-def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
+def panel_voters(anchor: Anchor, names: list[str]) -> tuple[Voters, Numbers, Numbers]:
+    """The judges on one scale, with the centre and the range that put each there."""
     scores = np.array([[score(case, name) for name in names] for case in anchor.bench.cases], float)
     centres = np.nanmean(scores, axis=0)
     if anchor.data.kind == "pairwise":
@@ -38,13 +39,18 @@ def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
     # A few judges were each chosen for being useful; among many, any may be useless or worse.
     priors = np.full(len(names), _LONE_JUDGE_WEIGHT / (1 + (len(names) ** 2 - 1) / 9))
     # Negated, so that as everywhere in the search a high value speaks for a drawback.
-    weights, _, odds = weigh(anchor, -standard, priors, _kinship(standard))
-    verdict = standard @ weights
+    return Voters(-standard, priors, _kinship(standard)), centres, scales
+
+
+def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
+    voters, centres, scales = panel_voters(anchor, names)
+    found, standard = weigh(anchor, *voters), -voters.votes
+    verdict = standard @ found.weights
     members = _fewest(standard, verdict)
     return Panel(
         {names[at]: float(f"{weight / scales[at]:.3g}") for at, weight in members.items()},
         {names[at]: float(f"{centres[at]:.4g}") for at in members},
-        odds,
+        found.odds,
         float(np.ptp(np.quantile(verdict, [0.02, 0.98]))),
     )
 

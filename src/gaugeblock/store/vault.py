@@ -1,5 +1,6 @@
 """Cases and their labels. A sealed label is handed out only against a recorded opening."""
 
+import json
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,6 +22,7 @@ DRAWN_FOR: dict[Need | None, Drawn] = {"gate": "disagreement", "dev": "informati
 """The needs whose choice of cases leaves no label in their tasks a random one."""
 
 _LATEST_LABELS = "(SELECT key, verdict, max(rowid) FROM labels GROUP BY key)"
+_LISTED = "(SELECT value FROM json_each(?))"
 _decode_row = msgspec.json.Decoder(Row).decode
 _decode_verdict = msgspec.json.Decoder(Verdict).decode
 
@@ -164,6 +166,10 @@ class Vault:
         latest = {key: row for seq in imports for key, row in self._db.execute(query, seq)}
         return list(map(_decode_row, latest.values()))
 
+    def arrivals(self) -> dict[str, int]:
+        """The event that first added each case."""
+        return dict(self._db.execute("SELECT key, min(event) FROM cases GROUP BY key"))
+
     def keys_with_id(self, id_: str) -> dict[str, int]:
         """With the event that first added each."""
         query = "SELECT key, min(event) FROM cases WHERE json_extract(row, '$.id') = ? GROUP BY key"
@@ -171,11 +177,22 @@ class Vault:
 
     def all_labels(self, before: int) -> dict[str, Label]:
         """Every tier's labels. Whoever lets a user learn of a sealed one must record that."""
-        query = "SELECT key, verdict, drawn, layer FROM labels WHERE event < ? ORDER BY rowid"
+        return self._labels("event < ?", before)
+
+    def labels_of(self, keys: Iterable[str]) -> dict[str, Label]:
+        """As `all_labels`, for those of these cases that have one now."""
+        return self._labels(f"key IN {_LISTED}", json.dumps(list(keys)))
+
+    def _labels(self, condition: str, value: object) -> dict[str, Label]:
+        query = f"SELECT key, verdict, drawn, layer FROM labels WHERE {condition} ORDER BY rowid"
         return {
             key: Label(None if verdict == "null" else _decode_verdict(verdict), drawn, layer)
-            for key, verdict, drawn, layer in self._db.execute(query, (before,))
+            for key, verdict, drawn, layer in self._db.execute(query, (value,))
         }
+
+    def tiers_of(self, tasks: Iterable[str]) -> dict[str, Tier]:
+        query = f"SELECT task, tier FROM tiers WHERE task IN {_LISTED} ORDER BY rowid"
+        return dict(self._db.execute(query, (json.dumps(list(tasks)),)))
 
     def write(self, rows: dict[str, Row], labels: dict[str, Label], tiers: dict[str, Tier]) -> None:
         """Store under the next event, which the caller appends in the same transaction."""

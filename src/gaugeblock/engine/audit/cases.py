@@ -19,6 +19,7 @@ from gaugeblock.core.cases import (
 from gaugeblock.core.errors import CriterionError, InputError, ProjectError
 from gaugeblock.engine import naming
 from gaugeblock.engine.audit import labellers
+from gaugeblock.engine.correction import Held, held
 from gaugeblock.engine.fair_labels import Unfair, unfair_tasks
 from gaugeblock.engine.judging import criterion_for, tiers_of, with_tasks
 from gaugeblock.engine.naming import Named
@@ -36,6 +37,8 @@ class Entry(NamedTuple):
     row: Row
     votes: dict[str, Verdict]
     standing: Standing
+    key: str
+    """Empty if the project's labels do not speak for it."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,8 @@ def gather(
     handpicked: bool,
     seed: int,
 ) -> Cases:
-    source = table or _project(space)
+    source, keys, _ = held(space, table) if table else _project(space)
+    keys = keys or [""] * len(source.rows)
     rows, kind = with_tasks(source.rows), source.kind or labellers.kind_of(source.rows)
     tiers: Sequence[Tier | None] = tiers_of(space, source.rows) if table else [None] * len(rows)
     voted = labellers.merged(rows, kind, are_stored=table is None)
@@ -90,9 +94,14 @@ def gather(
         "handpicked" if handpicked else unfair.get(task, "fresh") for task in tasks
     ]
     inside = [one for one in voted if not named.criterion.exclusion(one.row.case)]
-    entries = [Entry(row, votes, standings[at]) for at, row, votes in inside if is_open[at]]
+    answers = space.draws.answers()
+    entries = [
+        Entry(row, votes | labellers.votes_in(answers.get(keys[at], ())), standings[at], keys[at])
+        for at, row, votes in inside
+        if is_open[at]
+    ]
     final = [
-        Entry(replace(row, task=tasks[at]), votes, standings[at])
+        Entry(replace(row, task=tasks[at]), votes, standings[at], keys[at])
         for at, row, votes in inside
         if tiers[at] == "final"
     ]
@@ -121,14 +130,15 @@ def some_tasks(rows: Sequence[Row], most: int, seed: int) -> list[int]:
     return [at for at, row in enumerate(rows) if row.task in chosen]
 
 
-def _project(space: Workspace) -> Table:
+def _project(space: Workspace) -> Held:
     if not space.vault.task_sizes():
         raise ProjectError(
             "The project has no cases to audit a judge on.",
             "Name a file, as in `gaugeblock audit FILE --criterion column:NAME`.",
         )
-    rows = [case.row for case in space.vault.open_cases(_MOST_UNLABELLED)]
-    return Table("the project's cases", rows, space.history.kind)
+    stored = space.vault.open_cases(_MOST_UNLABELLED)
+    table = Table("the project's cases", [case.row for case in stored], space.history.kind)
+    return Held(table, [case.key for case in stored])
 
 
 def _resolve(space: Workspace, table: Table, reference: naming.Reference) -> Named:

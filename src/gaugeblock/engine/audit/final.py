@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.audit import labellers
@@ -28,7 +30,8 @@ class Final(NamedTuple):
 def final_tasks(space: Workspace, cases: Cases) -> list[str]:
     """Those with labels, as the project names them."""
     if cases.table:
-        labelled = (e for e in cases.final if e.votes or e.row.label is not None)
+        stored = space.vault.labelled_keys()
+        labelled = (e for e in cases.final if e.votes or e.row.label is not None or e.key in stored)
         return sorted({e.row.task for e in labelled if e.standing == "fresh"})
     counts = space.vault.label_counts()
     return [t for t, tier in space.vault.tiers().items() if tier == "final" and counts[t]]
@@ -44,7 +47,8 @@ def open_final(space: Workspace, cases: Cases, why: str, handpicked: bool) -> Fi
         raise InputError(
             f"The final tier holds {plural(len(tasks), 'labelled task')} of these cases, "
             f"and it takes {FEWEST_TASKS} to give a figure. Nothing was opened.",
-            "A project keeps a final tier from 200 labelled tasks; or set `split` to final.",
+            "Run `gaugeblock label --for final`, or set `split` to final. "
+            "A project keeps a final tier by itself from 200 labelled tasks.",
         )
     named, criterion = cases.named, cases.named.criterion
     earlier = [
@@ -54,9 +58,15 @@ def open_final(space: Workspace, cases: Cases, why: str, handpicked: bool) -> Fi
     ]
     # In a dry run, the ledger is a copy.
     space.record(FinalOpened(space.user, why, named.name, criterion.hash, tuple(tasks)))
-    rows, counted = [e.row for e in cases.final], [e.standing == "fresh" for e in cases.final]
-    if not cases.table:
-        stored = space.vault.final_cases(space.ledger.of(FinalOpened)[-1].seq)
+    stored = space.vault.final_cases(space.ledger.of(FinalOpened)[-1].seq)
+    if cases.table:
+        labels = {case.key: case.row.label for case in stored}
+        rows = [
+            replace(e.row, label=labels.get(e.key)) if e.row.label is None else e.row
+            for e in cases.final
+        ]
+        counted = [e.standing == "fresh" for e in cases.final]
+    else:
         stored = [case for case in stored if not criterion.exclusion(case.row.case)]
         voted = labellers.merged([case.row for case in stored], cases.kind, are_stored=True)
         unfair = unfair_tasks(space, criterion)

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.verdicts import parse_verdict
+from gaugeblock.engine.labelling.answers import standing
+from gaugeblock.store.draws import Answer
 
 LABEL_PREFIX = "label."
 _WHO = ("labeller", "labeler", "annotator", "rater")
@@ -34,6 +36,12 @@ def kind_of(rows: Sequence[Row]) -> Kind | None:
         return None
     is_graded = any(isinstance(vote, float) and vote not in _BINARY for vote in votes)
     return "graded" if is_graded else "pass_fail"
+
+
+def votes_in(answers: Sequence[Answer]) -> dict[str, Verdict]:
+    """What each labeller thought alone. Settling a dispute does not make them agree."""
+    own = standing([answer for answer in answers if answer.state != "settled"])
+    return {answer.labeller: answer.verdict for answer in own if answer.verdict is not None}
 
 
 def merged(rows: Sequence[Row], kind: Kind | None, are_stored: bool) -> list[Voted]:

@@ -102,4 +102,6 @@ def steps(space: Workspace, result: Audit, cases: Cases, scores: Scores | None) 
             found.append(Step(opening, "get its accuracy on the final tier; this is recorded"))
         anew = cases.command("audit", file="NEW_FILE")
         found.append(Step(anew, "get its accuracy on labels drawn at random from new tasks"))
+        if any(entry.key and entry.row.label is None for entry in cases.entries):
+            found.append(Step("gaugeblock label --for rates", "or label some of these at random"))
     return list(dict.fromkeys(found))
