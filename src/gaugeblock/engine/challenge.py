@@ -13,31 +13,29 @@ from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.record import Authority, given_up, promotion_record
 from gaugeblock.engine.trials.trial import Trial, with_outlook
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.gates.objective import Labels, Verdicts
+from gaugeblock.gates.objective import LabelGate
 from gaugeblock.store.events import Decided
 
-OpenGate: TypeAlias = Callable[[Labels, Verdicts, Verdicts, float], tuple[bool, str]]
-"""A published rule that a user has asked for by name. It reads only open labels."""
+Test: TypeAlias = Callable[[Contest], Finding]
+"""A method's own anchor and gate, in place of the sealed labels. It names its evidence."""
 
 # A searched first criterion is installed if it is this much likelier to be real than luck.
 _FIRST_ODDS = 3.0
 
 
-def challenge(space: Workspace, contest: Contest, open_gate: OpenGate | None = None) -> Decision:
+def challenge(space: Workspace, contest: Contest, test: Test | None = None) -> Decision:
     """Take a frozen finalist through the gate, and record whatever comes of it."""
     if not contest.incumbent:
         _check_readable(contest)
-    if objection := contest.objection():
+    if objection := contest.objection(has_own_test=bool(test)):
         return conclude(space, contest, objection)
     if exposure := contest.frozen.exposure:
         doubt = contest.finding("needs_approval", f"No label is sealed against it: {exposure}")
         return conclude(
             space, contest, doubt if contest.incumbent else _first_criterion(contest, doubt)
         )
-    if open_gate:
-        old, new = (contest.dev.verdicts(side) for side in (contest.rival, contest.finalist))
-        wins, reason = open_gate(contest.dev.labels, old, new, contest.margin)
-        return conclude(space, contest, contest.finding("promoted" if wins else "kept", reason))
+    if test:
+        return conclude(space, contest, contest.unless_revision(test(contest)))
     gate, trial = Gate(space, contest), Trial.find(space, contest)
     earlier, decided = gate.last_opening() or (None, None)
     if trial:
@@ -52,6 +50,15 @@ def challenge(space: Workspace, contest: Contest, open_gate: OpenGate | None = N
     if not contest.incumbent and finding.decision != "promoted":
         finding = _first_criterion(contest, finding)
     return conclude(space, contest, with_outlook(space, contest, finding))
+
+
+def on_open_labels(gate: LabelGate) -> Test:
+    def test(contest: Contest) -> Finding:
+        old, new = (contest.dev.verdicts(side) for side in (contest.rival, contest.finalist))
+        wins, reason = gate(contest.dev.labels, old, new, contest.margin)
+        return contest.finding("promoted" if wins else "kept", reason)
+
+    return test
 
 
 def conclude(

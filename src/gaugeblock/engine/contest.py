@@ -189,7 +189,7 @@ class Contest:
             self.finalist, self.sample.frame(self.finalist, self.finalist.granted).batch
         )
 
-    def objection(self) -> Finding | None:
+    def objection(self, has_own_test: bool = False) -> Finding | None:
         """The decision, if it can be reached without spending any of the gate's budget."""
         if self.incumbent and not self.changed_parts and not self.revision:
             found = "The search found nothing better than" if self.was_searched else "It is"
@@ -198,12 +198,12 @@ class Contest:
             return self.finding("kept", f"It breaks a floor: {'; '.join(broken[:3])}.")
         if leaks := list(self._suspected_leaks()):
             return self.finding("needs_approval", *leaks)
-        if self.is_revision:
-            parts = " and ".join(part for part in self.changed_parts if part != "rule")
-            what = f"It changes the {parts}" if parts else "It is marked as a revision"
-            return self.finding("needs_approval", f"{what}: what is measured, not how well.")
         if not self.incumbent and not self.was_searched:
             return self.finding("promoted", "It is the project's first criterion.")
+        if has_own_test:
+            return None
+        if self.is_revision:
+            return self.unless_revision(self.finding("promoted"))
         verdicts = self.sample.verdicts(self.finalist)
         if (
             self.dev.labels.vary
@@ -214,6 +214,15 @@ class Contest:
         if self.was_searched and not self._looks_better():
             return self.finding("kept", "The search found nothing better, so the gate stays shut.")
         return None
+
+    def unless_revision(self, finding: Finding) -> Finding:
+        """No evidence can promote a change in what is measured."""
+        if not self.is_revision or finding.decision != "promoted":
+            return finding
+        parts = " and ".join(part for part in self.changed_parts if part != "rule")
+        what = f"It changes the {parts}" if parts else "It is marked as a revision"
+        reasons = [f"{what}: what is measured, not how well.", *finding.reasons]
+        return finding._replace(decision="needs_approval", reasons=reasons)
 
     def _looks_better(self) -> bool:
         if self.dev_gain:

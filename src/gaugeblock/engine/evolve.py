@@ -162,7 +162,7 @@ class Search:
         if proposal is None:
             return None
         name = f"{self._request.method}, seed {self._brief.seed}"
-        finalist = Named(name, self._standard.with_rule(proposal.rule))
+        finalist = Named(name, (proposal.standard or self._standard).with_rule(proposal.rule))
         return freeze(
             self._space, finalist, self._sample, self._start, proposal, self._hash, self._roles
         )

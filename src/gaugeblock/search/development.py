@@ -90,6 +90,8 @@ class Proposal(Struct, frozen=True):
     """That the fit to the development labels is real, against its being luck."""
     history: list[str] = []
     """What the search did, for a person to read."""
+    standard: Standard | None = None
+    """If it proposes other tasks or another aggregation, which makes it a revision."""
 
 
 class Proposer(Protocol):

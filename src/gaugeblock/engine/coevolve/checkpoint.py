@@ -15,7 +15,7 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.challenge import challenge
+from gaugeblock.engine.challenge import challenge, on_open_labels
 from gaugeblock.engine.coevolve.results import Ruling
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.evolve import development
@@ -195,4 +195,5 @@ def _decide(slot: Slot, challenger: Challenger, since: int) -> Decision:
         exposure=challenger.exposure,
     )
     contest = replace(contest, margin=slot.settings.margin, odds=None)
-    return challenge(space, contest, None if slot.settings.gate == "sealed" else best_belief_gate)
+    is_sealed = slot.settings.gate == "sealed"
+    return challenge(space, contest, None if is_sealed else on_open_labels(best_belief_gate))
