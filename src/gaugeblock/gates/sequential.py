@@ -29,7 +29,7 @@ _EDGES = np.array([0.12, 0.3, 0.45, 0.6, 0.8])
 _BET_SHARES = np.array([0.05, 0.2, 0.4, 0.25, 0.1])
 _MOST_AT_RISK = 0.9
 _HOPELESS_WEALTH = 0.12
-USUAL_EDGE, _DRAWS_IT_IS_WORTH, _LEAST_EDGE = 0.35, 12, 0.15
+_USUAL_EDGE, _LEAST_EDGE, _DRAWS_FORESEEN = 0.35, 0.15, 12
 # A search leans the way that its own labels' luck points, so those count for less.
 _WORTH_IF_SEEN = 0.45
 _PASS_SHARES = 1 / (1 + np.exp(-np.linspace(-5, 5, 101)))
@@ -72,6 +72,11 @@ def effective_tasks(tallies: Sequence[Tally]) -> float:
     """Kish's count, as if a task's rows always agreed."""
     squares = sum(tally.worth * tally.rows**2 for tally in tallies)
     return sum(tally.worth * tally.rows for tally in tallies) ** 2 / (squares or 1)
+
+
+def likely_edge(gain: float, disagreement: float) -> float:
+    """A gain seen so far is taken with caution: it is why this finalist is being tested."""
+    return (min(gain / max(disagreement, 0.01), 1) + _USUAL_EDGE) / 2
 
 
 def labels_to_settle(edge: float, level: float, p_value: float = 1.0) -> int:
@@ -127,12 +132,13 @@ class Evidence:
         high = root(lambda at: 0.025 - self.p_value(at, -1), self.estimate, 1)
         return Interval(self.estimate, min(low, self.estimate), max(high, self.estimate))
 
-    def labels_to_settle(self, level: float) -> int:
+    def labels_to_settle(self, level: float, foreseen: float) -> int:
+        """`foreseen` is the edge that was expected at the start."""
         if not self.duels:
-            return labels_to_settle(USUAL_EDGE, level)
+            return labels_to_settle(foreseen, level)
         weight, rows = self._columns[2], self._columns[4]
         seen = (self.estimate - self.margin) * rows.sum() / weight.mean()
-        edge = (seen + USUAL_EDGE * _DRAWS_IT_IS_WORTH) / (len(weight) + _DRAWS_IT_IS_WORTH)
+        edge = (seen + foreseen * _DRAWS_FORESEEN) / (len(weight) + _DRAWS_FORESEEN)
         needed = labels_to_settle(edge, level, max(self.glances[-1].p_value, level))
         return ceil(needed * len(self.steps) * float(weight @ weight / weight.sum() ** 2))
 

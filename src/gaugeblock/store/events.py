@@ -121,7 +121,7 @@ class Answered(BaseEvent, frozen=True, tag="answered"):
     cases: int
 
     def describe(self) -> str:
-        return f"answered on {self.cases} cases"
+        return f"answered on {self.cases} cases" if self.cases else f"chose {self.kind} labels"
 
 
 class Decided(BaseEvent, frozen=True, tag="decided"):

@@ -17,6 +17,8 @@ from gaugeblock.gates.sequential import Evidence
 class Reading:
     drawing: Drawing
     level: float
+    foreseen: float
+    """The edge that was expected."""
     start: Evidence
     """As it was before any draw."""
     picks: Sequence[Pick]
@@ -64,7 +66,7 @@ class Reading:
 
     @property
     def more_labels(self) -> int:
-        return self.evidence.labels_to_settle(self.level)
+        return self.evidence.labels_to_settle(self.level, self.foreseen)
 
     def reasons(self, rival: str) -> Iterator[str]:
         duels, objective = self.evidence.duels, self.drawing.objective.objective

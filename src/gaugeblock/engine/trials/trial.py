@@ -6,6 +6,7 @@ from math import ceil
 import msgspec
 from msgspec import Struct
 
+from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.labelling.answers import standing
 from gaugeblock.engine.labelling.pool import fresh_tasks
@@ -15,7 +16,7 @@ from gaugeblock.engine.trials.walk import Walk, tasks_by_trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import SPENT_PER_TRIAL, Look, plan_look
 from gaugeblock.gates.drawing import Drawing
-from gaugeblock.gates.sequential import USUAL_EDGE, Evidence, labels_to_settle
+from gaugeblock.gates.sequential import Evidence, labels_to_settle, likely_edge
 from gaugeblock.store.events import TrialOpened
 from gaugeblock.store.ledger import Entry
 
@@ -28,6 +29,7 @@ class Start(Struct, frozen=True):
 
     span: float | None
     disagreement: float
+    edge: float
     known: list[Known]
 
 
@@ -54,7 +56,9 @@ class Trial:
     def open(cls, space: Workspace, contest: Contest) -> "Trial":
         for model in (model for side in contest.sides for model in side.rule.needs.models):
             space.models.require(model, "the gate")
-        start = Start(_span(contest), contest.disagreement, random_labels(space, contest))
+        earlier = space.history.waiting.get(contest.frozen.candidate)
+        edge = _edge(contest, earlier.outcome.gain if earlier else contest.dev_gain)
+        start = Start(_span(contest), contest.disagreement, edge, random_labels(space, contest))
         look = _plan(space, contest)
         event = TrialOpened(
             by=space.user,
@@ -82,7 +86,9 @@ class Trial:
             is_balanced = self._drawing.objective.is_balanced
             known = [task.tally(labels) for task in start.known] if is_balanced else None
             evidence = Evidence((), start.disagreement, known, terms.margin)
-            self._readings = {now: Reading(self._drawing, terms.level, evidence, picks, given)}
+            self._readings = {
+                now: Reading(self._drawing, terms.level, start.edge, evidence, picks, given)
+            }
         return self._readings[now]
 
     def rule(self) -> Finding:
@@ -114,12 +120,14 @@ def with_outlook(space: Workspace, contest: Contest, finding: Finding) -> Findin
         reading = trial.read()
         labels, at_hand = reading.more_labels, len(reading.picks) - len(reading.given)
     else:
-        # The gain so far is taken with caution: it is why this finalist is being tested.
-        gain = (finding.gain.estimate if finding.gain else 0.0) - contest.margin
-        edge = (min(gain / rate, 1) + USUAL_EDGE) / 2
+        edge = _edge(contest, finding.gain)
         labels, at_hand = labels_to_settle(edge, _plan(space, contest).level), 0
     lacking = ceil((labels - at_hand) / rate) - sum(fresh_tasks(space, "gate").values())
     return finding._replace(more_labels=labels, more_outputs=max(lacking, 0))
+
+
+def _edge(contest: Contest, gain: Interval | None) -> float:
+    return likely_edge((gain.estimate if gain else 0) - contest.margin, contest.disagreement)
 
 
 def _plan(space: Workspace, contest: Contest) -> Look:
