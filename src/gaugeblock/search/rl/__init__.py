@@ -1,0 +1,1 @@
+"""Reinforcement learning: environments, episodes, and a learner behind a small seam."""
