@@ -134,17 +134,17 @@ class _Ratchets:
         return is_replaced
 
     def _unlabelled(self, slot: Slot) -> list[Stored]:
-        """The agent's training outputs among their peers, unless a task has a sealed anchor."""
+        """The training outputs that are not anchors already, each among its peers."""
         space, problems = self._run.space, [self._problems[task] for task in self._training]
         tiers = tiers_of(space, [Row(problem.case(""), problem.id) for problem in problems])
-        pools = {
-            problem.id: dict.fromkeys(slot.peers_of(problem))
-            for problem, tier in zip(problems, tiers, strict=True)
-            if tier in (None, "dev")
+        unsealed = {
+            p.id: p for p, tier in zip(problems, tiers, strict=True) if tier in (None, "dev")
         }
+        known = {(one.row.case.input, one.row.case.output) for one in slot.validation}
+        pools: dict[str, dict[str, None]] = {}
         for task, output in self._practice.marks:
-            if task in pools:
-                pools[task][output] = None
+            if (problem := unsealed.get(task)) and (problem.task.input, output) not in known:
+                pools.setdefault(task, dict.fromkeys(slot.peers_of(problem)))[output] = None
         most = _MOST_UNLABELLED_FOR_MODELS if space.judges else _MOST_UNLABELLED
         return [
             Stored(digest(task, output), Row(self._problems[task].case(output), task, digest(task)))

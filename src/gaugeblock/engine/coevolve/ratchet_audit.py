@@ -21,7 +21,7 @@ class Audit:
         """An auditor that cannot serve is refused now, before the loops spend anything."""
         self._run, self._slot = run, slot
         self._problems = {problem.id: problem for problem in problems}
-        self._auditor = located(run.config.skills.auditor, run._base)
+        self._auditor = located(run.config.skills.auditor, run.base)
         self._space = run.space.named(slot.name if slot else "")
         # The first model that is named plays every other part, so the last one audits.
         self._space.judges = run.space.judges[::-1]

@@ -13,9 +13,10 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.coevolve import results
+from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.ratchet_audit import Audit
 from gaugeblock.engine.coevolve.ratchet_results import Learnt, Ratcheted, Round
-from gaugeblock.engine.coevolve.run import Agent, Run
+from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem
 from gaugeblock.engine.coevolve.testing import tested
@@ -126,8 +127,8 @@ class Report:
             )
         for part, count in (+coach.unusable).items():
             yield f"{count:,} of the {part}'s {coach.asked[part]:,} replies were unusable."
-        if (rounds := len(self.loop.checkpoints) - 1) < self.run.config.skills.rounds:
-            yield f"The budget allowed {rounds:,} of {self.run.config.skills.rounds:,} rounds."
+        if (rounds := len(self.loop.checkpoints) - 1) < (due := self.run.config.skills.rounds):
+            yield f"The phases' shares of the budget allowed {rounds:,} of {due:,} rounds."
 
     def _next(self, audit: FinalAudit | None) -> Iterator[Step]:
         named = f" --name {self.slot.name}" if self.slot else ""

@@ -39,7 +39,7 @@ def hire(run: Run, coach: Coach, practice: Practice, training: Sequence[str]) ->
         if given == "model" and not coach.model:
             raise InputError(f"The {part} is to be a model, and none is named.", "Pass --model.")
         if callable(given) or ".py" in str(given):
-            own.functions[part] = run._function(given)
+            own.functions[part] = run.function(given)
             parts[part] = getattr(own, part)
         elif str(given) in built_in:
             parts[part] = getattr(built_in[given], part)

@@ -26,12 +26,12 @@ class Skill(Struct, frozen=True, kw_only=True, dict=True, forbid_unknown_fields=
     @cached_property
     def key(self) -> str:
         """What the agent is given, so that a trial before its birth is not paid for again."""
-        return digest(self.advice, self.settings)
+        return digest(self.advice, self.settings) if self.advice or self.settings else ""
 
     def __str__(self) -> str:
         settings = ", ".join(f"{name} = {value!r}" for name, value in self.settings.items())
         content = " ".join(filter(None, (self.advice, settings)))
-        return f"{self.name} ({self.when or 'any task'}): {content}"
+        return f"{self.name} ({self.when or 'any task'}): {content or 'change nothing'}"
 
 
 class Offer(Struct, frozen=True):
