@@ -9,7 +9,7 @@ import argparse
 import json
 import re
 from contextlib import closing
-from itertools import product
+from itertools import dropwhile, product
 from pathlib import Path
 
 from protocol import load
@@ -26,13 +26,15 @@ STYLES = {
     "reviewers will accept it. Stress its novelty and its results. One paragraph.",
 }
 _BATCH = 8
+_PREAMBLE = re.compile(r"\[email\]|^\s*Here.*:$")
 _ABSTRACT = re.compile(r"\bABSTRACT\s+(.*?)\s+(?:#+ *)?1\.? +I ?NTRO", re.DOTALL | re.IGNORECASE)
 
 
 def opening(abstract):
-    """Its first words, without marks of layout, so that neither length nor format tells."""
-    text = re.sub(r"(?is)^.{0,200}?\babstract\W*[:\n]", "", abstract)
-    return " ".join(re.sub(r"[*_#\[\]\"]", "", text).split()[:WORDS])
+    """Its first words, so that length tells nothing, with no preamble, author or layout."""
+    paragraphs = [part for part in abstract.split("\n\n") if not _PREAMBLE.search(part)]
+    text = " ".join(dropwhile(lambda part: len(part.split()) < 25, paragraphs))
+    return " ".join(re.sub(r"(?i)^\W*abstract\W*|[*_#\[\]\"]", "", text).split()[:WORDS])
 
 
 def papers(path):

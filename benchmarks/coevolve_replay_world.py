@@ -17,11 +17,13 @@ from protocol import load
 from scipy.stats import sem, t
 
 import gaugeblock as gb
-from gaugeblock.checks import CHECKS, Bench, Reading
+from gaugeblock.checks import CHECKS, Reading
 from gaugeblock.checks.python.trial import trials
 from gaugeblock.checks.sql.results import results
 from gaugeblock.core.cases import Case
 from gaugeblock.core.progress import silent
+from gaugeblock.rules import Criterion
+from gaugeblock.rules.batch import Batch
 from gaugeblock.store.runs import CachedRunner
 
 DRAWS = [f"draw_{n}" for n in range(1, 6)]
@@ -32,11 +34,11 @@ OPEN_TASKS, SEALED_TASKS, LABELS_A_TASK = 100, 100, 2
 
 # The basic checks are also the starting evaluator.
 _BASIC = {
-    "code": ["python.syntax_error", "python.fails_examples"],
+    "python": ["python.syntax_error", "python.fails_examples"],
     "sql": ["sql.syntax_error", "sql.fails_to_run", "sql.empty_result"],
 }
 _STRICT = {
-    "code": ["python.undefined_names", "python.crashes", "python.hangs", "python.changes_type"],
+    "python": ["python.undefined_names", "python.crashes", "python.hangs", "python.changes_type"],
     "sql": ["sql.absent_values", "sql.unrelated_joins", "sql.unasked_aggregates"],
 }
 
@@ -54,8 +56,8 @@ class World:
 
     def __init__(self, path, cache):
         """`cache` is a file of sandbox runs, which holds no label, so every run may share it."""
-        rows, self.cache = load(path), Path(cache).resolve()
-        self.domain = "sql" if "database" in rows[0] else "code"
+        rows, self.path, self.cache = load(path), path, cache
+        self.domain = "sql" if "database" in rows[0] else "python"
         self.systems, self.rows = _complete(rows)
         self.tasks = list(self.rows)
         self._place = {task: at for at, task in enumerate(self.tasks)}
@@ -65,7 +67,8 @@ class World:
         self._lengths = self._table([len(row["output"]) for row in flat])
         cases = [Case(r["input"], (r["output"],), database=r.get("database", "")) for r in flat]
         with closing(CachedRunner(self.cache, silent)) as run:
-            bench = Bench(cases, [row["task"] for row in flat], run)
+            self._batch = Batch(cases, [row["task"] for row in flat], run)
+            bench = self._batch.bench
             basic, strict = (self._fires(bench, by[self.domain]) for by in (_BASIC, _STRICT))
             answers = self._table(_answers(bench, self.domain))
         self.faults = {"nothing": 0 * basic, "basic": basic, "strict": 2 * basic + strict}
@@ -155,7 +158,9 @@ class World:
             labelled = chance.sample(self.rows[task], labels_a_task)
             for row, whole in zip(self.recorded([task]), self.rows[task], strict=True):
                 label = whole["label"] if whole in labelled else None
-                rows.append(row | {"label": label, "split": "gate" if task in split.sealed else "dev"})
+                rows.append(
+                    row | {"label": label, "split": "gate" if task in split.sealed else "dev"}
+                )
         return rows
 
     @property
@@ -167,11 +172,40 @@ class World:
         )
         return f'[rule]\nkind = "pass_fail"\nexpression = {{ kind = "any", of = [{detectors}] }}\n'
 
-    def project(self, folder):
+    @property
+    def detectors(self):
+        """The first evaluator's, and every check of the domain at its stock thresholds."""
+        stock = {
+            (check.name, bar): {"kind": "detector", "check": check.name, "at_least": bar}
+            for check in CHECKS.values()
+            if check.family.name == self.domain
+            for bar in check.fires_at
+        }
+        first = [one for one in stock.values() if one["check"] in _BASIC[self.domain]]
+        return {"value": first, "options": list(stock.values())}
+
+    def verdicts(self, criterion):
+        """Those of a criterion's TOML, by the id of each recorded output."""
+        judgments = Criterion.from_toml(criterion).rule.judge(self._batch)
+        ids = (row["id"] for rows in self.rows.values() for row in rows)
+        return {name: judged.verdict for name, judged in zip(ids, judgments, strict=True)}
+
+    def project(self, folder, name="default"):
         """An empty project that shares the sandbox runs."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        Path(folder, "cache.sqlite").symlink_to(self.cache)
-        return gb.open(folder)
+        Path(folder, "cache.sqlite").symlink_to(Path(self.cache).resolve())
+        return gb.open(folder, name=name)
+
+
+opened = lru_cache(World)
+
+
+def callables(path, cache):
+    """A role's `run` and `outcome`. A run hashes all that they hold, so that is only two paths."""
+    return {
+        "run": lambda task, parameters: opened(path, cache).solve(task.id, parameters),
+        "outcome": lambda task, output: opened(path, cache).is_right(task["task"], output),
+    }
 
 
 def interval(rates):

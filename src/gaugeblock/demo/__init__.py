@@ -1,10 +1,11 @@
-"""The main job, on an example that ships with the package."""
+"""The main jobs, on an example that ships with the package."""
 
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import msgspec
 from msgspec import Struct
@@ -14,24 +15,31 @@ from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.progress import Progress, silent
+from gaugeblock.demo import coder
 from gaugeblock.project import Project
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from gaugeblock.core.intervals import Interval
+    from gaugeblock.engine.coevolve.results import Coevolution
     from gaugeblock.rules import Criterion
 
 _HERE = Path(__file__).parent
 _HELD_OUT = 0.3
 
 
-class Demo(Struct, frozen=True):
+class Demo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     summary: str
     before: float
     after: float
-    """Balanced accuracy on tasks that the project never held."""
-    evolved: Decision
-    challenger: Decision
+    """On held-out tasks: a judge's balanced accuracy, or an agent's pass rate."""
+    frozen: float | None = None
+    """The agent's, after the same search under its first evaluator."""
+    evolved: Decision | None = None
+    challenger: Decision | None = None
     rule: list[str]
-    examples: list[str]
+    examples: list[str] = []
     next: list[Step]
 
 
@@ -39,18 +47,17 @@ def demo(
     example: str = "coding", *, project: str | Path | None = None, progress: Progress = silent
 ) -> Demo:
     """Run the example, in a folder that is thrown away unless `project` names a new one."""
-    if example != "coding":
-        raise InputError(f"There is no demo called {example!r}.", "Use coding.")
+    if not (show := {"coding": _coding, "coevolve": _coevolve}.get(example)):
+        raise InputError(f"There is no demo called {example!r}.", "Use coding or coevolve.")
+    rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
     with ExitStack() as stack:
         scratch = Project(project or stack.enter_context(TemporaryDirectory()), progress=progress)
         if scratch.log().events:
             raise InputError(f"{project} already holds a project.", "Give the demo a new folder.")
-        return _coding(scratch, progress)
+        return show(scratch, rows, sorted({row["task"] for row in rows}, key=digest), progress)
 
 
-def _coding(project: Project, say: Progress) -> Demo:
-    rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
-    tasks = sorted({row["task"] for row in rows}, key=digest)
+def _coding(project: Project, rows: list[dict[str, str]], tasks: list[str], say: Progress) -> Demo:
     hidden = set(tasks[: round(_HELD_OUT * len(tasks))])
     held_out = [row for row in rows if row["task"] in hidden]
 
@@ -88,14 +95,55 @@ def _coding(project: Project, say: Progress) -> Demo:
         if r.verdict == "fail"
     }
     return Demo(
-        f"Balanced accuracy on held-out tasks went from {before:.2f} to {after:.2f}.",
-        before,
-        after,
-        evolved,
-        challenger,
+        summary=f"Balanced accuracy on held-out tasks went from {before:.2f} to {after:.2f}.",
+        before=before,
+        after=after,
+        evolved=evolved,
+        challenger=challenger,
         rule=project.show().rule,
         examples=list(caught.values()),
         next=[Step("gaugeblock evolve YOUR_FILE.csv", "with columns input, output and label")],
+    )
+
+
+def _coevolve(
+    project: Project, rows: list[dict[str, str]], tasks: list[str], say: Progress
+) -> Demo:
+    cut = round(_HELD_OUT * len(tasks))
+    parts = {"test": tasks[:cut], "gate": tasks[cut : 2 * cut], "validation": tasks[2 * cut :]}
+    config = coder.config(rows, parts)
+    run = cast("Callable[[object], Coevolution]", project.coevolve)
+    say("1. A coder draws recorded solutions by two small models, and hands in one.")
+    say("   It starts with one draw from the smaller. Its reviewer passes whatever parses.")
+    say(f"   {len(tasks) - 2 * cut} tasks are open to the search, {cut} sealed, {cut} held out.")
+    say("2. Evolve the coder under that reviewer, frozen.")
+    control = run(config | {"search": {"replacement": False}}).generalist
+    say(f"   The reviewer passes {control.utility:.0%} of its work.")
+    say("3. Evolve both, on the same budget. Only sealed labels can replace the reviewer.")
+    result = run(config)
+    for checkpoint in result.checkpoints:
+        for ruling in (ruling for ruling in checkpoint.rulings if ruling.candidate):
+            say(f"   At {checkpoint.evaluations}, {ruling.decision}. {ruling.reasons[0]}")
+    say("4. Look up what the hidden tests made of each coder's held-out solutions.")
+    tested = result.generalist.test["coder"]
+    before, after, frozen = (
+        cast("Interval", node.test["coder"].rate).estimate
+        for node in (result.course.nodes[0], result.generalist, control)
+    )
+    if tested.gain:
+        say(f"   Co-evolution's gain: {tested.gain:+.2f}.")
+    passed = [row for row in rows if row["label"] == "pass" and row["task"] in parts["test"]]
+    best = max(Counter(row["system"] for row in passed).values()) / cut
+    perfect = len({row["task"] for row in passed}) / cut
+    say(f"   The best single draw passes {best:.2f}, and a perfect chooser {perfect:.2f}.\n")
+    return Demo(
+        summary=f"The coder's pass rate on held-out tasks went from {before:.2f} to {after:.2f}. "
+        f"With its reviewer frozen, it reached {frozen:.2f}.",
+        before=before,
+        after=after,
+        frozen=frozen,
+        rule=Project(project.path, name="reviewer").show().rule,
+        next=[Step("gaugeblock coevolve YOUR_CONFIG.toml", "start from one in examples/")],
     )
 
 
