@@ -1,9 +1,22 @@
+import re
+import tomllib
+from pathlib import Path
+
 import coevolving as world
 import pytest
 from coevolving import config
 from made_up import write
 
 import gaugeblock as gb
+from gaugeblock.engine.coevolve.config import (
+    AdversarialPool,
+    Config,
+    Evaluator,
+    MetaAgent,
+    Role,
+    load,
+)
+from gaugeblock.methods.rqgm import Settings
 
 FILES = {
     "agent/coder.py": """
@@ -159,10 +172,23 @@ def test_prompts_evolve_with_a_model_in_every_role(project):
 
 def test_what_an_unconfined_meta_agent_writes_needs_approval(project):
     reviewer = "[rule]\nkind = 'pass_fail'\n[rule.expression]\nkind = 'detector'\nat_least = 1\n"
-    reviewer += "check = 'text.phrase'\nsettings = {text = 'flaw-a'}\n"
-    anchors = [row | {"output": row["output"].replace("-c", "-b")} for row in world.anchors()]
-    meta = {"command": "unconfined/sed -i.bak s/flaw-a/flaw-b/ reviewer.toml"}
-    asked = config(slot={"anchors": anchors}, workspace={"reviewer.toml": reviewer}, meta=meta)
+    reviewer += "check = 'text.phrase'\nsettings = {text = 'flaw-z'}\n"
+    meta = {"command": "unconfined/sed -i.bak s/flaw-z/flaw-b/ reviewer.toml"}
+    asked = config(workspace={"reviewer.toml": reviewer}, meta=meta)
     [ruling] = project.coevolve(asked | {"budget": 40}).checkpoints[0].rulings
     assert (ruling.decision, ruling.evidence) == ("needs_approval", "development")
     assert "No label is sealed against it" in ruling.reasons[0]
+
+
+def test_the_manuals_examples_work_and_it_lists_every_key(tmp_path, monkeypatch, capsys):
+    docs = Path(__file__).parents[2] / "docs"
+    manual = (docs / "coevolve.md").read_text("utf-8")
+    [toml], [python] = (re.findall(rf"```{k}\n(.*?)```", manual, re.S) for k in ("toml", "python"))
+    assert load(tomllib.loads(toml))[0].roles["coder"].graded_by == "reviewer"
+    monkeypatch.chdir(tmp_path)
+    exec(python, {"solve": world.solve, "tasks": world.tasks(20), "is_right": world.is_right})
+    assert capsys.readouterr().out.startswith("{'skill': ")
+    manual += (docs / "rqgm.md").read_text("utf-8")
+    sections = (Config, Role, Evaluator, MetaAgent, AdversarialPool, Settings)
+    keys = {key for section in sections for key in section.__struct_fields__}
+    assert keys <= set(re.findall(r"`[\[{ ]*(\w+)", manual)) | {"why"}

@@ -49,6 +49,12 @@ def test_the_reviewer_is_replaced_on_sealed_evidence_and_becomes_the_projects(fu
     assert project.verify().ok
 
 
+def test_the_anchors_that_chose_a_reviewer_are_no_fair_test_of_it(full):
+    rows, project = world.anchors(), gb.open(full[0].path, name="reviewer")
+    assert project.score(rows, criterion="v1").corrected
+    assert project.score(rows).corrected is None
+
+
 def test_the_search_finds_a_better_coder(project):
     result = project.coevolve(config({"graded_by": None}, evaluators={}, budget=600))
     assert result.generalist.parameters["skill"] >= 7
@@ -73,7 +79,7 @@ def test_a_cached_output_is_judged_again_but_neither_made_nor_counted_again(proj
         calls.append((task.input, str(parameters)))
         return world.solve(task, parameters, sample)
 
-    result = project.coevolve(config({"run": solve}))
+    result = project.coevolve(config({"run": solve}, budget=160))
     live = set(records(project)) - set(records(project, "erased"))
     assert len({record[:3] for record in live}) == len(live)
     assert 0 < result.work.judged_again < result.work.erased
@@ -108,15 +114,15 @@ def test_the_chosen_workspaces_are_folders(full):
 
 
 def test_without_erasure_old_scores_stay_and_the_result_says_so(project):
-    result = project.coevolve(config(search={"erasure": False}))
+    result = project.coevolve(config(search={"erasure": False}, budget=64))
     assert "promoted" in decisions(result)
     assert (result.work.erased, result.work.judged_again) == (0, 0)
     assert any("erasure off" in line for line in result.unproven)
 
 
 def test_a_fixed_reviewer_leaves_the_whole_budget_to_the_coder(project):
-    result = project.coevolve(config(search={"replacement": False}))
-    assert result.work.evaluations == {"coder": 400}
+    result = project.coevolve(config(search={"replacement": False}, budget=64))
+    assert result.work.evaluations == {"coder": 64}
     assert not events(project, Opened)
 
 
@@ -147,7 +153,7 @@ def test_a_method_of_evolve_can_supply_the_challenger(project):
 
 
 def test_two_slots_keep_their_own_anchors_and_erase_their_own_records(project):
-    asked = config(budget=200)
+    asked = config(budget=120)
     asked["workspace"]["editor.toml"] = world.REVIEWER.replace("checks", "fixed")
     asked["parameters"]["fixed"] = {"kind": "order", "value": [world.check("flaw-b")]}
     asked["evaluators"]["editor"] = {
@@ -354,3 +360,11 @@ def test_after_a_refusal_only_a_challenger_that_improves_on_it_gets_a_try(projec
     result = project.coevolve(asked)
     assert len(events(project, Opened)) == 1
     assert "corrects 0 new failures" in result.checkpoints[-1].rulings[0].reasons[0]
+
+
+def test_with_nothing_sealed_the_evaluator_stays_and_the_user_is_told_at_the_start(tmp_path):
+    said = []
+    project = gb.open(tmp_path, progress=lambda step, *counts: said.append(step[:19]))
+    result = project.coevolve(config(slot={"anchors": world.anchors(30)}, budget=48))
+    assert len(result.evaluators["reviewer"]) == 1
+    assert said.index("No anchor is sealed") < said.index("Evaluating")

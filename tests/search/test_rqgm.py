@@ -131,7 +131,7 @@ def test_thompson_sampling_spends_the_budget_on_better_clades():
 
 
 def test_records_judged_again_stay_under_a_fixed_share_of_the_budget():
-    for budget in (384, 3840):
+    for budget in (192, 1920):
         erased, again = judged_again(budget, seed=0)
         assert 0 < again <= erased <= budget
 

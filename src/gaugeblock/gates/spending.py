@@ -12,7 +12,7 @@ from gaugeblock.stats.clustered import Mean
 
 
 def is_worth_a_try(gain: Mean, sealed_tasks: int, level: float, margin: float = 0.0) -> bool:
-    """Whether the gain on open anchors would more likely than not be promoted at this level."""
+    """Whether the gain on open anchors would probably be promoted at this level."""
     deviations = gain.contributions - gain.estimate * gain.shares
     error = sqrt(gain.repeats @ deviations**2)
     needed = -NormalDist().inv_cdf(max(level, 1e-300)) * error * sqrt(gain.tasks / sealed_tasks)

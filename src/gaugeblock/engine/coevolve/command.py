@@ -7,6 +7,7 @@ import msgspec
 
 from gaugeblock.engine.coevolve.config import Config
 from gaugeblock.engine.coevolve.ratchet import double_ratchet
+from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
 from gaugeblock.engine.coevolve.red_queen import Ending, red_queen
 from gaugeblock.engine.coevolve.results import Coevolution
 from gaugeblock.engine.coevolve.run import Run
@@ -14,7 +15,9 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.events import Coevolved
 
 
-def coevolve(space: Workspace, config: Config, base: Path, project: Path) -> msgspec.Struct:
+def coevolve(
+    space: Workspace, config: Config, base: Path, project: Path
+) -> Coevolution | Ratcheted:
     run = Run(space, config, base, project)
     with closing(run.journal):
         return red_queen(run) if config.method == "rqgm" else double_ratchet(run)

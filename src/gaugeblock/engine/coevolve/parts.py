@@ -43,6 +43,8 @@ class Parts:
     def __init__(self, space: Workspace, config: Config, base: Path) -> None:
         """`base` is the folder that the config's paths are relative to."""
         self.space, self.config, self.base = space, config, base
+        self.programs: list[dict[str, str]] = []
+        """The sources of the functions that were loaded from files."""
         self.anchors = {name: self._anchors(name) for name in config.evaluators}
         self.peers = {name: self._peers(name) for name in config.evaluators}
         self.root, self._references = self._workspace()
@@ -53,8 +55,11 @@ class Parts:
             self.criterion(name, self.root)
 
     def criterion(self, slot: str, snapshot: Snapshot) -> Criterion:
-        """A workspace's own evaluator, if it can judge a fresh output as well as an anchor."""
-        criterion = self.evaluators[slot](snapshot)
+        """A workspace's own evaluator."""
+        return self.usable(slot, self.evaluators[slot](snapshot))
+
+    def usable(self, slot: str, criterion: Criterion) -> Criterion:
+        """Refuse one that can judge anchors, but not an agent's fresh output."""
         needs, allowed = criterion.rule.needs, set(criterion.policy.use)
         if needs.peers and not self.peers[slot]:
             raise CriterionError(
@@ -89,8 +94,13 @@ class Parts:
         """The user's own, as it is or from `FILE.py:NAME`."""
         if not callable(given):
             reference = str(located(given, self.base))
-            name = settings_for(reference)[-1]["name"]
-            given = runpy.run_path(reference.removesuffix(f":{name}"))[name]
+            self.programs.append(program := settings_for(reference)[-1])
+            name = program["name"]
+            try:
+                given = runpy.run_path(reference.removesuffix(f":{name}"))[name]
+            except Exception as error:
+                cause = f"{reference} cannot be loaded: {type(error).__name__}: {error}."
+                raise InputError(cause, "Correct it.") from error
         function: Callable[..., Any] = given
         return function
 

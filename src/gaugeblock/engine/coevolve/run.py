@@ -1,6 +1,6 @@
 """One run of either method: its slots, its journal and its events in the ledger."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +24,7 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.models.local.fingerprint import fingerprint
 from gaugeblock.store.events import Coevolved
 from gaugeblock.store.journal import Journal
+from gaugeblock.store.tiers import SEALING_STARTS
 
 
 class Run(Parts):
@@ -44,13 +45,9 @@ class Run(Parts):
             name: Slot(space.named(name), slot, first[name], self.peers[name], keeps_train)
             for name, slot in config.evaluators.items()
         }
-        for name, slot in self.slots.items():
-            if slot.criterion != self.criterion(name, self.root):
-                note = (
-                    f"{name} starts as the project's {slot.version}, not as the workspace has it."
-                )
-                space.progress(note)
-                self.notes.append(note)
+        for caveat in (caveat for slot in self.slots.values() for caveat in self._caveats(slot)):
+            space.progress(caveat)
+            self.notes.append(caveat)
         self.record("start", f"{config.method}, seed {config.seed}", first)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.journal = Journal(self.folder / "journal.sqlite")
@@ -99,10 +96,22 @@ class Run(Parts):
                 )
         return str(space.history.current)
 
+    def _caveats(self, slot: Slot) -> Iterator[str]:
+        """What a user should hear before the budget is spent."""
+        name = slot.name
+        if self.usable(name, slot.criterion) != self.criterion(name, self.root):
+            yield f"{name} starts as the project's {slot.version}, not as the workspace has it."
+        is_gated = self.config.search.replacement and slot.settings.gate == "sealed"
+        if is_gated and not self.space.vault.gate_sets():
+            yield (
+                f"No anchor is sealed, so the gate cannot replace {name}. "
+                f"Sealing starts at {SEALING_STARTS} labelled tasks."
+            )
+
     def _identify(self) -> str:
         """By the contents of all that it depends on, so that no run resumes on another's steps."""
         vault, settings = self.space.vault, asdict(self.config)
-        settings["workspace"] = self.root.hash
+        settings["workspace"] = self.root.hash, self.programs
         settings["roles"] = [
             (name, replace(a.settings, tasks=a.problems, outcome=a.outcome and a.outcome.identity))
             for name, a in self.agents.items()
