@@ -33,7 +33,7 @@ def is_disputed(answers: Sequence[Answer]) -> bool:
 
 def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> int:
     """Call in a transaction, for cases that were asked for. Returns how many answers were new."""
-    asked, stored = space.draws.asked(), space.vault.all_labels(space.ledger.next_seq)
+    asked, stored = space.draws.asked(), space.vault.labels_of(a.key for a in given)
     answers, new, labels = space.draws.answers(), [], {}
     for answer in given:
         so_far, label = answers.setdefault(answer.key, []), stored.get(answer.key, Label(None))

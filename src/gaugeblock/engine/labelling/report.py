@@ -79,7 +79,8 @@ def rehearse(
 
 
 def report(desk: Desk, notes: Sequence[str] = ()) -> Labelling:
-    outcome, labels = desk.conclude(), desk.standing().labels
+    outcome = desk.conclude() or next(reversed(desk.approved), None)
+    labels = desk.standing().labels
     if outcome:
         summary, steps = outcome.summary, outcome.next
     else:
