@@ -1,0 +1,47 @@
+"""Does an evolved reward beat the environment's own, at equal training steps?
+
+The protocol was fixed before anything was trained. The tasks are the three of Gymnasium's, needing
+no physics engine, that are best known for a sparse or misleading reward. Fitness is the share of
+episodes that reach the goal. Both rewards get CMA-ES with its library's defaults, and the same
+steps and seeds. The search has no model, and runs once, with its defaults. Every task is reported.
+
+    python benchmarks/rewards.py [TASK...] [--project DIR]
+"""
+
+import argparse
+import time
+from tempfile import TemporaryDirectory
+
+import gaugeblock as gb
+from gaugeblock.cli.terminal import ProgressLine
+
+
+def ends_paid(episode):
+    """On the lake, a hole ends an episode too."""
+    return float(episode.terminated and episode.rewards[-1] > 0)
+
+
+TASKS = {
+    "MountainCar-v0": {"steps": 20_000, "fitness": "terminates"},
+    "FrozenLake-v1": {"steps": 20_000, "fitness": ends_paid},
+    "MountainCarContinuous-v0": {"steps": 40_000, "fitness": "terminates"},
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", default=list(TASKS))
+    parser.add_argument("--project", help="keeps the runs, so that they can be resumed and read")
+    asked = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        for name in asked.tasks:
+            project = gb.open(f"{asked.project or scratch}/{name}", progress=ProgressLine())
+            started = time.process_time()
+            result = project.coevolve({"method": "eureka", "environment": name, **TASKS[name]})
+            print(f"{name}: {result.summary}", *result.decision.reasons, sep="\n  ")
+            print(f"  {result.work}; {len(result.hacked)} hacked")
+            print(f"  {time.process_time() - started:.0f} CPU s outside the sandbox", flush=True)
+
+
+if __name__ == "__main__":
+    main()
