@@ -25,22 +25,20 @@ class Audit:
         self._space = run.space.named(slot.name if slot else "")
         # The first model that is named plays every other part, so the last one audits.
         self._space.judges = run.space.judges[::-1]
-        if self._has_auditor:
+        self._hash = None
+        if self._auditor or self._space.judges:
             blank = self._table("the test tasks", [""] * len(problems))
-            appoint(self._space, self._auditor, matched(blank, blank)[0], {})
-
-    @property
-    def _has_auditor(self) -> bool:
-        return bool(self._auditor or self._space.judges)
+            named = appoint(self._space, self._auditor, matched(blank, blank)[0], {})
+            self._hash = named.criterion.hash
 
     def __call__(self, baseline: Sequence[str], evolved: Sequence[str]) -> FinalAudit | None:
         """Its rows are in the order of the tasks."""
-        if not self._has_auditor:
+        if not self._hash:
             return None
         tables = [self._table("the baseline", baseline), self._table("the evolved", evolved)]
         why = f"the end of run {self._run.id}"
         return self._run.journal.once(
-            "audit",
+            f"audit {self._hash}",
             FinalAudit,
             lambda: replace(
                 final_audit(self._space, tables, self._auditor, why, self._grade), cost=None

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from gaugeblock.search.skills.loop import Count, Settings
+from gaugeblock.search.skills.loop import Count, Settings, Staff
 
 _Phase = tuple[Annotated[int, Meta(ge=0)], Count]
 
@@ -23,6 +23,12 @@ class Skills(Settings, frozen=True, kw_only=True):
     """`"model"`, `"measured"` or a function. By default a model, if one is named."""
     auditor: Any = None
     """A judge of pairs, for the final audit. By default a plain prompt, if a model is named."""
+
+    @property
+    def own(self) -> dict[str, Any]:
+        """The parts that the user's functions play."""
+        given = {part: getattr(self, part) for part in Staff._fields}
+        return {part: one for part, one in given.items() if callable(one) or ".py" in str(one)}
 
     @property
     def rounds(self) -> int:

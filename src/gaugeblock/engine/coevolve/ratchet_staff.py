@@ -38,8 +38,7 @@ def hire(run: Run, coach: Coach, practice: Practice, training: Sequence[str]) ->
         given = getattr(settings, part) or ("model" if coach.model else "measured")
         if given == "model" and not coach.model:
             raise InputError(f"The {part} is to be a model, and none is named.", "Pass --model.")
-        if callable(given) or ".py" in str(given):
-            own.functions[part] = run.function(given)
+        if part in settings.own:
             parts[part] = getattr(own, part)
         elif str(given) in built_in:
             parts[part] = getattr(built_in[given], part)
@@ -59,7 +58,7 @@ class _Own:
     """The user's functions. Their answers are checked, and kept so that a killed run resumes."""
 
     def __init__(self, run: Run) -> None:
-        self.functions: dict[str, Callable[..., Any]] = {}
+        self._functions = {part: run.function(f) for part, f in run.config.skills.own.items()}
         self._run, self._turns = run, count()
 
     def router(self, choices: Sequence[Choice]) -> list[Skill | None]:
@@ -96,7 +95,7 @@ class _Own:
 
     def _answer(self, part: str, shape: Any, *arguments: object) -> Any:
         try:
-            said = self.functions[part](*arguments)
+            said = self._functions[part](*arguments)
         except Exception as error:
             raise_if_outage(error)
             raise _misanswered(part, f"it raised {error!r}") from error

@@ -231,7 +231,7 @@ def _findings(
 ) -> list[str]:
     if not (change and net and change.estimate > 0 > net.estimate):
         return []
-    rewarded = sum((pair.criterion_change or 0) > 0 for pair in lost)
+    unseen = sum(pair.criterion_change is not None and pair.criterion_change >= 0 for pair in lost)
     meaning = (
         f"The system may be gaming {criterion}."
         if change.low > 0 > net.high
@@ -239,7 +239,7 @@ def _findings(
     )
     return [
         f"The score under {criterion} rose while the auditor sees more losses than wins, and "
-        f"{criterion} took {rewarded:,} of the {len(lost):,} lost for gains. {meaning}"
+        f"{criterion} saw nothing worse in {unseen:,} of the {len(lost):,} lost. {meaning}"
     ]
 
 

@@ -1,6 +1,7 @@
 """Every output that the agent has made, with its mark under the metric in force."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from gaugeblock.search.skills.records import Failure, Job, Mark
@@ -60,6 +61,17 @@ class Practice:
     def passes(self, job: Job) -> bool:
         """An output with no verdict is not a pass, or a skill could gain by blinding the metric."""
         return bool(self.mark(job).passed)
+
+    def troubles(self) -> Iterator[str]:
+        """So that a broken agent or metric does not pass for one with nothing to learn."""
+        errors = [work.error or "it was empty" for work in self._work.values() if not work.output]
+        silences = [mark.evidence for mark in self.marks.values() if mark.passed is None]
+        for causes, what in (
+            (errors, f"of {self.runs:,} runs gave no output"),
+            (silences, f"of {len(self.marks):,} outputs got no verdict"),
+        ):
+            for cause, _ in Counter(causes).most_common(1):
+                yield f"{len(causes):,} {what}; mostly, {cause.rstrip('.')}."
 
     def failure(self, job: Job) -> Failure:
         (_, fault, evidence), output = self.mark(job), self.work(job).output
