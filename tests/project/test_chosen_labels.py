@@ -1,44 +1,28 @@
 """Development cases chosen for what they teach, and the notes that labellers leave on them."""
 
 import random
-from contextlib import contextmanager, nullcontext
+from itertools import islice
 from statistics import fmean
 
 import pytest
 import scripted
+from at_the_desk import desk_of, label, unlabelled
 from made_up import judged_rows
 from scripted import JUDGE, helpdesk, is_proposal
 
-from gaugeblock.core.progress import silent
 from gaugeblock.engine.labelling import informative
-from gaugeblock.engine.labelling.desk import Desk
-from gaugeblock.engine.workspace import workspace
-from gaugeblock.store.draws import Answer
+from gaugeblock.rules import Batch
+from gaugeblock.search.anchors import PassFailAnchor
+from gaugeblock.search.choice import Chooser
+from gaugeblock.search.development import Brief, Development
+from gaugeblock.search.panel import fit_panel
+from gaugeblock.tables import read_table
 
 MODEL = "openai/judge"
 
 
-def unlabelled(rows):
-    return [row | {"label": None} for row in rows]
-
-
 def numbered(rows):
     return [row | {"id": f"r{at}"} for at, row in enumerate(rows)]
-
-
-@contextmanager
-def desk_of(project, need="dev", **options):
-    with workspace(project.path, project.name, silent, "read", {}) as space:
-        yield Desk(space, nullcontext, need, **options)
-
-
-def label(desk, rows, count, note=""):
-    """The rows that were asked for."""
-    by_id, asked = {row["id"]: row for row in rows}, []
-    while len(asked) < count and (cases := desk.cases(5)):
-        desk.answer([Answer(c.key, "Ana", "given", by_id[c.id]["label"], note) for c in cases])
-        asked += [by_id[case.id] for case in cases]
-    return asked
 
 
 @pytest.mark.parametrize("kind", ["verdicts", "pairs", "grades"])
@@ -147,3 +131,39 @@ def test_a_new_note_makes_a_new_search(project):
     with desk_of(project) as desk:
         desk.answer([first._replace(note="It dodges the question.")])
     assert searches() == 2
+
+
+def chosen_development(rows, count):
+    """The rows, labelled only where the chooser asked."""
+    table = read_table(rows)
+    cases, tasks = [row.case for row in table.rows], [row.id for row in table.rows]
+    batch, labels = Batch(cases, tasks, None), [None] * len(rows)
+    data, asked = Development(table.kind, batch, labels, can_execute=False), []
+    chooser = Chooser(data, Brief(without=["text"]))
+    while len(asked) < count:
+        left = [at for at in range(len(rows)) if at not in asked]
+        for at in list(islice(chooser.choices(labels, asked, left), 5)):
+            asked.append(at)
+            labels[at] = table.rows[at].label
+    return data
+
+
+def scored_rows(seed, skill):
+    """One in seven fails, and a judge's scores for the passes are `skill` deviations higher."""
+    chance, rows = random.Random(seed), judged_rows(200)
+    for row in rows:
+        row |= {"label": "pass" if chance.random() < 6 / 7 else "fail", "output": "Done."}
+        row["judge.score"] = chance.gauss(10 + skill * (row["label"] == "pass"), 1)
+    return rows
+
+
+def test_chosen_labels_keep_the_share_of_fails_on_which_a_bar_depends():
+    chosen = [chosen_development(scored_rows(seed, 1.8), 30).labels for seed in range(12)]
+    assert 0.1 < fmean(labels.count("fail") / 30 for labels in chosen) < 0.22
+
+
+@pytest.mark.parametrize(("skill", "least", "most"), [(0, 0, 0.25), (1.8, 0.9, 1)])
+def test_chosen_labels_tell_a_good_judge_from_a_coin(skill, least, most):
+    chosen = (chosen_development(scored_rows(seed, skill), 30) for seed in range(30))
+    odds = [fit_panel(PassFailAnchor(data), ["judge.score"]).odds for data in chosen]
+    assert least <= fmean(one >= 3 for one in odds) <= most

@@ -160,13 +160,15 @@ def _steps(known: Held, reference: naming.Reference | None, corrected: Corrected
 
     if corrected.rate:
         yield Step(command("audit", table.path, *named), "see where the judge errs")
-    else:
-        why = "correct the rate, once 30 random rows of new tasks have a `label`"
-        yield Step(command("score", "FILE", *named), why)
-    if not corrected.rate or (corrected.needed or 0) > corrected.used:
+    is_short = corrected.needed is None or corrected.needed > corrected.used
+    if is_short and any(row.label is None for row in table.rows):
         if not known.keys:
             yield Step(command("add", table.path), "let the project draw from these rows")
-        yield Step("gaugeblock label --for rates", "label rows drawn at random, then score again")
+        yield Step("gaugeblock label --for rates", "label rows drawn at random")
+        yield Step(command("score", table.path, *named), "correct the rate with them")
+    elif not corrected.rate:
+        why = "correct the rate, once 30 random rows of new tasks have a `label`"
+        yield Step(command("score", "FILE", *named), why)
 
 
 def _doubts(corrected: Corrected, known: Held) -> Iterator[str]:

@@ -11,7 +11,6 @@ from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from gaugeblock.checks.recorded import judges
 from gaugeblock.core.cases import Verdict
@@ -77,15 +76,16 @@ class _Belief:
         if data.kind == "pairwise":
             features, logits = (np.subtract(*np.split(both, 2)) / 2 for both in (features, logits))
         self._features, self._doubt, self.odds = features, fit.covariance, fit.odds
-        self.clarity: Numbers = np.abs(features[:, 1:] @ voters.priors) + 1e-9
         spread = (features @ fit.covariance * features).sum(axis=1)
+        margins = logits / np.sqrt(1 + np.pi / 8 * spread)
+        self.clarity: Numbers = np.abs(margins) + 1e-9
         # Every grade matters alike, where a verdict is in doubt only near the line.
-        margins = (data.kind != "graded") * _BOLDNESS * logits / np.sqrt(1 + np.pi / 8 * spread)
+        margins *= _BOLDNESS * (data.kind != "graded")
         self._unsure = sigmoid(margins) * sigmoid(-margins) + 1e-9
         self._stakes = (features.T * self._unsure**2) @ features
         self._surplus, self._excess = np.zeros(len(logits)), 0.0
         if data.kind == "pass_fail":
-            fails = sigmoid(logits)
+            fails = sigmoid(margins)
             self._surplus = fails - fails.mean()
             self._excess = float((anchor.badness[anchor.labelled] - fails.mean()).sum())
 
@@ -121,8 +121,9 @@ def _voters(anchor: Anchor, brief: Brief) -> Voters:
     if not (names := judges(bench.cases)):
         return Voters(votes, priors, np.diag(spreads**2))
     panel, _, _ = panel_voters(anchor, names)
+    apart = np.zeros((len(seeds), len(names)))
     return Voters(
         np.hstack([votes, panel.votes]),
         np.concatenate([_BESIDE_JUDGES * priors, panel.priors]),
-        block_diag(np.diag((_BESIDE_JUDGES * spreads) ** 2), panel.doubt),
+        np.block([[np.diag((_BESIDE_JUDGES * spreads) ** 2), apart], [apart.T, panel.doubt]]),
     )

@@ -52,7 +52,7 @@ def weigh(anchor: Anchor, votes: Numbers, priors: Numbers, doubt: Numbers) -> Co
     odds = prior_odds * float(np.exp(min(fit.log_evidence - chance.log_evidence, 50)))
     doubted = sigmoid(labelled @ fit.weights)
     learnt = weight * (labelled.T * doubted * (1 - doubted)) @ labelled
-    left = np.linalg.inv(np.linalg.inv(covariance) + learnt)
+    left = np.asarray(np.linalg.inv(np.linalg.inv(covariance) + learnt), float)
     return Consensus(fit.weights[1:], features @ fit.weights, odds, features, left)
 
 
