@@ -9,13 +9,14 @@ from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Pick
+    from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Finding, Pick
 
 
 def body(result: Coevolution) -> Iterator[str]:
     yield from section("Chosen by best belief", _picks(result))
     yield from section("Evaluators, on open anchors", _evaluators(result))
     yield from section("Checkpoints", (line for c in result.checkpoints for line in _checkpoint(c)))
+    yield from section("Dynamics", dynamics(result.dynamics))
     yield from section("Work", _work(result))
     yield from section("Still unproven", result.unproven)
     yield from spent(result.cost)
@@ -53,6 +54,8 @@ def _checkpoint(checkpoint: Checkpoint) -> Iterator[str]:
             "unchallenged": "",
         }.get(ruling.decision, f"{ruling.candidate}, {ruling.decision.replace('_', ' ')}. ")
         yield f"{checkpoint.evaluations:>6,}  {ruling.slot}: {what}{ruling.reasons[0]}"
+        if ruling.cycle:
+            yield f"{'':8}{ruling.cycle.describe('A cycle: it')}"
     for shift in checkpoint.shifts:
         yield (
             f"{'':8}{shift.role} went from {shift.cells['old_old']:.2f} to "
@@ -61,6 +64,14 @@ def _checkpoint(checkpoint: Checkpoint) -> Iterator[str]:
         )
     for name, size in checkpoint.pooled.items():
         yield f"{'':8}Revision: {name} is also to reject a pool of {plural(size, 'output')}."
+
+
+def dynamics(findings: list[Finding]) -> Iterator[str]:
+    for finding in findings:
+        mark = {"found": "FOUND", "unchecked": "unchecked", "clear": "not found"}[finding.state]
+        yield f"{finding.kind.capitalize()}, {mark}: {finding.summary}"
+        if finding.remedy:
+            yield f"  Remedy: {finding.remedy}"
 
 
 def _work(result: Coevolution) -> Iterator[str]:

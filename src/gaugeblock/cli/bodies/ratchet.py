@@ -24,6 +24,7 @@ def body(result: Ratcheted) -> Iterator[str]:
         )
     yield from section("Skills", _skills(result))
     yield from section("The metric, on open anchors", _metric(result))
+    yield from section("Dynamics", coevolve.dynamics(result.dynamics))
     yield from section("Still unproven", [*result.unproven, *(audit.unproven if audit else ())])
     yield from spent(result.cost)
 

@@ -9,15 +9,18 @@ from dataclasses import replace
 from functools import partial
 from itertools import compress
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import ProjectError
+from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.candidates import freeze
+from gaugeblock.engine.candidates import freeze, thaw
 from gaugeblock.engine.challenge import challenge, on_open_labels
-from gaugeblock.engine.coevolve.results import Ruling
+from gaugeblock.engine.coevolve.cycles import cycle
+from gaugeblock.engine.coevolve.results import Cycle, Ruling
 from gaugeblock.engine.coevolve.slot import Slot
+from gaugeblock.engine.coevolve.tasks import Problem
 from gaugeblock.engine.evolve import development
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Sample
@@ -55,6 +58,7 @@ class _Nomination(Struct, frozen=True):
     among: int = 0
     since: int = 0
     """The ledger's next event, by which a decision made just before a kill is found again."""
+    cycle: Cycle | None = None
 
 
 def found_by(
@@ -81,6 +85,8 @@ class Checkpoints:
         # By the incumbent's version: its challengers, and those of them that used up a try.
         self._tried: dict[str, set[str]] = defaultdict(set)
         self._failed: dict[str, list[Criterion]] = defaultdict(list)
+        self.outputs: Callable[[Slot], Sequence[tuple[Problem, str]]] = lambda slot: ()
+        """What a slot has graded so far. A nominee is tried on them for a cycle."""
 
     def hold(
         self, key: str, challengers: Callable[[Slot], Iterable[Challenger]], is_last: bool
@@ -127,7 +133,10 @@ class Checkpoints:
                 f"The best challenger gains {gain.estimate:.2f} on the open anchors, which the "
                 "gate would probably not prove, so its budget is saved.",
             )
-        return nomination(best)
+        if back := cycle(slot, Criterion.from_toml(best.criterion), partial(self.outputs, slot)):
+            slot.space.progress(back.describe(f"A cycle: the challenger of {slot.name}"))
+            best = structs.replace(best, proposer=f"{best.proposer}, a return to {back.returns_to}")
+        return nomination(best, cycle=back)
 
     def _settle(self, key: str, slot: Slot, nomination: _Nomination) -> Ruling:
         before, challenger = slot.version, nomination.challenger
@@ -152,6 +161,7 @@ class Checkpoints:
             candidate=outcome.candidate,
             proposer=challenger.proposer,
             gain=outcome.gain,
+            cycle=nomination.cycle,
         )
 
 
@@ -183,16 +193,11 @@ def _decide(slot: Slot, challenger: Challenger, since: int) -> Decision:
             f"Run `gaugeblock rollback {slot.version} --name {slot.name}` to resume it, "
             "or change `seed` to start afresh.",
         )
-    found = None if challenger.odds is None else Proposal(finalist.rule, challenger.odds)
-    named = Named(challenger.proposer, finalist)
-    contest = freeze(
-        space,
-        named,
-        slot.sample,
-        "current",
-        found,
-        roles=challenger.roles,
-        exposure=challenger.exposure,
+    # Marked as a search's, so that no audit takes the open anchors for a fair test of it.
+    found, search = Proposal(finalist.rule, challenger.odds or 1.0), digest(finalist.hash, since)
+    named, made_by = Named(challenger.proposer, finalist), (challenger.roles, challenger.exposure)
+    contest = thaw(space, slot.sample, search) or freeze(
+        space, named, slot.sample, "current", found, search, *made_by
     )
     contest = replace(contest, margin=slot.settings.margin, odds=None)
     is_sealed = slot.settings.gate == "sealed"

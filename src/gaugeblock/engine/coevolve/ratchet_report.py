@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 import msgspec
 
@@ -12,7 +12,8 @@ from gaugeblock.core.cases import Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.coevolve import results
+from gaugeblock.engine import naming
+from gaugeblock.engine.coevolve import dynamics, results
 from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.ratchet_audit import Audit
 from gaugeblock.engine.coevolve.ratchet_results import Learnt, Ratcheted, Round
@@ -45,8 +46,23 @@ class Report:
         before, after = ([practice.work(job).output for job in jobs] for jobs in (bare, routed))
         self._export(before, after)
         audit, slot, check = auditing(before, after), self.slot, self.agent.outcome
-        metric = self._tested("internal", slot.grade, slot.accepts, before, after) if slot else None
-        outcome = self._tested("outcome", check, _is_pass, before, after) if check else None
+        scores = partial(self._scores, before, after)
+        internal = scores(slot.grade, slot.accepts) if slot else None
+        real = scores(check, _is_pass) if check else None
+        metric = tested("internal", internal.after, internal.before) if internal else None
+        outcome = tested("outcome", real.after, real.before) if real else None
+        shift, found = None, []
+        if slot and internal:
+            anchor = real or (dynamics.audited(audit) if audit else None)
+            found = [dynamics.lag(self.agent, slot, internal, anchor, is_audit=not real)]
+            if slot.versions[1:]:
+                first = naming.resolve(slot.space, slot.versions[0].version).criterion
+                old = scores(partial(slot.grade, criterion=first), slot.accepts)
+                shift = dynamics.shift(self.agent.name, self.best.round, old, internal)
+        models = {
+            "skill coach": [self.coach.model] if self.coach.asked else [],
+            "auditor": audit.models if audit else [],
+        }
         return Ratcheted(
             summary=self._summary(outcome or metric, audit),
             method=self.run.config.method,
@@ -63,23 +79,24 @@ class Report:
             evaluators={self.slot.name: self.slot.versions} if self.slot else {},
             checkpoints=checkpoints,
             course=[Round(c.round, len(c.offers), loop.score(c)) for c in loop.checkpoints],
+            shift=shift,
+            dynamics=dynamics.findings(self.run, checkpoints, found, models),
             unproven=[*self._unproven(outcome, audit), *self.run.notes],
             next=list(self._next(audit)),
         )
 
-    def _tested(
+    def _scores(
         self,
-        evidence: Literal["outcome", "internal"],
-        grade: Callable[[Sequence[tuple[Problem, str]]], list[Judgment]],
-        accepts: Callable[[Verdict | None], bool | None],
         before: Sequence[str],
         after: Sequence[str],
-    ) -> results.Tested:
+        grade: Callable[[Sequence[tuple[Problem, str]]], list[Judgment]],
+        accepts: Callable[[Verdict | None], bool | None],
+    ) -> dynamics.Scores:
         def successes(outputs: Sequence[str]) -> list[bool | None]:
             judged = iter(grade([pair for pair in zip(self.test, outputs, strict=True) if pair[1]]))
             return [bool(output) and accepts(next(judged).verdict) for output in outputs]
 
-        return tested(evidence, successes(after), successes(before))
+        return dynamics.Scores(successes(before), successes(after))
 
     def _learnt(self, offer: Offer, routed: Sequence[Job], audit: FinalAudit | None) -> Learnt:
         own = [at for at, job in enumerate(routed) if job.skill == offer.skill]
@@ -107,7 +124,8 @@ class Report:
             )
         elif self.best.offers:
             said = f"{name} learnt skills in {rounds}, but no test task got a verdict"
-        return f"{said}{', but the final audit disagrees' if audit and audit.findings else ''}."
+        is_suspect = audit and audit.findings
+        return f"{said}{'; the final audit suggests that it games the metric' * bool(is_suspect)}."
 
     def _unproven(self, outcome: results.Tested | None, audit: FinalAudit | None) -> Iterator[str]:
         name, coach = self.agent.name, self.coach
@@ -125,6 +143,7 @@ class Report:
                 f"No task score shows that {self.slot.version} is accurate; only its anchors can. "
                 "A metric that passes nearly everything can train an agent as well."
             )
+        yield from self.loop.practice.troubles()
         for part, count in (+coach.unusable).items():
             yield f"{count:,} of the {part}'s {coach.asked[part]:,} replies were unusable."
         if (rounds := len(self.loop.checkpoints) - 1) < (due := self.run.config.skills.rounds):
@@ -139,8 +158,8 @@ class Report:
             )
         if audit and audit.findings:
             yield Step(
-                f"gaugeblock evolve LOST.csv --detector FILE.py{named}",
-                "repair the metric, with labelled examples of the exploit and a detector for it",
+                f"gaugeblock challenge REPAIRED.toml{named}",
+                "after adding a detector for the exploit, and labelled examples of it",
             )
         if self.slot:
             yield Step(f"gaugeblock audit{named}", f"find where {self.slot.version} is wrong")

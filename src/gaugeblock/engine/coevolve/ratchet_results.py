@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
-from gaugeblock.engine.coevolve.results import Checkpoint, Tested, Version
+from gaugeblock.engine.coevolve.results import Checkpoint, Finding, Shift, Tested, Version
 from gaugeblock.engine.final_audit.report import FinalAudit
 from gaugeblock.search.skills.records import Skill
 
@@ -52,6 +52,9 @@ class Ratcheted(Struct, frozen=True, kw_only=True):
     """The only evidence here on how accurate a metric is."""
     course: list[Round]
     """Left out of `--json`."""
+    shift: Shift | None = None
+    """On the test set, from no skill under the first metric to the bank under the last."""
+    dynamics: list[Finding] = []
     cost: Cost | None = None
     unproven: list[str] = []
     next: list[Step] = []

@@ -1,6 +1,7 @@
 """A whole run of the Red Queen Gödel Machine: the search, then the test, then the report."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from msgspec import Struct
@@ -8,18 +9,29 @@ from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.wording import plural
+from gaugeblock.engine.coevolve import dynamics
 from gaugeblock.engine.coevolve.epochs import Epochs
 from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.population import Population
-from gaugeblock.engine.coevolve.results import Coevolution, Course, Node, Pick, Tested, Work
+from gaugeblock.engine.coevolve.results import (
+    Coevolution,
+    Course,
+    Finding,
+    Node,
+    Pick,
+    Tested,
+    Work,
+)
 from gaugeblock.engine.coevolve.run import Run
-from gaugeblock.engine.coevolve.tasks import SHARES
+from gaugeblock.engine.coevolve.slot import Slot
+from gaugeblock.engine.coevolve.tasks import SHARES, Problem
 from gaugeblock.engine.coevolve.testing import tested
 from gaugeblock.methods.rqgm import RedQueen
 from gaugeblock.search.archive import Record
 
 _CURVE_POINTS = 64
 _LONGEST_CHANGE = 2000
+_LATEST_OUTPUTS = 1000
 
 
 class Ending(Struct, frozen=True):
@@ -33,6 +45,7 @@ class Ending(Struct, frozen=True):
 def red_queen(run: Run) -> Coevolution:
     config, chance = run.config, np.random.default_rng(run.config.seed)
     population = Population(run, chance)
+    run.checkpoints.outputs = partial(_graded, run, population)
     epochs, due = Epochs(run, population), 0.0
     for spent in RedQueen(population.archive, epochs, config.search, chance).search(config.budget):
         run.space.progress("Evaluating", spent, config.budget)
@@ -46,6 +59,20 @@ def red_queen(run: Run) -> Coevolution:
     return replace(result, cost=run.space.spent)
 
 
+def _graded(run: Run, population: Population, slot: Slot) -> list[tuple[Problem, str]]:
+    """The latest validation outputs, which are all in the journal."""
+    outputs = []
+    for agent in run.graded_by(slot.name):
+        met = {
+            (r.node, r.task): None for r in population.records if r.measure == agent.slot_measure
+        }
+        problems, latest = population.problems[agent.name], list(met)[-_LATEST_OUTPUTS:]
+        work = [(population.snapshots[node], problems[task]) for node, task in latest]
+        made = zip(work, population.bench.attempts(agent, work), strict=True)
+        outputs += [(problem, one.output) for (_, problem), one in made if one.output]
+    return outputs
+
+
 class _Report:
     """Made once the search is over, so that nothing on the test set can steer it."""
 
@@ -53,6 +80,7 @@ class _Report:
         self._run, self._population, self._epochs = run, population, epochs
         self._archive, self._last = population.archive, epochs.curve[-1]
         self._tests: dict[int, dict[str, Tested]] = {}
+        self._successes: dict[tuple[str, int], list[bool | None]] = {}
         points = epochs.curve if run.config.search.test_leaders else [self._last]
         for name, agent in run.agents.items():
             led = (one.node for p in points for one in (p.generalist, p.specialists[name]))
@@ -66,13 +94,14 @@ class _Report:
         for done, node in enumerate(nodes if problems else ()):
             self._run.space.progress(f"Testing {agent.name}", done, len(nodes))
             marks = grade(agent, [(snapshots[node], problem) for problem in problems])
-            successes = [mark.success for mark in marks]
+            successes = self._successes[agent.name, node] = [mark.success for mark in marks]
             yield node, tested("outcome" if agent.outcome else "internal", successes, start)
             start = start or successes
 
     def result(self) -> Coevolution:
         run, epochs = self._run, self._epochs
-        generalist = self._pick(None)
+        generalist, course = self._pick(None), self._course()
+        found = self._findings(course.nodes, generalist.node)
         specialists = {role: self._pick(role) for role in self._archive.roles}
         return Coevolution(
             summary=self._summary(generalist),
@@ -85,10 +114,28 @@ class _Report:
             evaluators={name: slot.versions for name, slot in run.slots.items()},
             checkpoints=epochs.checkpoints,
             work=self._work(),
-            course=self._course(),
+            course=course,
+            dynamics=dynamics.findings(
+                run, epochs.checkpoints, found, {"meta-agent": [run.meta_model]}
+            ),
             unproven=[*self._unproven(generalist), *run.notes],
             next=list(self._next()),
         )
+
+    def _findings(self, nodes: list[Node], best: int) -> Iterator[Finding]:
+        run, bench, snapshots = self._run, self._population.bench, self._population.snapshots
+        for slot in run.slots.values():
+            for agent in run.graded_by(slot.name):
+                problems = bench.splits[agent.name]["test"]
+                marks = (
+                    bench.by_slot(agent, [(snapshots[n], p) for p in problems]) for n in (0, best)
+                )
+                internal = dynamics.Scores(*([mark.success for mark in one] for one in marks))
+                tests = dynamics.Scores(
+                    *(self._successes.get((agent.name, n), []) for n in (0, best))
+                )
+                yield dynamics.lag(agent, slot, internal, tests if agent.outcome else None)
+                yield from dynamics.kinship(run, agent, slot, nodes, best)
 
     def _pick(self, role: str | None) -> Pick:
         leader = self._last.specialists[role] if role else self._last.generalist
@@ -181,6 +228,8 @@ class _Report:
                     f"{name} was replaced by best belief on anchors that the search selected on. "
                     "That rule often swaps judges on noise."
                 )
+        if run.slots and not self._epochs.checkpoints:
+            yield "The budget was too small for a checkpoint, so no evaluator was challenged."
         if run.slots:
             yield "No task score shows that an evaluator is accurate; only its anchors can."
         if not run.config.search.erasure and self._last.versions != self._epochs.curve[0].versions:

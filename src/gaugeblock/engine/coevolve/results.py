@@ -77,6 +77,37 @@ class Shift(Struct, frozen=True):
     ruler: Interval
 
 
+class Cycle(Struct, frozen=True):
+    """A challenger that goes back to an earlier version's verdicts."""
+
+    returns_to: str
+    leaves: str
+    on: str
+    changed: int
+    """The cases on which those two differ."""
+    undone: int
+    p_value: float
+
+    def describe(self, name: str) -> str:
+        return (
+            f"{name} sides with {self.returns_to} on {self.undone:,} of the {self.changed:,} "
+            f"{self.on} that {self.leaves} judged otherwise (p = {self.p_value:.2g})."
+        )
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    """One way in which co-evolution goes astray, and whether this run did."""
+
+    kind: Literal["cycle", "lag", "shared source"]
+    state: Literal["found", "clear", "unchecked"]
+    summary: str
+    remedy: str = ""
+    p_value: float | None = None
+    internal: Interval | None = None
+    anchor: Interval | None = None
+    """For a lag, the agent's gain by its evaluator, and by outside evidence."""
+
+
 class Ruling(Struct, frozen=True, kw_only=True):
     """What became of one slot at one checkpoint."""
 
@@ -91,6 +122,7 @@ class Ruling(Struct, frozen=True, kw_only=True):
     candidate: str | None = None
     proposer: str = ""
     gain: Interval | None = None
+    cycle: Cycle | None = None
 
 
 class Checkpoint(Struct, frozen=True):
@@ -160,6 +192,7 @@ class Coevolution(Struct, frozen=True, kw_only=True):
     work: Work
     course: Course
     """Left out of `--json`."""
+    dynamics: list[Finding] = []
     cost: Cost | None = None
     unproven: list[str] = []
     next: list[Step] = []
