@@ -37,9 +37,13 @@ def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unf
     labels = vault.all_labels(space.ledger.next_seq)
     picked = (key for key, label in labels.items() if label.layer or label.drawn != "random")
     # What is left of tasks that cases were chosen from is no more random than the chosen.
-    sifted = (task for task, need in space.draws.needs().items() if need in DRAWN_FOR)
+    needs = space.draws.needs()
+    sifted = (task for task, need in needs.items() if need in DRAWN_FOR)
     chosen = [*(row.task for row in vault.rows(picked).values()), *sifted]
-    return searched | dict.fromkeys(chosen, "handpicked")
+    unfair = searched | dict.fromkeys(chosen, "handpicked")
+    # Only as a whole are those tasks a random part of a file, so a search has seen all or none.
+    stretch = [task for task, need in needs.items() if need == "dev"]
+    return unfair | dict.fromkeys(stretch if searched.keys() & stretch else (), "searched")
 
 
 def _last_search(space: Workspace, rule: Rule) -> int:

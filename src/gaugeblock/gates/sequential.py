@@ -24,11 +24,11 @@ Array = NDArray[np.float64]
 
 # Each bet is the best one for some true gain, unless that would take more than a likely edge: the
 # finalist's wins less its losses, as a share of the disagreements.
-_GAINS = np.array([0.025, 0.06, 0.1, 0.16, 0.3])
-_EDGES = np.array([0.12, 0.3, 0.45, 0.6, 0.8])
-_BET_SHARES = np.array([0.05, 0.2, 0.4, 0.25, 0.1])
+_GAINS = np.array([0.03, 0.08, 0.12, 0.25])
+_EDGES = np.array([0.15, 0.45, 0.6, 0.8])
+_BET_SHARES = np.array([0.05, 0.65, 0.25, 0.05])
 _MOST_AT_RISK = 0.9
-_HOPELESS_WEALTH = 0.12
+_HOPELESS_WEALTH = 0.1
 _USUAL_EDGE, _LEAST_EDGE, _DRAWS_FORESEEN = 0.35, 0.15, 12
 # A search leans the way that its own labels' luck points, so those count for less.
 _WORTH_IF_SEEN = 0.45

@@ -76,7 +76,8 @@ class Trial:
     def read(self) -> Reading:
         space, start, terms, picks = self._space, self._start, self._terms, self.walk.picks
         if (now := space.ledger.next_seq) not in self._readings:
-            labels = {key: label.verdict for key, label in space.vault.all_labels(now).items()}
+            keys = [*(p.said.key for p in picks), *(k for task in start.known for k in task.cases)]
+            labels = {key: label.verdict for key, label in space.vault.labels_of(keys).items()}
             answered = {key for key, said in space.draws.answers().items() if standing(said)}
             given = {
                 pick: labels.get(key)
