@@ -104,7 +104,7 @@ def _status(result: Status) -> Iterator[str]:
     yield _tiers(result.tiers)
     if result.evidence:
         yield f"{result.version} was first promoted on {result.evidence} evidence."
-    if len(result.criteria) > 1:
+    if len(result.criteria) > bool(result.version):
         yield from section("Criteria", [f"{name}: {now}" for name, now in result.criteria.items()])
     yield from section("Declared cases", [f"{n:,} {layer}" for layer, n in result.layers.items()])
     sets = [
@@ -115,11 +115,13 @@ def _status(result: Status) -> Iterator[str]:
         [f"A new finalist would be tested at level {result.next_level:.2g}."] if result.gate else []
     )
     yield from section("Gate", [*sets, *level])
+    yield from section(
+        "Sequential tests", some([f"The test {one.describe()}" for one in result.trials])
+    )
 
 
 def _log(result: Log) -> Iterable[str]:
-    listed = [f"{e.seq:>4}  {e.at}  {e.event.by}  {e.summary}" for e in result.events]
-    return listed or ["Nothing has been recorded yet."]
+    return list(result.story()) or ["Nothing has been recorded yet."]
 
 
 def _revelation(result: Revelation) -> Iterator[str]:
