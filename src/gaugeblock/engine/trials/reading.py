@@ -72,8 +72,8 @@ class Reading:
         duels, objective = self.evidence.duels, self.drawing.objective.objective
         wins, losses = (sum(side * duel.gain > 0 for duel in duels) for side in (1, -1))
         yield (
-            f"On {plural(len(duels), 'sealed case')} where the two disagree, it was the better "
-            f"{plural(wins, 'time')} and {rival} {plural(losses, 'time')}: "
+            f"On {plural(len(duels), 'sealed case')} where the two disagree, it won {wins} and "
+            f"lost {losses} against {rival}: "
             f"a gain in {objective} of about {self.evidence.estimate:+.2f}."
         )
         test = f"p = {self.p_value:.2g}, where this test allows {self.level:.2g}"
