@@ -21,7 +21,7 @@ def word(contest: Contest, finding: Finding, version: str | None, action: str) -
         detectable_gain=finding.test.get("detectable_gain") if finding.test else None,
         more_labels=finding.more_labels,
         unproven=[*_unproven(contest, finding), *finding.caveats],
-        next=list(_next(contest, finding)),
+        next=list(finding.next or _next(contest, finding)),
     )
 
 
@@ -61,10 +61,8 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
             return f"{candidate} was refused, so {stays}."
         case "undecided":
             more = plural(finding.more_labels or 0, "more label")
-            return (
-                f"Undecided: {candidate} is not proved better, so {stays}. "
-                f"About {more} would settle it."
-            )
+            way = "" if finding.next else f" About {more} would settle it."
+            return f"Undecided: {candidate} is not proved better, so {stays}.{way}"
     return f"{candidate} needs a person's approval; until then {stays}."
 
 

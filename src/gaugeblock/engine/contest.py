@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Kind, Row, Verdict
-from gaugeblock.core.decisions import Evidence, Outcome
+from gaugeblock.core.decisions import Evidence, Outcome, Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Anchored, Sample
@@ -40,6 +40,8 @@ class Finding(NamedTuple):
     caveats: tuple[str, ...] = ()
     more_outputs: int = 0
     """Unlabelled ones that the project lacks, for `more_labels` to be drawn from."""
+    next: tuple[Step, ...] = ()
+    """From a method's own test, to which advice about labels does not apply."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from gaugeblock.rules.column import Column
 from gaugeblock.rules.expressions import Detector
 from gaugeblock.rules.metrics import Grade, PassFail, Prefer
 from gaugeblock.rules.prompt import Prompt
+from gaugeblock.rules.reward import Reward
 from gaugeblock.rules.rubric import Rubric
 
 _UNASKED = error(NOT_ASKED)
@@ -93,4 +94,4 @@ class Panel(BaseRule, frozen=True, tag="panel"):
         return lines
 
 
-Rule: TypeAlias = PassFail | Prefer | Grade | Column | Prompt | Rubric | Panel
+Rule: TypeAlias = PassFail | Prefer | Grade | Column | Prompt | Rubric | Reward | Panel

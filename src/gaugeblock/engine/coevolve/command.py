@@ -1,11 +1,13 @@
-"""Running either method, and reading finished runs back."""
+"""Running a method, and reading finished runs back."""
 
 from contextlib import closing
 from pathlib import Path
 
 import msgspec
 
-from gaugeblock.engine.coevolve.config import Config
+from gaugeblock.engine.coevolve.config import AnyConfig
+from gaugeblock.engine.coevolve.eureka import eureka
+from gaugeblock.engine.coevolve.eureka_results import Rewarded
 from gaugeblock.engine.coevolve.ratchet import double_ratchet
 from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
 from gaugeblock.engine.coevolve.red_queen import Ending, red_queen
@@ -16,8 +18,10 @@ from gaugeblock.store.events import Coevolved
 
 
 def coevolve(
-    space: Workspace, config: Config, base: Path, project: Path
-) -> Coevolution | Ratcheted:
+    space: Workspace, config: AnyConfig, base: Path, project: Path
+) -> Coevolution | Ratcheted | Rewarded:
+    if config.method == "eureka":
+        return eureka(space, config, base, project)
     run = Run(space, config, base, project)
     with closing(run.journal):
         return red_queen(run) if config.method == "rqgm" else double_ratchet(run)

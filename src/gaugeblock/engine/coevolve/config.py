@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from gaugeblock.agents import Caps
 from gaugeblock.core.errors import InputError
+from gaugeblock.engine.coevolve.eureka_config import RewardConfig
 from gaugeblock.engine.coevolve.ratchet_config import Skills
 from gaugeblock.methods import METHODS, rqgm
 
@@ -131,19 +132,29 @@ class Config(Section, frozen=True, kw_only=True):
                 raise ValueError(f"{name} grades no role, so it has no outputs to pool")
 
 
-def load(given: Given) -> tuple[Config, Path]:
+AnyConfig: TypeAlias = Config | RewardConfig
+_SHAPES: dict[str, tuple[type[AnyConfig], str]] = {"eureka": (RewardConfig, "rewards")}
+"""For each method that has keys of its own, their type and the page that lists them."""
+
+
+def load(given: Given) -> tuple[AnyConfig, Path]:
     """The config, and the folder that its paths are relative to."""
     name = "The config" if isinstance(given, Mapping) else str(given)
+    shape: type[AnyConfig]
+    shape, page = Config, "coevolve"
     try:
         if isinstance(given, Mapping):
-            return msgspec.convert(given, Config), Path.cwd()
-        fields = tomllib.loads(Path(given).read_text("utf-8-sig"))
-        return msgspec.convert(fields, Config), Path(given).absolute().parent
+            fields, folder = given, Path.cwd()
+        else:
+            fields = tomllib.loads(Path(given).read_text("utf-8-sig"))
+            folder = Path(given).absolute().parent
+        shape, page = _SHAPES.get(str(fields.get("method")), (shape, page))
+        return msgspec.convert(fields, shape), folder
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.", "Check the path.") from error
     except ValueError as error:
         raise InputError(
-            f"{name} cannot be used: {error}.", "docs/coevolve.md lists every key."
+            f"{name} cannot be used: {error}.", f"docs/{page}.md lists every key."
         ) from error
 
 
@@ -152,8 +163,10 @@ def located(source: Any, folder: Path) -> Any:
     return folder / Path(source).expanduser() if isinstance(source, str | PathLike) else source
 
 
-def private_files(config: Config, folder: Path) -> list[Path]:
+def private_files(config: AnyConfig, folder: Path) -> list[Path]:
     """Those that hold labels or checks, which no agent or meta-agent may read."""
+    if not isinstance(config, Config):
+        return config.private_files(folder)
     sources = [
         *(source for role in config.roles.values() for source in (role.tasks, role.outcome)),
         *(source for slot in config.evaluators.values() for source in (slot.anchors, slot.peers)),

@@ -36,6 +36,7 @@ class Episode:
     terminated: bool = False
     info: dict[str, Any] = field(default_factory=dict)
     """From the last step."""
+    infos: list[dict[str, Any]] = field(default_factory=list)
 
     def advantages(self, discount: float, trace: float) -> Numbers:
         """Generalised advantage estimates: each step's return estimate less its predicted value."""
@@ -83,6 +84,7 @@ def play(
             episode.actions.append(action)
             episode.rewards.append(float(reward))
             episode.values.append(value)
+            episode.infos.append(dict(episode.info))
             if not (episode.terminated or is_cut):
                 running.append((environment, episode))
         if not running:

@@ -1,0 +1,1 @@
+"""Reward programs: training on them, and finding better ones."""
