@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__).parent
 _HELD_OUT = 0.3
+_MODULES = ("reward",)
+"""Demos with a module of their own, whose `show` takes a project and a progress."""
 
 
 class Demo(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -47,14 +50,18 @@ def demo(
     example: str = "coding", *, project: str | Path | None = None, progress: Progress = silent
 ) -> Demo:
     """Run the example, in a folder that is thrown away unless `project` names a new one."""
-    if not (show := {"coding": _coding, "coevolve": _coevolve}.get(example)):
-        raise InputError(f"There is no demo called {example!r}.", "Use coding or coevolve.")
-    rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
+    on_code = {"coding": _coding, "coevolve": _coevolve}
+    if example not in (names := [*on_code, *_MODULES]):
+        raise InputError(f"There is no demo called {example!r}.", f"Use {' or '.join(names)}.")
     with ExitStack() as stack:
         scratch = Project(project or stack.enter_context(TemporaryDirectory()), progress=progress)
         if scratch.log().events:
             raise InputError(f"{project} already holds a project.", "Give the demo a new folder.")
-        return show(scratch, rows, sorted({row["task"] for row in rows}, key=digest), progress)
+        if example in _MODULES:
+            return cast(Demo, import_module(f"{__name__}.{example}").show(scratch, progress))
+        rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
+        tasks = sorted({row["task"] for row in rows}, key=digest)
+        return on_code[example](scratch, rows, tasks, progress)
 
 
 def _coding(project: Project, rows: list[dict[str, str]], tasks: list[str], say: Progress) -> Demo:

@@ -40,7 +40,7 @@ def search(
     """`start` is the incumbent, then any programs that the user wrote."""
     dealt, history = seeds(3 * plan.seeds, "search", seed), []
     entries = league.table(start, dealt[: plan.seeds], "Training")
-    for number in range(1, plan.rounds + 1 if not entries[0].crash else 0):
+    for number in range(1, plan.rounds + 1):
         sources = [*(entry.source for entry in entries), *propose(entries, plan.samples)]
         entries = league.table(sources, dealt[: plan.seeds], f"Round {number}, trainings")
         history.append(f"Round {number}: {_standing(entries)}")
@@ -56,9 +56,10 @@ def search(
 
 
 def _standing(entries: Sequence[Entry]) -> str:
-    crashed, hacked = (sum(bool(getattr(e, fault)) for e in entries) for fault in ("crash", "hack"))
-    best = "".join(f"the best has fitness {e.fitness:.2f} and " for e in ranked(entries[1:])[:1])
+    old, *new = entries
+    crashed, hacked = (sum(bool(getattr(e, fault)) for e in new) for fault in ("crash", "hack"))
+    best = "".join(f"the best has fitness {e.fitness:.2f} and " for e in ranked(new)[:1])
     return (
-        f"of {len(entries)} rewards, {crashed} crashed and {hacked} were hacked; "
-        f"{best}the incumbent has {entries[0].fitness:.2f}."
+        f"{len(new)} tried, {crashed} crashed, {hacked} hacked; "
+        f"{best}the incumbent has {old.fitness:.2f}."
     )

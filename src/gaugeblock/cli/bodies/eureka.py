@@ -15,7 +15,7 @@ _MOST_SHOWN = 3
 
 def body(result: Rewarded) -> Iterator[str]:
     decision = result.decision
-    yield from section("Evidence", [*decision.reasons, f"{result.work}."])
+    yield from section("Evidence", [*decision.reasons, *result.notes, f"{result.work}."])
     if result.after:
         yield from section(f"The reward of {decision.candidate}", decision.rule)
     yield from section("Hacked, and refused", _listed(result.hacked))

@@ -82,8 +82,11 @@ class _Run:
             space.progress("This run has finished before. Change `seed` to search again.")
             return msgspec.convert(space.ledger.detail(ended[-1]), Rewarded)
         decided = self._decided()
-        name, incumbent = naming.resolve(space, decided[0] if decided else self._first_version())
-        start = [self._source(name, incumbent), *programs]
+        version = decided[0] if decided else space.history.current
+        start = [self._source(version) if version else OWN, *programs]
+        # Before anything is recorded or paid for, since a mistake in the config shows here.
+        self._check(*league.table(start[:1], method.seeds(1, "search", config.seed), "Starting"))
+        name, incumbent = naming.resolve(space, version or self._first_version())
         found = method.search(
             league, self._proposer(), start, config.search, config.seed, space.progress
         )
@@ -103,7 +106,8 @@ class _Run:
         if decided:
             test(contest)
         decision = decided[1] if decided else challenge(space, contest, test)
-        entries = {e.source: e for e in (*found.entries, *(met[0].entries if met else ()))}.values()
+        latest = {e.source: e for e in (*found.entries, *(met[0].entries if met else ()))}
+        old, *entries = latest.values()
         before, after = met[0].scores if met and met[0].scores else (None, None)
         now = found.winner if decision.decision == "promoted" else start[0]
         hacked = [self._refusal(e, str(e.hack), "hacked") for e in entries if e.hack]
@@ -113,9 +117,10 @@ class _Run:
             before=before,
             after=after,
             file=self._written(now, str(decision.version)),
+            notes=[f"{name}, the incumbent, is hacked. {old.hack}"] if old.hack else [],
             hacked=hacked,
             crashed=[self._refusal(e, e.crash, "crashed") for e in entries if e.crash],
-            work=Work(len(entries) - 1, config.steps, searched, league.steps - searched),
+            work=Work(len(entries), config.steps, searched, league.steps - searched),
             cost=space.spent,
             next=decision.next if met else [_SEARCH_MORE],
         )
@@ -131,19 +136,15 @@ class _Run:
         return Grammar(self.league, probe, config.seed)
 
     def _first_version(self) -> str:
-        """The current one. Where there is none, the environment's own reward is installed."""
-        space = self.space
-        if not space.history.current:
-            own = Criterion(rule=Reward(self.config.name, OWN))
-            named = naming.Named("the environment", own)
-            challenge(space, freeze(space, named, Sample(space, []), None))
-        return str(space.history.current)
+        space, own = self.space, Criterion(rule=Reward(self.config.name, OWN))
+        named = naming.Named("the environment", own)
+        return str(challenge(space, freeze(space, named, Sample(space, []), None)).version)
 
-    def _source(self, name: str, criterion: Criterion) -> str:
-        rule = criterion.rule
+    def _source(self, version: str) -> str:
+        rule = naming.resolve(self.space, version).criterion.rule
         if not (isinstance(rule, Reward) and rule.environment == self.config.name):
             raise CriterionError(
-                f"The current criterion, {name}, is not a reward for {self.config.name}.",
+                f"The current criterion, {version}, is not a reward for {self.config.name}.",
                 "Give this one its own --name or --project.",
             )
         return rule.source

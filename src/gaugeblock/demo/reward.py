@@ -1,0 +1,39 @@
+"""A reward for a car that must rock its way out of a valley."""
+
+from gaugeblock.core.decisions import Step
+from gaugeblock.core.progress import Progress
+from gaugeblock.demo import Demo
+from gaugeblock.project import Project
+
+CONFIG = {
+    "method": "eureka",
+    "environment": "MountainCar-v0",
+    "fitness": "terminates",
+    "steps": 10_000,
+    "search": {"rounds": 2, "samples": 6, "seeds": 2, "fresh_seeds": 24},
+}
+
+
+def show(project: Project, say: Progress) -> Demo:
+    from gaugeblock.engine.coevolve.eureka_results import Rewarded
+
+    say("1. Gymnasium's MountainCar pays -1 a step, so all that miss the flag score alike.")
+    say("2. Search for a reward, with no model. Fitness is the share of drives that reach it.")
+    result = project.coevolve(CONFIG)
+    assert isinstance(result, Rewarded)
+    assert result.before and result.after, result.summary
+    for refusal in result.hacked[:1]:
+        say(f"   One was refused as hacked. {refusal.why}")
+    say("3. Train on the winner and on the car's own reward, with the same learner and steps.")
+    for line in (*result.decision.reasons, f"{result.work}.", f"{result.decision.summary}\n"):
+        say(f"   {line}")
+    before, after = result.before.estimate, result.after.estimate
+    return Demo(
+        summary=f"On fresh seeds, the share that reach the flag went from {before:.2f} to "
+        f"{after:.2f}.",
+        before=before,
+        after=after,
+        evolved=result.decision,
+        rule=result.decision.rule,
+        next=[Step("gaugeblock coevolve YOUR_CONFIG.toml", "docs/rewards.md has one")],
+    )
