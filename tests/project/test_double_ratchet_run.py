@@ -93,7 +93,7 @@ def test_the_final_audit_catches_an_exploit_and_one_detector_repairs_it(project)
     asked = config(["evade", "care"], {"outcome": None}, **staff)
     first = project.coevolve(asked, model=auditor)
     assert used(first) == {"evade"} and first.metric.gain.low > 0
-    assert "may be gaming v1" in first.audit.findings[0] and "audit disagrees" in first.summary
+    assert "may be gaming v1" in first.audit.findings[0] and "games the metric" in first.summary
     assert sum(one.lost for one in first.skills) == first.audit.losses > 0
 
     project.add([{"input": f"again {n}", "output": EVASION, "label": "fail"} for n in range(40)])
@@ -168,6 +168,19 @@ def test_your_own_functions_can_play_every_part(project):
     }
     result = project.coevolve(config(**staff))
     assert used(result) == {"Take care, against flaw-a."} and result.outcome.gain.low > 0
+
+
+def test_an_edited_writer_starts_a_new_run(project, tmp_path):
+    file, found = tmp_path / "writer.py", []
+    for advice in ("Take care.", "Take more care."):
+        file.write_text(f"def write(pattern, failures, bank):\n    return {advice!r}\n", "utf-8")
+        found += used(project.coevolve(config(writer=f"{file}:write", schedule=[[0, 2]])))
+    assert found == ["Take care.", "Take more care."]
+
+
+def test_an_agent_that_always_breaks_is_not_reported_quietly(project):
+    result = project.coevolve(config(role={"run": lambda task: 1 / 0}, schedule=[[0, 1]]))
+    assert any("gave no output; mostly, ZeroDivisionError" in note for note in result.unproven)
 
 
 @pytest.mark.parametrize(

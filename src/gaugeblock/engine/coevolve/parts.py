@@ -51,6 +51,7 @@ class Parts:
         self.evaluators = {name: self.evaluator(name) for name in config.evaluators}
         self.agents = {name: self._agent(name, role) for name, role in config.roles.items()}
         self.meta, self.meta_model = self._meta_agent()
+        self.staff = {part: self.function(given) for part, given in config.skills.own.items()}
         for name in self.evaluators:
             self.criterion(name, self.root)
 

@@ -67,6 +67,9 @@ class _Ratchets:
         inputs = {name: problem.task.input for name, problem in self._problems.items()}
         self._practice = Practice(inputs, self._solve, self._grade)
         self._checkpoints: list[Checkpoint] = []
+        run.checkpoints.outputs = lambda _: [
+            (self._problems[task], output) for task, output in self._practice.marks
+        ]
 
     def turn(self) -> Ratcheted:
         run, practice, settings = self._run, self._practice, self._run.config.skills

@@ -38,7 +38,7 @@ def hire(run: Run, coach: Coach, practice: Practice, training: Sequence[str]) ->
         given = getattr(settings, part) or ("model" if coach.model else "measured")
         if given == "model" and not coach.model:
             raise InputError(f"The {part} is to be a model, and none is named.", "Pass --model.")
-        if part in settings.own:
+        if part in run.staff:
             parts[part] = getattr(own, part)
         elif str(given) in built_in:
             parts[part] = getattr(built_in[given], part)
@@ -58,7 +58,6 @@ class _Own:
     """The user's functions. Their answers are checked, and kept so that a killed run resumes."""
 
     def __init__(self, run: Run) -> None:
-        self._functions = {part: run.function(f) for part, f in run.config.skills.own.items()}
         self._run, self._turns = run, count()
 
     def router(self, choices: Sequence[Choice]) -> list[Skill | None]:
@@ -95,7 +94,7 @@ class _Own:
 
     def _answer(self, part: str, shape: Any, *arguments: object) -> Any:
         try:
-            said = self._functions[part](*arguments)
+            said = self._run.staff[part](*arguments)
         except Exception as error:
             raise_if_outage(error)
             raise _misanswered(part, f"it raised {error!r}") from error
