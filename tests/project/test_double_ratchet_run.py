@@ -262,4 +262,4 @@ def test_a_cap_suspends_the_example_and_the_last_model_audits(project, server):
     result = project.coevolve(EXAMPLE, model=models)
     asked = zip(server.prompts, server.bodies, strict=True)
     assert {part_of(prompt) for prompt, body in asked if body["model"] == "auditor"} == {"auditor"}
-    assert not any("not independent" in note for note in result.unproven)
+    assert result.audit.models == ["openai/auditor"] and not result.audit.shared_models

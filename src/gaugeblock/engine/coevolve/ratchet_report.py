@@ -133,11 +133,6 @@ class Report:
             yield f"{plural(outcome.tasks, 'test task')} do not show that {name} improved."
         if self.best.offers and not (audit or outcome):
             yield "Nothing but the metric has scored the skills, and they were made to satisfy it."
-        if audit and (shared := {coach.model, self.agent.model}.intersection(audit.models)):
-            yield (
-                f"The auditor is not independent: {' and '.join(sorted(shared))} also took part in "
-                "the run. Name another with a second --model."
-            )
         if self.slot:
             yield (
                 f"No task score shows that {self.slot.version} is accurate; only its anchors can. "
