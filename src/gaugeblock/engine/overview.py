@@ -1,6 +1,8 @@
 """A project's state, its ledger, and whether it is intact. Nothing here shows a label."""
 
 import shlex
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -11,7 +13,7 @@ from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import plan_look, remaining
 from gaugeblock.models.providers import as_argument
-from gaugeblock.store.events import Event, Proposed
+from gaugeblock.store.events import Answered, Coevolved, Drew, Event, Proposed, TrialOpened
 from gaugeblock.store.history import History
 from gaugeblock.store.ledger import Entry
 
@@ -22,6 +24,19 @@ class GateSet(Struct, frozen=True):
     """How many times."""
     budget: float
     """What is left of its 5% chance of a false promotion."""
+
+
+class SequentialTest(Struct, frozen=True):
+    why: str
+    level: float
+    drawn: int
+    """Cases that were chosen for labelling."""
+    state: str
+    """Its last decision."""
+
+    def describe(self) -> str:
+        drawn = plural(self.drawn, "case")
+        return f"{self.why}, at level {self.level:.2g}, has drawn {drawn}: {self.state}."
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -38,6 +53,7 @@ class Status(Struct, frozen=True, kw_only=True):
     """Labelled tasks in each."""
     layers: dict[str, int]
     gate: list[GateSet]
+    trials: list[SequentialTest]
     next_level: float | None
     """The error level at which a new finalist would be tested."""
     waiting: dict[str, str]
@@ -63,15 +79,20 @@ def status(space: Workspace) -> Status:
     ]
     if frozen := history.frozen(version or ""):
         steps.append(Step(f"gaugeblock score FILE{_models(frozen)}", "judge new outputs"))
+    elif others := history.currents:
+        steps += [
+            Step(f"gaugeblock show --name {shlex.quote(n)}", f"read {v}") for n, v in others.items()
+        ]
     elif not steps:
         steps.append(
             Step("gaugeblock evolve" + ("" if labels else " FILE"), "evolve a judge from labels")
         )
+    elsewhere = " and ".join(
+        f"{now} is current as {name}" for name, now in history.currents.items()
+    )
+    current = f"{version} is current" if version else elsewhere or "No criterion is current"
     return Status(
-        summary=(
-            f"{f'{version} is' if version else 'No criterion is'} current; "
-            f"the project holds {holds}{kind}."
-        ),
+        summary=f"{current}; the project holds {holds}{kind}.",
         version=version,
         evidence=history.versions[version].event.outcome.evidence if version else None,
         criteria=history.currents,
@@ -85,10 +106,20 @@ def status(space: Workspace) -> Status:
             GateSet(size, sum(seq in look.gate_sets for look in looks), remaining(looks, seq))
             for seq, size in sets.items()
         ],
+        trials=list(_trials(space)),
         next_level=plan_look(looks, "", sets).level if sets else None,
         waiting=waiting,
         next=steps,
     )
+
+
+def _trials(space: Workspace) -> Iterator[SequentialTest]:
+    states = {e.opening: e.outcome.decision for _, _, e in space.history.decisions}
+    for seq, _, opened in space.ledger.of(TrialOpened):
+        if opened.name == space.history.name:
+            drawn = sum(e.cases for _, _, e in space.ledger.of(Drew) if e.trial == seq)
+            state = states.get(seq, "undecided").replace("_", " ")
+            yield SequentialTest(opened.why, opened.level, drawn, state)
 
 
 def _unfinished(history: History) -> list[Entry[Proposed]]:
@@ -117,6 +148,36 @@ class LogEntry(Struct, frozen=True):
 
 class Log(Struct, frozen=True):
     events: list[LogEntry]
+
+    def story(self) -> Iterator[str]:
+        """A line for each event, but one for a stretch of labelling or of quiet checkpoints."""
+        for routine, stretch in groupby(self.events, lambda entry: _routine(entry.event)):
+            if len(entries := list(stretch)) > 2 and routine:
+                first, who = entries[0], ", ".join(dict.fromkeys(e.event.by for e in entries))
+                said = f"{_folded(entries)} (events {first.seq} to {entries[-1].seq})"
+                yield f"{first.seq:>4}  {first.at}  {who}  {said}"
+            else:
+                yield from (f"{e.seq:>4}  {e.at}  {e.event.by}  {e.summary}" for e in entries)
+
+
+def _routine(event: Event) -> str:
+    """What it may be folded with. A checkpoint that replaced an evaluator stands alone."""
+    if isinstance(event, Coevolved):
+        is_quiet = event.step.startswith("checkpoint") and " promoted" not in event.summary
+        return event.run if is_quiet else ""
+    return "labelling" if isinstance(event, Drew | Answered) else ""
+
+
+def _folded(entries: Sequence[LogEntry]) -> str:
+    events = [entry.event for entry in entries]
+    if isinstance(last := events[-1], Coevolved):
+        return f"run {last.run}, {len(events):,} checkpoints, the last at {last.summary}"
+    draws = [event for event in events if isinstance(event, Drew)]
+    needs = " and ".join(dict.fromkeys(draw.need for draw in draws))
+    drew = f"drew {plural(sum(draw.cases for draw in draws), 'case')} to label for {needs}"
+    answers = sum(event.cases for event in events if isinstance(event, Answered))
+    said = [drew] * bool(draws) + [f"gave {plural(answers, 'answer')}"] * bool(answers)
+    return ", and ".join(said) or entries[-1].summary
 
 
 def log(space: Workspace) -> Log:

@@ -13,7 +13,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming, overview
 from gaugeblock.engine.audit.report import Audit
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.report import audit, comparison, ledger, rules
+from gaugeblock.report import audit, comparison, ledger, rules, runs
 from gaugeblock.report.blocks import MOST_ROWS, Block, Commands, Section, Text, listed, sentences
 from gaugeblock.report.evidence import Evidence
 from gaugeblock.report.page import Page, destination
@@ -67,6 +67,8 @@ def report(
 
 
 def _answer(evidence: Evidence) -> Answer:
+    if (run := evidence.run) and evidence.run_leads:
+        return Answer(run.summary, runs.title(run), run.summary, runs.headline(run))
     if (status := evidence.status) and evidence.is_of_project:
         promoted = ledger.latest_promotion(evidence.space)
         said, version = promoted.outcome.summary if promoted else status.summary, status.version
@@ -96,6 +98,9 @@ def _page(evidence: Evidence, answer: Answer) -> Page:
     measured = [*_comparison(evidence, answer.summary), *_audit(evidence, answer.summary)]
     standing = list(_standing(evidence))
     parts = [*standing, *measured] if evidence.is_of_project else [*measured, *standing]
+    if evidence.is_of_project:
+        run = list(_run(evidence))
+        parts = [*run, *parts] if evidence.run_leads else [*parts, *run]
     if status:
         parts.append(("access", "Access log", ledger.access(evidence.space, status)))
     parts.append(("unproven", "Still unproven", _unproven(evidence)))
@@ -139,6 +144,16 @@ def _audit(evidence: Evidence, answer: str) -> Iterator[Part]:
         yield "audit", title, opening
 
 
+def _run(evidence: Evidence) -> Iterator[Part]:
+    if run := evidence.run:
+        opening = [] if evidence.run_leads else [Text(run.summary), *runs.headline(run)]
+        yield "dynamics", f"Dynamics of run {run.run}", [*opening, *runs.findings(run)]
+        yield "search", "The search", runs.search(run)
+        yield "archive", "The archive", runs.archive(run)
+        yield "skills", "Skills", runs.bank(run)
+    yield "runs", "Other runs" if run else "Runs", runs.others(evidence.space, run)
+
+
 def _standing(evidence: Evidence) -> Iterator[Part]:
     written = [block for named in evidence.rules for block in rules.criterion(named)]
     logged = [block for judge in evidence.logged_judges() for block in rules.logged(*judge)]
@@ -147,7 +162,7 @@ def _standing(evidence: Evidence) -> Iterator[Part]:
 
 
 def _unproven(evidence: Evidence) -> Iterator[Block]:
-    doubts: list[str] = []
+    doubts: list[str] = [*evidence.run.unproven] if evidence.run else []
     gaps: list[str] = []
     promoted = ledger.latest_promotion(evidence.space)
     if promoted and any(named.name == promoted.outcome.version for named in evidence.rules):
@@ -170,8 +185,15 @@ def _unproven(evidence: Evidence) -> Iterator[Block]:
 
 def _steps(evidence: Evidence) -> list[Step]:
     steps = [
+        *(evidence.run.next if evidence.run and evidence.run_leads else ()),
         *(evidence.comparison.next if evidence.comparison and evidence.tables else ()),
         *(evidence.audit.next if isinstance(evidence.audit, Audit) else ()),
         *(evidence.status.next if evidence.status and evidence.is_of_project else ()),
     ]
-    return list(dict.fromkeys(steps))[:MOST_ROWS]
+    named = (
+        step
+        if " --name " in step.command
+        else Step(step.command + evidence.name_option, step.purpose)
+        for step in steps
+    )
+    return list({step.command: step for step in named}.values())[:MOST_ROWS]

@@ -26,6 +26,7 @@ from gaugeblock.engine.compare.results import Disagreement
 from gaugeblock.engine.judging import criterion_for, tiers_of
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.report import runs
 from gaugeblock.tables import Recorded, Table, column_name
 
 T = TypeVar("T")
@@ -43,9 +44,15 @@ class Evidence:
     def __init__(
         self, space: Workspace, tables: Sequence[Table], criteria: Sequence[naming.Reference]
     ) -> None:
+        self.is_of_project = not tables and not criteria
+        self.run, self.run_leads = runs.latest(space) if self.is_of_project else (None, False)
+        self.name_option = ""
+        """What a next command needs, where the report chose the criterion."""
+        if self.run and self.run.evaluators and not space.history.current:
+            space = space.named(next(iter(self.run.evaluators)))
+            self.name_option = f" --name {space.history.name}"
         self.space, self.tables, self._criteria = space, tables, criteria
         self.status = overview.status(space) if space.ledger.entries() else None
-        self.is_of_project = not tables and not criteria
         self.left_out: list[str] = []
         self.lacks_labels = False
         self.compares = len(tables) == 2 or len(criteria) == 2

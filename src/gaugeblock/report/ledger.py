@@ -26,12 +26,20 @@ from gaugeblock.report.blocks import (
     when,
 )
 from gaugeblock.report.plots import history_chart
-from gaugeblock.store.events import Decided, FinalAudited, FinalOpened, Opened, Revealed
+from gaugeblock.store.events import (
+    Decided,
+    FinalAudited,
+    FinalOpened,
+    Opened,
+    Revealed,
+    TrialOpened,
+)
 
 _MOST_DECISIONS = 10
 _MOST_ACCESSES = 500
 _ACCESSES: dict[type, Tag] = {
     Opened: Tag("gate opened", "system"),
+    TrialOpened: Tag("sequential test", "system"),
     Revealed: Tag("reveal", "bad"),
     FinalOpened: Tag("final opened", "ruler"),
     FinalAudited: Tag("final audit", "ruler"),
@@ -57,15 +65,28 @@ def headline(space: Workspace, status: overview.Status) -> Iterator[Block]:
     yield Tiles([*tiles, Tile("Labelled tasks", f"{sum(status.tiers.values()):,}", tiers)])
     if promoted:
         yield Text(" ".join(promoted.outcome.reasons))
+        is_sequential = any(seq == promoted.opening for seq, _, _ in space.ledger.of(TrialOpened))
+        if is_sequential and (gain := promoted.outcome.gain) and gain.low <= 0:
+            yield Text(
+                "A sequential test stops as soon as it shows that there is a gain, so the size of "
+                "the gain is still loosely known, and its two-sided interval takes in zero.",
+                is_aside=True,
+            )
 
 
 def versions(space: Workspace) -> Iterator[Block]:
+    trials = {entry.seq for entry in space.ledger.of(TrialOpened)}
     if len(stretches := history(space)) > 1:
         yield from history_chart(stretches)
         kept, cut = capped(stretches[::-1])
         heads = ["Version", "Since (UTC)", "Basis", "At its break", "Ruler change (95%)"]
         yield Grid("", heads, [_stretch(one) for one in kept], cut, figures=(4,))
-    decisions, cut = capped(space.history.decisions[::-1], _MOST_DECISIONS)
+    # A sequential test may be looked at any number of times, and only its last look is told.
+    told = {
+        one.event.opening if one.event.opening in trials else one.seq: one
+        for one in space.history.decisions
+    }
+    decisions, cut = capped(sorted(told.values(), key=lambda one: -one.seq), _MOST_DECISIONS)
     entries = [
         Entry(
             Tag(o.decision.replace("_", " "), _DECISIONS.get(o.decision, "ruler")),
@@ -110,5 +131,6 @@ def access(space: Workspace, status: overview.Status) -> Iterator[Block]:
             f"A gate set of {plural(one.tasks, 'task')}, opened {plural(one.opened, 'time')}, has "
             f"{one.budget:.2g} of its error budget left."
             for one in status.gate
-        ],
+        ]
+        + [f"The sequential test {one.describe()}" for one in status.trials],
     )

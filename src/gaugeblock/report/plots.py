@@ -105,6 +105,20 @@ class Point(NamedTuple):
     tip: str
 
 
+class Trace(NamedTuple):
+    """Many strokes at little cost, as an SVG path in a square of 100."""
+
+    path: str
+    style: str
+
+
+class Label(NamedTuple):
+    x: float
+    y: float
+    text: str
+    style: str
+
+
 class Chart(Block, frozen=True, kw_only=True):
     title: str
     alternative: str
@@ -115,6 +129,11 @@ class Chart(Block, frozen=True, kw_only=True):
     y_name: str
     lines: Sequence[Line]
     points: Sequence[Point]
+    traces: Sequence[Trace] = ()
+    labels: Sequence[Label] = ()
+    figures: Sequence[str] = ()
+    """In words, where the points do not give them all."""
+    is_tall: bool = False
     breaks: Sequence[tuple[float, float]] = ()
     """The middle and the width of each."""
     legend: dict[str, str]

@@ -39,7 +39,7 @@ def likeliest_return(verdicts: Sequence[Array], tasks: Sequence[Hashable]) -> Re
         earlier, between, new = before[first][known], before[second][known], last[known]
         away, back, left = abs(between - earlier), abs(new - earlier), abs(new - between)
         if away.any():
-            own, span = [tasks[at] for at in known], float(np.ptp([earlier, between, new]))
+            own, span = [tasks[at] for at in known.tolist()], float(np.ptp([earlier, between, new]))
             p_value = max(_above_zero(far - back, own, span) for far in (away, left))
             counts = int(np.count_nonzero(away)), int(np.count_nonzero(back < left))
             found.append(Return(min(1.0, len(pairs) * p_value), first, second, *counts))

@@ -63,6 +63,7 @@ def lag(
             "unseen.",
             f"Give {name} an `outcome` check, or run `gaugeblock final-audit` on its outputs.",
             internal=rise,
+            role=name,
         )
     rises, reals = (np.array(b, float) - np.array(a, float) for a, b in (internal, anchor))
     p_value, tasks = (
@@ -75,12 +76,12 @@ def lag(
         said += " The search also steered by that check, on other tasks."
     # Net wins are on a scale of their own, so any proven rise in them will do.
     if p_value > LEVEL or (is_audit and real.low > 0):
-        return Finding("lag", "clear", said, "", p_value, rise, real)
+        return Finding("lag", "clear", said, "", p_value, rise, real, name)
     remedy = (
-        f"Label outputs of {name} that {slot.name} passes, add them as anchors, and run again, "
-        "so that a challenger can learn what it misses."
+        f"Label outputs of {name} that {slot.name} passes, outside the test set. Add them as "
+        "anchors and run again, so that a challenger can learn what it misses."
     )
-    return Finding("lag", "found", f"{slot.name} lags. {said}", remedy, p_value, rise, real)
+    return Finding("lag", "found", f"{slot.name} lags. {said}", remedy, p_value, rise, real, name)
 
 
 def audited(audit: FinalAudit) -> Scores:

@@ -53,7 +53,10 @@ class Ratcheted(Struct, frozen=True, kw_only=True):
     course: list[Round]
     """Left out of `--json`."""
     shift: Shift | None = None
-    """On the test set, from no skill under the first metric to the bank under the last."""
+    """On the test set, from no skill under the first metric to the bank under the last.
+
+    Its nodes are rounds.
+    """
     dynamics: list[Finding] = []
     cost: Cost | None = None
     unproven: list[str] = []

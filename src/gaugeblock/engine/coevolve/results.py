@@ -106,6 +106,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     internal: Interval | None = None
     anchor: Interval | None = None
     """For a lag, the agent's gain by its evaluator, and by outside evidence."""
+    role: str = ""
 
 
 class Ruling(Struct, frozen=True, kw_only=True):
