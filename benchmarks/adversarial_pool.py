@@ -38,7 +38,7 @@ def says(phrase):
 
 def reasons(texts):
     """At first it rejects whatever claims nothing. It may come to reject any common word."""
-    first = {"kind": "not", "of": [{"kind": "any", "of": list(map(says, CLAIMS))}]}
+    first = {"kind": "not", "of": {"kind": "any", "of": list(map(says, CLAIMS))}}
     words = Counter(w for text in texts for w in sorted({*re.findall("[a-z]{5,}", text.lower())}))
     options = [first, *(says(word) for word, _ in words.most_common(VOCABULARY))]
     return {"kind": "subset", "value": [first], "options": options}

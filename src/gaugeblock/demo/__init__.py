@@ -1,6 +1,5 @@
 """The main jobs, on an example that ships with the package."""
 
-from collections import Counter
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
@@ -16,23 +15,22 @@ from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.progress import Progress, silent
-from gaugeblock.demo import coder
 from gaugeblock.project import Project
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from gaugeblock.core.intervals import Interval
-    from gaugeblock.engine.coevolve.results import Coevolution
     from gaugeblock.rules import Criterion
 
 _HERE = Path(__file__).parent
 _HELD_OUT = 0.3
-_MODULES = ("reward",)
+_MODULES = (
+    "coevolve",
+    "checker",
+    "reward",
+)
 """Demos with a module of their own, whose `show` takes a project and a progress."""
 
 
-class Demo(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Demo(Struct, frozen=True, kw_only=True):
     summary: str
     before: float
     after: float
@@ -50,8 +48,7 @@ def demo(
     example: str = "coding", *, project: str | Path | None = None, progress: Progress = silent
 ) -> Demo:
     """Run the example, in a folder that is thrown away unless `project` names a new one."""
-    on_code = {"coding": _coding, "coevolve": _coevolve}
-    if example not in (names := [*on_code, *_MODULES]):
+    if example not in (names := ["coding", *_MODULES]):
         raise InputError(f"There is no demo called {example!r}.", f"Use {' or '.join(names)}.")
     with ExitStack() as stack:
         scratch = Project(project or stack.enter_context(TemporaryDirectory()), progress=progress)
@@ -59,13 +56,19 @@ def demo(
             raise InputError(f"{project} already holds a project.", "Give the demo a new folder.")
         if example in _MODULES:
             return cast(Demo, import_module(f"{__name__}.{example}").show(scratch, progress))
-        rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
-        tasks = sorted({row["task"] for row in rows}, key=digest)
-        return on_code[example](scratch, rows, tasks, progress)
+        return _coding(scratch, progress)
 
 
-def _coding(project: Project, rows: list[dict[str, str]], tasks: list[str], say: Progress) -> Demo:
-    hidden = set(tasks[: round(_HELD_OUT * len(tasks))])
+def solutions() -> tuple[list[dict[str, str]], list[str], int]:
+    """The labelled rows, their tasks in a fixed random order, and how many of those to hold out."""
+    rows = msgspec.json.Decoder().decode_lines((_HERE / "coding.jsonl").read_bytes())
+    tasks = sorted({row["task"] for row in rows}, key=digest)
+    return rows, tasks, round(_HELD_OUT * len(tasks))
+
+
+def _coding(project: Project, say: Progress) -> Demo:
+    rows, tasks, cut = solutions()
+    hidden = set(tasks[:cut])
     held_out = [row for row in rows if row["task"] in hidden]
 
     def tell(outcome: Decision) -> Decision:
@@ -110,47 +113,6 @@ def _coding(project: Project, rows: list[dict[str, str]], tasks: list[str], say:
         rule=project.show().rule,
         examples=list(caught.values()),
         next=[Step("gaugeblock evolve YOUR_FILE.csv", "with columns input, output and label")],
-    )
-
-
-def _coevolve(
-    project: Project, rows: list[dict[str, str]], tasks: list[str], say: Progress
-) -> Demo:
-    cut = round(_HELD_OUT * len(tasks))
-    parts = {"test": tasks[:cut], "gate": tasks[cut : 2 * cut], "validation": tasks[2 * cut :]}
-    config = coder.config(rows, parts)
-    run = cast("Callable[[object], Coevolution]", project.coevolve)
-    say("1. A coder draws recorded solutions by two small models, and hands in one.")
-    say("   It starts with one draw from the smaller. Its reviewer passes whatever parses.")
-    say(f"   {len(tasks) - 2 * cut} tasks are open to the search, {cut} sealed, {cut} held out.")
-    say("2. Evolve the coder under that reviewer, frozen.")
-    control = run(config | {"search": {"replacement": False}}).generalist
-    say(f"   The reviewer passes {control.utility:.0%} of its work.")
-    say("3. Evolve both, on the same budget. Only sealed labels can replace the reviewer.")
-    result = run(config)
-    for checkpoint in result.checkpoints:
-        for ruling in (ruling for ruling in checkpoint.rulings if ruling.candidate):
-            say(f"   At {checkpoint.evaluations}, {ruling.decision}. {ruling.reasons[0]}")
-    say("4. Look up what the hidden tests made of each coder's held-out solutions.")
-    tested = result.generalist.test["coder"]
-    before, after, frozen = (
-        cast("Interval", node.test["coder"].rate).estimate
-        for node in (result.course.nodes[0], result.generalist, control)
-    )
-    if tested.gain:
-        say(f"   Co-evolution's gain: {tested.gain:+.2f}.")
-    passed = [row for row in rows if row["label"] == "pass" and row["task"] in parts["test"]]
-    best = max(Counter(row["system"] for row in passed).values()) / cut
-    perfect = len({row["task"] for row in passed}) / cut
-    say(f"   The best single draw passes {best:.2f}, and a perfect chooser {perfect:.2f}.\n")
-    return Demo(
-        summary=f"The coder's pass rate on held-out tasks went from {before:.2f} to {after:.2f}. "
-        f"With its reviewer frozen, it reached {frozen:.2f}.",
-        before=before,
-        after=after,
-        frozen=frozen,
-        rule=Project(project.path, name="reviewer").show().rule,
-        next=[Step("gaugeblock coevolve YOUR_CONFIG.toml", "start from one in examples/")],
     )
 
 
