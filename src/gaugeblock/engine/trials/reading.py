@@ -74,7 +74,7 @@ class Reading:
         yield (
             f"On {plural(len(duels), 'sealed case')} where the two disagree, it won {wins} and "
             f"lost {losses} against {rival}: "
-            f"a gain in {objective} of about {self.evidence.estimate:+.2f}."
+            f"a gain in {objective} of about {self.evidence.estimate:+z.2f}."
         )
         test = f"p = {self.p_value:.2g}, where this test allows {self.level:.2g}"
         yield {
