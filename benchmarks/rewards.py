@@ -4,16 +4,24 @@ The protocol was fixed before anything was trained. The tasks are the three of G
 no physics engine, that are best known for a sparse or misleading reward. Fitness is the share of
 episodes that reach the goal. Both rewards get CMA-ES with its library's defaults, and the same
 steps and seeds. The search has no model, and runs once, with its defaults. Every task is reported.
+One control was added later: the environment's own reward, given five times the steps.
 
     python benchmarks/rewards.py [TASK...] [--project DIR]
 """
 
 import argparse
 import time
+from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 import gaugeblock as gb
 from gaugeblock.cli.terminal import ProgressLine
+from gaugeblock.engine.coevolve.config import load
+from gaugeblock.engine.coevolve.eureka_config import trainer_for
+from gaugeblock.rules.reward import OWN
+from gaugeblock.stats.changes import level
 
 
 def ends_paid(episode):
@@ -28,6 +36,13 @@ TASKS = {
 }
 
 
+def given_longer(config):
+    asked, _ = load(config | {"steps": 5 * config["steps"]})
+    with trainer_for(asked, Path()) as (trainer, _):
+        fitness = [trainer.train(OWN, seed)[0].fitness for seed in range(12)]
+    return level(np.array(fitness), asked.fitness_range).interval()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=list(TASKS))
@@ -37,10 +52,12 @@ def main():
         for name in asked.tasks:
             project = gb.open(f"{asked.project or scratch}/{name}", progress=ProgressLine())
             started = time.process_time()
-            result = project.coevolve({"method": "eureka", "environment": name, **TASKS[name]})
+            config = {"method": "eureka", "environment": name, **TASKS[name]}
+            result = project.coevolve(config)
             print(f"{name}: {result.summary}", *result.decision.reasons, sep="\n  ")
             print(f"  {result.work}; {len(result.hacked)} hacked")
-            print(f"  {time.process_time() - started:.0f} CPU s outside the sandbox", flush=True)
+            print(f"  {time.process_time() - started:.0f} CPU s outside the sandbox")
+            print(f"  Its own reward, 5 times as long: {given_longer(config):.2f}", flush=True)
 
 
 if __name__ == "__main__":

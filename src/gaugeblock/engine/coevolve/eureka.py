@@ -79,7 +79,7 @@ class _Run:
     def result(self, programs: list[str]) -> Rewarded:
         space, config, league = self.space, self.config, self.league
         if ended := self._events("result", self.id):
-            space.progress("This run has finished before. Change `seed` to search again.")
+            space.progress("This repeats a finished run's result. Change `seed` to search again.")
             return msgspec.convert(space.ledger.detail(ended[-1]), Rewarded)
         decided = self._decided()
         version = decided[0] if decided else space.history.current

@@ -35,7 +35,7 @@ class Rewarded(Struct, frozen=True, kw_only=True):
     """Mean fitness on the fresh seeds, under the incumbent and the winner, if they met."""
     file: str
     """The reward that is current afterwards."""
-    notes: list[str]
+    notes: list[str] = []
     hacked: list[Refusal]
     crashed: list[Refusal]
     work: Work
