@@ -15,12 +15,11 @@ from statistics import fmean, median
 
 import numpy as np
 from protocol import load
-from sequential_worlds import NO_BETTER, PAIRS, PASS_FAIL, trial
+from sequential_worlds import NO_BETTER, PAIRS, PASS_FAIL, tallied, trial
 
 import gaugeblock as gb
 from gaugeblock.gates.budget import LIFETIME, SPENT_PER_TRIAL
 from gaugeblock.gates.paired import paired_gate
-from gaugeblock.gates.sequential import Tally
 
 LEVEL = SPENT_PER_TRIAL * LIFETIME
 APART, POWER = (0.08, 0.12), 0.8
@@ -126,8 +125,9 @@ def replay(tasks, objective, seed, options):
     order = chance.sample(tasks, len(tasks))
     # As in a project, two in five of the earlier labels were open to the search.
     known = [
-        Tally(chance.choice(task)[2] == "pass", 1, was_seen=at % 5 < 2)
+        tally
         for at, task in enumerate(order[: options.known])
+        for tally in tallied(chance.choice(task), was_seen=at % 5 < 2)
     ]
     endless = (chance.choice(tasks) for _ in count())
     pool = order[options.known :] if options.pool else endless

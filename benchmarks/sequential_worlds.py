@@ -55,6 +55,11 @@ def trial(tasks, largest, objective, level, seed, known=(), *, gives_up=True, mo
     return Ending("undecided", len(steps), evidence)
 
 
+def tallied(row, was_seen):
+    old, new, label = row
+    return [Tally(label == "pass", 1, was_seen)] if old == new else []
+
+
 def _from_pool(drawing, pool):
     """Five at a time, as `label` draws them, with the weights planned afresh for what is left."""
     picks = []
@@ -87,13 +92,22 @@ class World:
 
     def run(self, seed, level, **options):
         chance = random.Random(seed)
-        known = [self._label(chance) for _ in range(self.known)]
-        is_swapped = self.leans_with_them and known.count("pass") > self.pass_rate * self.known
+        known = [self._task(chance, False)[0] for _ in range(self.known)]
+        passes = sum(label == "pass" for old, new, label in known if old == new)
+        expected = self._passes_among_agreements * sum(old == new for old, new, _ in known)
+        is_swapped = self.leans_with_them and passes > expected
         tasks = (self._task(chance, is_swapped) for _ in count())
         tasks = list(islice(tasks, self.pool)) if self.pool else tasks
-        tallies = [Tally(label == "pass", 1, self.leans_with_them) for label in known]
+        tallies = [tally for row in known for tally in tallied(row, self.leans_with_them)]
         largest = 8 if self.uneven else 1
         return trial(tasks, largest, PASS_FAIL, level, seed, tallies, margin=self.margin, **options)
+
+    @property
+    def _passes_among_agreements(self):
+        """For nested judges."""
+        agree = [1 - abs(old - new) for old, new in zip(self.incumbent, self.finalist, strict=True)]
+        passes = self.pass_rate * agree[0]
+        return passes / (passes + (1 - self.pass_rate) * agree[1])
 
     def _label(self, chance):
         return "pass" if chance.random() < self.pass_rate else "fail"
@@ -118,6 +132,8 @@ NO_BETTER = {
     "better only on small tasks, pool of 300": World(
         (0.7, 0.7), (0.7, 0.7), uneven=True, wins_small_tasks=True, pool=300
     ),
+    "lenient on half the cases": World((0.4, 0.95), (0.9, 0.45), 0.8, True, 30),
+    "disagrees both ways, mostly on fails": World((0.9, 0.55), (0.8, 0.65), 0.7, known=30),
     "better by just the margin": World((0.7, 0.7), (0.8, 0.8), 0.7, margin=0.1),
     **{
         f"{manner}, pass rate {rate}, {known} labels before": World(*sides, rate, True, known)

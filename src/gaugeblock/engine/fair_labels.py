@@ -43,7 +43,8 @@ def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unf
     unfair = searched | dict.fromkeys(chosen, "handpicked")
     # Only as a whole are those tasks a random part of a file, so a search has seen all or none.
     stretch = [task for task, need in needs.items() if need == "dev"]
-    return unfair | dict.fromkeys(stretch if searched.keys() & stretch else (), "searched")
+    was_searched = not searched.keys().isdisjoint(stretch)
+    return unfair | {task: "searched" for task in stretch if was_searched}
 
 
 def _last_search(space: Workspace, rule: Rule) -> int:

@@ -19,7 +19,8 @@ from gaugeblock.gates.objective import Labels
 from gaugeblock.gates.sequential import Duel, Tally, effective_tasks
 
 _DRAWS_IN_HAND = 45
-_LEAST_LEAN = 0.2
+# Labels vary less where two judges agree than where they do not, so fewer are needed there.
+_RANDOM_PER_LEAN, _LEAST_LEAN = 0.8, 0.25
 _LEANS: dict[Verdict | None, float] = {"pass": 0.5, None: 0, "fail": -0.5}
 
 
@@ -37,7 +38,7 @@ class Pick(Struct, frozen=True):
     heaviest: float
     rows: int
     is_random: bool = False
-    """Whether it was drawn, whatever the verdicts, to learn the share of passes."""
+    """Whether it is one on which the two agree, drawn to learn the share of passes."""
 
 
 class Weights(NamedTuple):
@@ -82,9 +83,11 @@ class Drawing:
         rows, wants_random = 0, self._wants_random(random, duels)
         for task in filter(None, tasks):
             if wants_random:
-                said = min(task, key=lambda one: uniform("row", one.key))
-                random.append(Tally(0, len(task)))
-                yield Pick(said, len(task), len(task), 0, is_random=True)
+                if not (agreed := [said for said in task if said.old == said.new]):
+                    continue
+                said = min(agreed, key=lambda one: uniform("row", one.key))
+                random.append(Tally(0, len(agreed)))
+                yield Pick(said, len(agreed), len(agreed), 0, is_random=True)
             else:
                 rows += len(task)
                 stakes = {said: stake for said in task if (stake := self.stake(said))}
@@ -99,10 +102,12 @@ class Drawing:
 
     def _wants_random(self, random: Sequence[Tally], duels: Sequence[Pick]) -> bool:
         """The more one side leans to passing, the more the share of passes matters."""
-        if not self.objective.is_balanced:
+        if not self.objective.is_balanced or not duels:
             return False
         lean = sum(_LEANS[duel.said.new] - _LEANS[duel.said.old] for duel in duels)
-        return effective_tasks(random) < max(abs(lean), _LEAST_LEAN * len(duels))
+        agreement = 1 - sum(duel.weight for duel in duels) / sum(duel.rows for duel in duels)
+        wanted = _RANDOM_PER_LEAN * agreement * max(abs(lean), _LEAST_LEAN * len(duels))
+        return effective_tasks(random) < wanted
 
     def step(self, pick: Pick, label: Verdict | None) -> Duel | Tally:
         """With no label, neither side gains."""
@@ -110,7 +115,9 @@ class Drawing:
             return Tally(pick.weight * (label == "pass"), pick.weight * (label is not None))
         objective, (_, old, new) = self.objective, pick.said
         gain = 0.0 if label is None else _gain(objective, old, new, label) / self.stake(pick.said)
-        return Duel(gain, label == "pass", pick.weight, pick.heaviest, pick.rows)
+        return Duel(
+            gain, 0.5 if label is None else label == "pass", pick.weight, pick.heaviest, pick.rows
+        )
 
     def worst(self, pick: Pick) -> Duel | Tally:
         """What a case that was passed by counts as, so that no choice of cases can win."""

@@ -5,7 +5,7 @@ If the finalist is no better, no bet on it gains on average, so wealth that star
 
 Balanced accuracy weighs a case by the share of the other class, which disagreements do not show.
 The bets are therefore followed for every share, and their p-values averaged over the shares that
-the random labels leave open.
+random labels on the other cases, where the two agree, leave open.
 """
 
 from collections.abc import Sequence
@@ -33,6 +33,7 @@ _USUAL_EDGE, _LEAST_EDGE, _DRAWS_FORESEEN = 0.35, 0.15, 12
 # A search leans the way that its own labels' luck points, so those count for less.
 _WORTH_IF_SEEN = 0.45
 _PASS_SHARES = 1 / (1 + np.exp(-np.linspace(-5, 5, 101)))
+_BETWEEN_SHARES = (_PASS_SHARES[1:] + _PASS_SHARES[:-1]) / 2
 
 
 class Duel(NamedTuple):
@@ -40,7 +41,8 @@ class Duel(NamedTuple):
 
     gain: float
     """The finalist's credit less the incumbent's, as a share of the most that it could be."""
-    passed: bool = False
+    passed: float = 0.5
+    """1 for a pass, 0 for a fail, and a half if no one could tell."""
     weight: float = 1.0
     """How many rows' worth of disagreement it stands for."""
     heaviest: float = 1.0
@@ -50,7 +52,7 @@ class Duel(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """One task's labels that were drawn at random."""
+    """One task's labels that were drawn at random, on cases where the two agree."""
 
     passes: float
     rows: float
@@ -121,7 +123,7 @@ class Evidence:
     def estimate(self) -> float:
         if not self.duels:
             return 0.0
-        share = self._beliefs[:, -1].mean(axis=0) @ self._shares
+        share = self._beliefs[:, -1].mean(axis=0) @ self._shares[self._overall[-1]]
         gain, passed, weight, _, rows = self._columns
         worth = 0.5 / np.where(passed, share, 1 - share)
         return float(np.clip((gain * weight) @ worth / rows.sum(), -1, 1))
@@ -152,12 +154,24 @@ class Evidence:
 
     def _expected(self, values: Array) -> Array:
         """After each duel, the mean over the shares, by the belief that makes it greater."""
+        values = np.take_along_axis(values, self._overall, axis=1)
         greater: Array = (self._beliefs * values).sum(axis=2).max(axis=0)
         return greater
 
     @cached_property
+    def _overall(self) -> NDArray[np.intp]:
+        """After each duel, for each share of passes among agreements, the nearest among all."""
+        if self.known is None:
+            return np.zeros((len(self.duels), 1), np.intp)
+        _, passed, weight, _, rows = self._columns
+        disputed = np.cumsum(weight)[:, None]
+        rate = np.minimum(disputed / np.cumsum(rows)[:, None], 1)
+        overall = rate * np.cumsum(weight * passed)[:, None] / disputed + (1 - rate) * self._shares
+        return np.searchsorted(_BETWEEN_SHARES, overall)
+
+    @cached_property
     def _beliefs(self) -> Array:
-        """After each duel, how far the random labels favour each share of passes.
+        """After each duel, how far the random labels favour each share of passes among agreements.
 
         One belief imagines one more pass, and the other one more fail, as Clopper and Pearson do.
         """

@@ -83,7 +83,7 @@ class Reading:
             "undecided": f"Chance could explain that: {test}.",
         }[self.decision]
         if others := len(self.given) - len(duels):
-            yield f"{plural(others, 'random case')} helped to show what share of outputs pass."
+            yield f"{plural(others, 'case')} on which they agree helped to show how many pass."
         if unsure := len(self.given) - self.labels:
             yield f"No one could tell {plural(unsure, 'case')}, where neither side gains."
         if (passed_by := len(self._reached) - len(self.given)) and self.decision == "undecided":

@@ -19,7 +19,7 @@ _UNLIKE_THE_REST = 1.64
 
 
 class Known(NamedTuple):
-    """One task's cases that were labelled at random."""
+    """One task's cases that were labelled at random, and on which the two sides agree."""
 
     cases: list[str]
     was_seen: bool
@@ -44,13 +44,13 @@ def random_labels(space: Workspace, contest: Contest) -> list[Known]:
     if not any(side.rule.needs.peers for side in contest.sides):
         stored = [case for case in stored if case.key in labelled]
     known, passes = defaultdict(list), []
-    for case, passed in zip(stored, _passes(contest, Sample(space, stored)), strict=True):
+    for case, said in zip(stored, _verdicts(contest, Sample(space, stored)), strict=True):
         if case.key in labelled and contest.counts(case.row):
-            known[case.row.task].append(case.key)
-            passes.append(passed)
+            known[case.row.task] += [case.key] if len(set(said)) == 1 else []
+            passes.append(_share(said))
     others = [
-        (row.task, passed)
-        for row, passed in zip(contest.sample.rows, _passes(contest, contest.sample), strict=True)
+        (row.task, _share(said))
+        for row, said in zip(contest.sample.rows, _verdicts(contest, contest.sample), strict=True)
         if row.label is None and contest.counts(row)
     ]
     if not passes or not others:
@@ -60,10 +60,12 @@ def random_labels(space: Workspace, contest: Contest) -> list[Known]:
     error = sqrt(spread * (1 / len(known) + 1 / len(dict(others))))
     if abs(fmean(passes) - usual) > _UNLIKE_THE_REST * error:
         return []
-    return [Known(keys, tiers[task] == "dev") for task, keys in known.items()]
+    return [Known(keys, tiers[task] == "dev") for task, keys in known.items() if keys]
 
 
-def _passes(contest: Contest, sample: Sample) -> list[float]:
-    """The share of the sides that pass each case."""
-    verdicts = zip(*map(sample.verdicts, contest.sides), strict=True)
-    return [said.count("pass") / len(said) for said in verdicts]
+def _verdicts(contest: Contest, sample: Sample) -> list[tuple[Verdict | None, ...]]:
+    return list(zip(*map(sample.verdicts, contest.sides), strict=True))
+
+
+def _share(said: tuple[Verdict | None, ...]) -> float:
+    return said.count("pass") / len(said)
