@@ -1,0 +1,82 @@
+"""The final state of a run: a folder of files, known by its contents."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gaugeblock.core.cases import Case, Row
+from gaugeblock.core.errors import InputError
+from gaugeblock.core.hashing import digest
+
+STATE = "final_state"
+NAME = "final_state.name"
+DIGEST = "final_state.digest"
+# Each check gets a copy in the sandbox's scratch folder, which holds twice as much.
+_MOST_MIB = 8
+_MOST_FILES = 1000
+
+
+def files_in(folder: str) -> dict[str, str]:
+    """Their absolute paths, by their names within it. Links are left out: they lead elsewhere."""
+    root, size = Path(folder), 0
+    found: dict[str, str] = {}
+    if not root.is_dir():
+        raise InputError(
+            f"The final state {folder} is not a folder.",
+            f"Give `{STATE}` as a folder's path, relative to the file. "
+            "If it moved, `add` the file again with --replace.",
+        )
+    for path in root.rglob("*"):
+        if path.is_file() and not path.is_symlink():
+            found[path.relative_to(root).as_posix()] = str(path)
+            size += path.stat().st_size
+        if size > _MOST_MIB * 2**20 or len(found) > _MOST_FILES:
+            raise InputError(
+                f"The final state {folder} has over {_MOST_MIB} MiB or {_MOST_FILES:,} files.",
+                "Keep in it only the files that the checker reads.",
+            )
+    return dict(sorted(found.items()))
+
+
+def digest_of(files: dict[str, str]) -> str:
+    try:
+        hashes = {n: hashlib.sha256(Path(p).read_bytes()).hexdigest() for n, p in files.items()}
+    except OSError as error:
+        raise InputError(
+            f"{error.filename} cannot be read: {error.strerror}.", "Check its permissions."
+        ) from error
+    return digest(hashes)
+
+
+def pinned(rows: list[Row], base: Path) -> list[Row]:
+    """The rows with each state's absolute path, and the digest that it is held to from now on."""
+
+    @cache
+    def pin(name: str) -> dict[str, str]:
+        folder = (base.expanduser() / name).resolve()
+        if base.expanduser().resolve().is_relative_to(folder):
+            raise InputError(
+                f"The final state {name} holds the runs' own file, whose labels no check may read.",
+                "Give each run's state a folder of its own.",
+            )
+        return {STATE: str(folder), NAME: name, DIGEST: digest_of(files_in(str(folder)))}
+
+    def of(row: Row) -> Row:
+        cell = row.case.columns[STATE]
+        cells = pin(cell if isinstance(cell, str) else f"{cell:.15g}")
+        return replace(row, case=replace(row.case, columns=row.case.columns | cells))
+
+    return [of(row) if STATE in row.case.columns else row for row in rows]
+
+
+def frozen_files(case: Case) -> dict[str, str]:
+    """The files of a case's state, provided that they are what its verdict was given on."""
+    files = files_in(folder := str(case.columns[STATE]))
+    if digest_of(files) != case.columns.get(DIGEST):
+        raise InputError(
+            f"The final state {folder} has changed since it was added.",
+            "Restore it, or judge it afresh and `add` the file again with --replace.",
+        )
+    return files

@@ -1,0 +1,1 @@
+"""The parts of checker repair: for final states, and for test suites."""
