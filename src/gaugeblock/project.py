@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 import msgspec
 
 from gaugeblock import tables
+from gaugeblock.core import states
 from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
@@ -120,6 +121,7 @@ class Project:
         table = tables.read_table(
             source, columns=columns, usual=usual, kind=kind, hints=hints, answers=answers
         )
+        table.rows = states.pinned(table.rows, Path(table.path).parent)
         if answers:
             with self._open() as space:
                 table = returns.sort_out(space, table)

@@ -6,6 +6,9 @@ from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
 
+_MOST_LEFT = 10
+_MOST_LINES = 100
+
 
 def word(contest: Contest, finding: Finding, version: str | None, action: str) -> Decision:
     return Decision(
@@ -15,13 +18,14 @@ def word(contest: Contest, finding: Finding, version: str | None, action: str) -
         summary=_summary(contest, finding, version, action),
         reasons=finding.reasons,
         candidate=contest.frozen.candidate,
-        rule=contest.finalist.rule.outline(),
+        rule=contest.finalist.applied.outline()[:_MOST_LINES],
         needs=contest.finalist.rule.needs.describe(),
         gain=finding.gain,
         detectable_gain=finding.test.get("detectable_gain") if finding.test else None,
         more_labels=finding.more_labels,
-        unproven=[*_unproven(contest, finding), *finding.caveats],
-        next=list(finding.next or _next(contest, finding)),
+        weights=finding.weights,
+        unproven=[*_unproven(contest, finding), *finding.caveats, *_left(contest)],
+        next=[*(finding.next or _next(contest, finding)), *finding.also],
     )
 
 
@@ -53,6 +57,8 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
             return f"Installed {version}, the first criterion, on {finding.evidence} evidence."
         case "kept" if contest.incumbent and not contest.changed_parts:
             return f"Kept {version}: nothing changes."
+        case "kept" if version and contest.lowered_floors:
+            return f"{candidate} was refused, so {stays}."
         case "kept" if version:
             return f"Kept {version}: {candidate} did not beat it."
         case "kept" if contest.was_searched and not contest.broken_floors:
@@ -80,13 +86,20 @@ def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
     if not contest.incumbent and finding.gain and finding.gain.estimate <= 0:
         yield "It does no better than a constant answer."
     grades = [label for label in contest.dev.labels.values if isinstance(label, float)]
-    if grades and (ends := contest.finalist.rule.bounds) and not _is_like(ends, grades):
+    if grades and (ends := contest.finalist.applied.bounds) and not _is_like(ends, grades):
         yield (
             f"It grades from {ends[0]:g} to {ends[1]:g}, "
             f"but the labels run from {min(grades):g} to {max(grades):g}."
         )
     if any(contest.finalist.rule.detectors()) and contest.kind == "pass_fail":
         yield "A pass means that no known drawback was found, not that the output is right."
+
+
+def _left(contest: Contest) -> Iterator[str]:
+    left, candidate = contest.frozen.left, contest.frozen.candidate
+    yield from (f"For a person: {line}" for line in left[:_MOST_LEFT])
+    if left[_MOST_LEFT:]:
+        yield f"{len(left[_MOST_LEFT:])} more are for a person: `gaugeblock show {candidate}`."
 
 
 def _is_like(scale: tuple[float, float], grades: list[float]) -> bool:

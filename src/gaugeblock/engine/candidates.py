@@ -1,5 +1,7 @@
 """Freezing a finalist, so that nothing learned from the gate can go back into it."""
 
+from msgspec.structs import replace
+
 from gaugeblock.engine import naming
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.naming import Named
@@ -46,6 +48,8 @@ def freeze(
         frozen = Proposed(
             space.user, name, criterion.hash, text, named.name, search, odds, roles, exposure
         )
+        if proposal:
+            frozen = replace(frozen, left=proposal.left, lessons=proposal.lessons)
         space.record(frozen, proposal and proposal.history)
     # Once a person has called it a revision, it stays one.
     is_marked = any(e.revision for _, _, e in history.decisions if e.finalist == criterion.hash)

@@ -1,17 +1,20 @@
 """The one way in which a current criterion changes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeAlias
 
 from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import CriterionError, ModelError
+from gaugeblock.engine import replay
 from gaugeblock.engine.advice import word
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.record import Authority, given_up, promotion_record
 from gaugeblock.engine.trials.trial import Trial, with_outlook
+from gaugeblock.engine.values import with_doubts
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.objective import LabelGate
 from gaugeblock.store.events import Decided
@@ -27,6 +30,8 @@ def challenge(space: Workspace, contest: Contest, test: Test | None = None) -> D
     """Take a frozen finalist through the gate, and record whatever comes of it."""
     if not contest.incumbent:
         _check_readable(contest)
+    if not test and replay.applies(contest):
+        test = partial(replay.replay, space)
     if objection := contest.objection(has_own_test=bool(test)):
         return conclude(space, contest, objection)
     if exposure := contest.frozen.exposure:
@@ -72,7 +77,8 @@ def conclude(
     history = space.history
     is_promoted = finding.decision == "promoted"
     version = history.version_for(contest.frozen.candidate) if is_promoted else history.current
-    outcome = word(contest, finding, version, action)
+    told = with_doubts(contest, finding) if action == "challenge" else finding
+    outcome = word(contest, told, version, action)
     record = promotion_record(space, contest, finding, authority)
     by, finalist = authority.by if authority else space.user, contest.finalist.hash
     event = Decided(by, action, history.name, finalist, contest.kind, outcome, finding.opening)
@@ -90,7 +96,9 @@ def approve(
     if broken := contest.broken_floors:
         raise CriterionError(
             f"It breaks a floor, which no version may: {'; '.join(broken[:3])}.",
-            "Repair the rule or, if a floor case is mislabelled, add it again with --replace.",
+            "Keep `policy.floors` as they are in the current version."
+            if contest.lowered_floors
+            else "Repair the rule or, if a floor case is mislabelled, add it again with --replace.",
         )
     if contest.is_revision and not authority.gives_up:
         authority = replace(authority, gives_up=given_up(contest))

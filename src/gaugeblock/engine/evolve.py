@@ -26,11 +26,11 @@ from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.methods import METHODS, WITHOUT_MODELS
-from gaugeblock.rules import Standard
+from gaugeblock.methods import METHODS, WITHOUT_LABELS, WITHOUT_MODELS
+from gaugeblock.rules import Checker, Rule, Standard
 from gaugeblock.search.development import Development, Proposal
 from gaugeblock.search.exam import Exam
-from gaugeblock.store.events import Decided
+from gaugeblock.store.events import Decided, Proposed
 from gaugeblock.tables import Table
 
 
@@ -42,7 +42,15 @@ def check(
     rows = [*given, *space.vault.specimens()]
     columns = sorted({column for row in rows for column in row.case.columns})
     labels = [*(row.label for row in given), *(r.verdict for r in (table.replies if table else ()))]
-    if all(label is None for label in labels) and not space.vault.label_counts():
+    named = naming.current(space)
+    if start is not None:
+        named = naming.with_judges(
+            space, naming.resolve(space, start, naming.setting(space, table))
+        )
+        naming.check_kind(named, space.history.kind or (table.kind if table else None))
+    method = _method_for(request, named.criterion.rule if named else None)
+    has_oracle = method in WITHOUT_LABELS and "reference" in columns
+    if all(label is None for label in labels) and not (space.vault.label_counts() or has_oracle):
         found = f" The other columns are: {', '.join(columns[:10])}." if columns else ""
         raise InputError(
             f"There are no labels to learn from.{found}",
@@ -54,16 +62,24 @@ def check(
                 f"The rule cannot be given a column {column}.",
                 "Check the name after --use; labels are never allowed.",
             )
-    if start is not None:
-        named = naming.with_judges(
-            space, naming.resolve(space, start, naming.setting(space, table))
-        )
-        naming.check_kind(named, space.history.kind or (table.kind if table else None))
-    if request.method not in WITHOUT_MODELS and not space.judges:
+    if named and isinstance(named.criterion.rule, Checker):
+        naming.check_fit(space, named, rows, "the cases")
+    if method not in WITHOUT_MODELS and not space.judges:
         raise InputError(
             f"The method {request.method} needs a model, and none is named.",
             "Pass --model PROVIDER/NAME, or leave out --method.",
         )
+
+
+def _method_for(request: Request, start: Rule | None) -> str:
+    if isinstance(start, Checker):
+        return "opencomputer" if request.method == "auto" else request.method
+    if request.method == "opencomputer":
+        raise InputError(
+            "The method opencomputer repairs a checker, and there is none to start from.",
+            "Pass --from checker.py.",
+        )
+    return request.method
 
 
 def evolve(
@@ -92,11 +108,12 @@ class Search:
     """One run of a method on the project's open cases."""
 
     def __init__(self, space: Workspace, request: Request, start: naming.Reference | None) -> None:
-        self._space, self._request, self._method = space, request, METHODS[request.method]
         incumbent = naming.incumbent(space)
         based_on = incumbent if start is None else naming.in_project(space, start)
         based_on = based_on and naming.with_judges(space, based_on)
         rule = based_on.criterion.rule if based_on else None
+        request = replace(request, method=_method_for(request, rule))
+        self._space, self._request, self._method = space, request, METHODS[request.method]
         self._standard = request.amend(based_on.criterion if based_on else Standard())
         self._start, self._origin = "current" if start is None else start, None
         if rule and based_on:
@@ -113,8 +130,10 @@ class Search:
         )
         self._sides = [side.criterion for side in (incumbent, based_on) if side]
         is_costly = self._brief.cast or any(side.rule.needs.models for side in self._sides)
-        self._sample = Sample.unsealed(space, bool(is_costly))
-        self._data = development(space, self._sample, self._standard)
+        is_free = request.method in WITHOUT_LABELS
+        self._sample = Sample.whole(space) if is_free else Sample.unsealed(space, bool(is_costly))
+        self._data = development(space, self._sample, self._standard, needs_labels=not is_free)
+        self._revision: Proposal | None = None
 
     def rehearse(self) -> None:
         rehearse_contest(self._space, self._sides)
@@ -143,6 +162,10 @@ class Search:
             space.record(
                 Decided(space.user, "challenge", history.name, "", self._data.kind, outcome)
             )
+        if self._revision:
+            waiting = challenge(space, self._frozen(self._revision))
+            self._notes.append(f"{waiting.summary} {waiting.reasons[0]}")
+            outcome = structs.replace(outcome, next=[*waiting.next, *outcome.next])
         return structs.replace(outcome, reasons=[*outcome.reasons, *self._notes])
 
     @cached_property
@@ -154,6 +177,7 @@ class Search:
             [self._standard.parts(), origin and origin.criterion.rule],
             [brief.seed, brief.detectors, sorted(brief.without), brief.cast],
             [data.batch.cases, data.labels, data.floor, data.can_execute, data.notes],
+            *([data.references] if self._request.method in WITHOUT_LABELS else []),
         )
 
     def _finalist(self) -> Contest | None:
@@ -161,10 +185,14 @@ class Search:
         self._report_failures(proposal)
         if proposal is None:
             return None
+        self._revision = proposal.revision
+        return self._frozen(proposal, self._hash)
+
+    def _frozen(self, proposal: Proposal, search: str = "") -> Contest:
         name = f"{self._request.method}, seed {self._brief.seed}"
         finalist = Named(name, (proposal.standard or self._standard).with_rule(proposal.rule))
         return freeze(
-            self._space, finalist, self._sample, self._start, proposal, self._hash, self._roles
+            self._space, finalist, self._sample, self._start, proposal, search, self._roles
         )
 
     @property
@@ -183,7 +211,9 @@ class Search:
         causes = "; ".join(f"{count} × {why}" for why, count in counts)
         if attempts and len(failed) == len(attempts):
             exam = Exam(self._data)
-            if not proposal or (start and exam.score(proposal.rule) <= exam.score(start)):
+            if not proposal or (
+                start and not proposal.standard and exam.score(proposal.rule) <= exam.score(start)
+            ):
                 raise ModelError(
                     f"Every proposal from {self._brief.roles.proposer} failed: {causes}. "
                     f"One began: “{failed[0].excerpt}”. {self._standing(exam)}",
@@ -203,11 +233,13 @@ class Search:
         )
 
 
-def development(space: Workspace, sample: Sample, standard: Standard) -> Development:
+def development(
+    space: Workspace, sample: Sample, standard: Standard, needs_labels: bool = True
+) -> Development:
     """A view of the open cases that shows a proposer only what a rule may see."""
     _, inside, batch = sample.frame(standard)
     rows, kind = [sample.rows[at] for at in inside], space.history.kind
-    if kind is None or all(row.label is None for row in rows):
+    if not rows or (needs_labels and (kind is None or all(row.label is None for row in rows))):
         raise InputError(
             "No development label lies within the scope."
             if len(rows) < len(sample.rows)
@@ -215,13 +247,16 @@ def development(space: Workspace, sample: Sample, standard: Standard) -> Develop
             "Add labelled rows for the search to learn from, with `split` set to dev.",
         )
     return Development(
-        kind,
+        kind or "pass_fail",
         batch,
         labels=[row.label for row in rows],
         floor=[sample.layers[at] == "floor" for at in inside],
         standard=standard,
         can_execute="execute" in standard.scope.permissions and not sandbox.unavailable_reason(),
         notes=_notes_on(space, rows, standard),
+        ids=[row.id for row in rows],
+        references=[str(row.case.columns.get("reference", "")) for row in rows],
+        lessons=[lesson for _, _, event in space.ledger.of(Proposed) for lesson in event.lessons],
     )
 
 

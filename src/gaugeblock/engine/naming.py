@@ -17,7 +17,7 @@ from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.judges.template import placeholders
 from gaugeblock.models.providers import is_hosted
-from gaugeblock.rules import Column, Criterion, Prompt, Rule, Standard
+from gaugeblock.rules import Checker, Column, Criterion, Prompt, Rule, Standard
 from gaugeblock.rules.binding import with_models
 from gaugeblock.rules.criterion import is_hidden
 from gaugeblock.tables import Table, column_name
@@ -115,12 +115,14 @@ def _as_rule(space: Workspace, rule: Rule) -> Criterion:
 
 
 def _from_file(space: Workspace, path: Path, cases: Setting) -> Criterion:
-    if path.suffix.lower() not in (".toml", *_PROMPT_SUFFIXES):
+    if path.suffix.lower() not in (".toml", ".py", *_PROMPT_SUFFIXES):
         known = ", ".join([*space.history.versions, *space.history.candidates][-10:])
         raise CriterionError(
             f"No criterion is called {str(path)!r}.",
             f"Use current, {known + ', ' if known else ''}a .md or .toml file, or column:NAME.",
         )
+    if path.suffix.lower() == ".py":
+        return _as_rule(space, Checker.from_python(_text(path), str(path)))
     fit = partial(fitted, setting=cases, name=str(path))
     if path.suffix.lower() == ".toml":
         return Criterion.from_toml(_text(path), str(path), fit)
@@ -256,6 +258,11 @@ def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -
             f"{name} reads {', '.join(missing[:5])}, missing from {where}.",
             "Add or map them (--column NAME=YOURS), "
             "or run `gaugeblock evolve --without recorded --name NEW`.",
+        )
+    if isinstance(rule, Checker) and not any(rule.checks_for(case.input) for case in cases):
+        raise CriterionError(
+            f"{name} has checks for none of the tasks in {where}.",
+            "Each key of its CHECKS must be a task's whole `input`.",
         )
     if needs.database and not any(case.database for case in cases):
         raise CriterionError(

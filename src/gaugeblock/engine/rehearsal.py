@@ -35,7 +35,8 @@ def rehearse_search(
     """What a search will ask depends on the replies, so stand-ins of the same size are priced."""
     exam = Exam(data)
     goal = guidance(brief.start)
-    size = sum(len(text) for case in exam.batch.cases for text in shown(case).values()) // len(exam)
+    cases = exam.batch.cases or data.batch.cases
+    size = sum(len(text) for case in cases for text in shown(case).values()) // len(cases)
     filler = goal + "word " * (min(author.ROOM, _CASES_SHOWN * size) // 5 + 200)
     requests = [
         Request(brief.roles.proposer, filler, author.MOST_TOKENS, sample=number)

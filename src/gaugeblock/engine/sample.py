@@ -1,5 +1,6 @@
 """Stored cases that criteria are tried on."""
 
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -32,6 +33,11 @@ class Sample:
         most = _MOST_UNLABELLED_FOR_MODELS if is_costly else _MOST_UNLABELLED
         return cls(space, space.vault.open_cases(most))
 
+    @classmethod
+    def whole(cls, space: Workspace) -> "Sample":
+        """Every case that is not sealed."""
+        return cls(space, space.vault.open_cases(sys.maxsize))
+
     @cached_property
     def tasks(self) -> list[str]:
         return [row.task for row in self.rows]
@@ -46,7 +52,7 @@ class Sample:
     def judgments(self, criterion: Criterion) -> list[Judgment]:
         if criterion.hash not in self._judged:
             frame = self.frame(criterion, criterion.granted)
-            self._judged[criterion.hash] = frame.judge(criterion.rule)
+            self._judged[criterion.hash] = frame.judge(criterion.applied)
         return self._judged[criterion.hash]
 
     def verdicts(self, criterion: Criterion) -> list[Verdict | None]:

@@ -5,8 +5,10 @@ from gaugeblock.methods.autocalibrate import AutoCalibrate
 from gaugeblock.methods.double_ratchet import DoubleRatchet
 from gaugeblock.methods.dr_tulu import DrTulu
 from gaugeblock.methods.evorubric import EvoRubric
+from gaugeblock.methods.opencomputer import OpenComputer
 from gaugeblock.methods.skillcoach import SkillCoach
 from gaugeblock.methods.tune import Tune
+from gaugeblock.methods.values import InferValues
 from gaugeblock.search.development import Proposer
 
 METHODS: dict[str, Proposer] = {
@@ -17,5 +19,9 @@ METHODS: dict[str, Proposer] = {
     "evorubric": EvoRubric(),
     "dr-tulu": DrTulu(),
     "skillcoach": SkillCoach(),
+    "values": InferValues(),
+    "opencomputer": OpenComputer(),
 }
-WITHOUT_MODELS = ("auto", "double-ratchet")
+WITHOUT_MODELS = ("auto", "double-ratchet", "values", "opencomputer")
+WITHOUT_LABELS = ("opencomputer",)
+"""These have an anchor of their own, and see every open case."""

@@ -3,6 +3,7 @@
 from gaugeblock.rules.base import Needs
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.cards import Card
+from gaugeblock.rules.checker import Checker
 from gaugeblock.rules.column import Column
 from gaugeblock.rules.criterion import Criterion, Standard
 from gaugeblock.rules.expressions import AllOf, AnyOf, AtLeast, Detector, Expression, Not, Vote
@@ -17,6 +18,7 @@ __all__ = [
     "AtLeast",
     "Batch",
     "Card",
+    "Checker",
     "Column",
     "Criterion",
     "Detector",

@@ -17,10 +17,13 @@ from gaugeblock.core.cases import JUDGE_PREFIX, Case
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment, abstention, error
-from gaugeblock.rules.base import Positive
+from gaugeblock.rules.base import BaseRule, Positive
 from gaugeblock.rules.batch import Batch
+from gaugeblock.rules.checker import Checker
 from gaugeblock.rules.column import Column
+from gaugeblock.rules.dimensions import Weighed, dimensions_of
 from gaugeblock.rules.panel import Rule
+from gaugeblock.rules.values import Values
 from gaugeblock.sandbox import Job, Run
 
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
@@ -49,14 +52,30 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
-class Tasks(Part, frozen=True):
+class Tasks(Part, frozen=True, dict=True):
     where: dict[str, tuple[str | float, ...]] = {}
     """The values that a column must hold for a case to count, such as `slice = ["billing"]`."""
+    wording: dict[str, str] = {}
+    """The new input of each task that has been reworded. Runs on the old one no longer count."""
+    inputs: tuple[str, ...] = ()
+    """If any are listed, only these tasks count: a challenge set, or levels as JSON."""
+    bridge: tuple[str, ...] = ()
+    """Those of `inputs` that were kept from the set before, to link the two scales."""
+
+    @cached_property
+    def listed(self) -> frozenset[str]:
+        return frozenset(text.strip() for text in self.inputs)
 
 
-class Aggregation(Part, frozen=True):
+class Aggregation(Values, frozen=True):
     miss_cost: Positive | None = None
     """What passing a bad output costs, in false alarms. Unset, the two classes count equally."""
+
+    def weighs(self, rule: Rule) -> bool:
+        return bool(self.weights) and self.weights.keys() == dimensions_of(rule).keys()
+
+    def over(self, rule: Rule) -> BaseRule:
+        return Weighed(rule, self) if self.weighs(rule) else rule
 
 
 class Policy(Part, frozen=True):
@@ -89,7 +108,7 @@ class Frame(NamedTuple):
     """The positions of the cases that are in scope, and so in the batch."""
     batch: Batch
 
-    def judge(self, rule: Rule) -> list[Judgment]:
+    def judge(self, rule: BaseRule) -> list[Judgment]:
         judged = iter(rule.judge(self.batch) if self.inside else ())
         return [_excluded(why) if why else next(judged) for why in self.exclusions]
 
@@ -110,18 +129,29 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
         return {part: getattr(self, part) for part in Standard.__struct_fields__}
 
     def with_rule(self, rule: Rule) -> "Criterion":
-        return Criterion(rule=rule, **self.parts())
+        """Values lapse under a rule with other dimensions, which makes that rule a revision."""
+        standard = self if self.aggregation.weighs(rule) else self.valuing(Values())
+        return Criterion(rule=rule, **standard.parts())
+
+    def valuing(self, values: Values) -> "Standard":
+        fields = {name: getattr(values, name) for name in Values.__struct_fields__}
+        return replace(Standard(**self.parts()), aggregation=replace(self.aggregation, **fields))
 
     def granting(self, rule: Rule) -> "Standard":
-        """The standard with a policy that names the columns that a prompt has places for."""
+        """The standard with a policy that names the columns that a prompt or a checker reads."""
         own = [c for c in rule.needs.columns if not c.startswith(JUDGE_PREFIX)]
-        use = tuple(dict.fromkeys([*self.policy.use, *(own if rule.needs.models else ())]))
+        is_granted = rule.needs.models or isinstance(rule, Checker)
+        use = tuple(dict.fromkeys([*self.policy.use, *(own if is_granted else ())]))
         return replace(self, policy=replace(self.policy, use=use))
 
     def exclusion(self, case: Case) -> str | None:
         """Why the case lies outside these tasks or this scope, if it does."""
         if "system_error" in case.columns:
             return _CRASHED
+        if case.input.strip() in self.tasks.wording:
+            return "its task has been reworded since"
+        if self.tasks.inputs and case.input.strip() not in self.tasks.listed:
+            return "its task is not among those listed"
         for column, values in self.tasks.where.items():
             if _plain(case.columns.get(column, "")) not in map(_plain, values):
                 return f"its {column} is not {_either(values)}"
@@ -180,6 +210,16 @@ class Criterion(Standard, frozen=True, kw_only=True):
         for column in set(self.rule.needs.columns) - {*self.policy.use, *self.granted}:
             if not column.startswith(JUDGE_PREFIX):
                 raise ValueError(f"the rule reads `{column}`, which `policy.use` does not name")
+        if self.aggregation.weights and not self.aggregation.weighs(self.rule):
+            names = ", ".join(dimensions_of(self.rule)) or "this rule has none"
+            raise ValueError(f"`aggregation.weights` must name each dimension: {names}")
+        if self.aggregation.priorities and self.rule.gives != "pairwise":
+            raise ValueError("a priority settles pairs; for single outputs, use a veto")
+
+    @property
+    def applied(self) -> BaseRule:
+        """What judges a case: the rule, with its dimensions weighed as the aggregation says."""
+        return self.aggregation.over(self.rule)
 
     @cached_property
     def hash(self) -> str:
@@ -202,7 +242,7 @@ class Criterion(Standard, frozen=True, kw_only=True):
         run: checks.Runner,
         ask: Ask = no_model,
     ) -> list[Judgment]:
-        return self.frame(cases, tasks, run, ask, self.granted).judge(self.rule)
+        return self.frame(cases, tasks, run, ask, self.granted).judge(self.applied)
 
     def _fields(self) -> dict[str, Any]:
         """The same for equal criteria, however they were spelt."""
@@ -229,7 +269,7 @@ class Criterion(Standard, frozen=True, kw_only=True):
                 raise CriterionError(f"{name} is in a newer format.", "Upgrade gaugeblock.")
             rule = fit(msgspec.convert(fields, _Ruled).rule)
             del fields["rule"]
-            return msgspec.convert(fields, Standard).granting(rule).with_rule(rule)
+            return Criterion(rule=rule, **msgspec.convert(fields, Standard).granting(rule).parts())
         except (ValueError, RecursionError) as fault:
             raise CriterionError(
                 f"{name} is not a valid criterion: {fault}.",

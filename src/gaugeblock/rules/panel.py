@@ -9,12 +9,14 @@ from gaugeblock.core.verdicts import worth
 from gaugeblock.core.wording import NOT_ASKED
 from gaugeblock.rules.base import BaseRule, Needs, Positive, verdict_for
 from gaugeblock.rules.batch import Batch
+from gaugeblock.rules.checker import Checker
 from gaugeblock.rules.column import Column
 from gaugeblock.rules.expressions import Detector
 from gaugeblock.rules.metrics import Grade, PassFail, Prefer
 from gaugeblock.rules.prompt import Prompt
 from gaugeblock.rules.reward import Reward
 from gaugeblock.rules.rubric import Rubric
+from gaugeblock.rules.scores import Scores
 
 _UNASKED = error(NOT_ASKED)
 
@@ -94,4 +96,6 @@ class Panel(BaseRule, frozen=True, tag="panel"):
         return lines
 
 
-Rule: TypeAlias = PassFail | Prefer | Grade | Column | Prompt | Rubric | Reward | Panel
+Rule: TypeAlias = (
+    PassFail | Prefer | Grade | Column | Scores | Prompt | Rubric | Checker | Reward | Panel
+)

@@ -25,6 +25,12 @@ class Development:
     can_execute: bool = True
     notes: Sequence[str] = ()
     """What labellers wrote about each case. They are for proposers, and outside the batch."""
+    ids: Sequence[str] = ()
+    """For telling a person which cases are meant."""
+    references: Sequence[str] = ()
+    """Each case's `reference`, as an oracle. The rule that is proposed cannot see it."""
+    lessons: Sequence[str] = ()
+    """What the project's earlier searches learned."""
 
 
 class Roles(NamedTuple):
@@ -92,6 +98,12 @@ class Proposal(Struct, frozen=True):
     """What the search did, for a person to read."""
     standard: Standard | None = None
     """If it proposes other tasks or another aggregation, which makes it a revision."""
+    left: tuple[str, ...] = ()
+    """What it could not settle, and hands to a person."""
+    lessons: tuple[str, ...] = ()
+    """For later searches."""
+    revision: "Proposal | None" = None
+    """A further change, kept apart so that the repair need not wait for its approval."""
 
 
 class Proposer(Protocol):

@@ -57,6 +57,9 @@ class Proposed(BaseEvent, frozen=True, tag="proposed"):
     """The models that took part in the search, by role."""
     exposure: str = ""
     """Why it may have been made in sight of sealed labels."""
+    left: tuple[str, ...] = ()
+    """What the search handed to a person."""
+    lessons: tuple[str, ...] = ()
 
     @property
     def judges(self) -> list[str]:
