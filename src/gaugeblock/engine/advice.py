@@ -77,7 +77,7 @@ def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
         return
     if finding.evidence == "internal":
         yield "No labels of different classes have tested it. Label both good and bad outputs."
-    elif finding.evidence == "development" and finding.test:
+    elif finding.evidence == "development" and finding.test and not contest.incumbent:
         yield "The sealed labels favour it over a constant answer, but do not prove it."
     elif finding.evidence == "development" and contest.was_searched:
         yield "The search saw the development labels, so their figure flatters it."
