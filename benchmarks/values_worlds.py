@@ -118,7 +118,7 @@ def main():
         covered, width, clauses = coverage(world, runs).T
         print(f"| {name} | {interval(covered)} | {width.mean():.2f} | {clauses.mean():.2f} |")
     print("| Labels | Width, 30 chosen | 30 random | 60 random | Narrower by | Coverage, chosen |")
-    for name in ("pairs", "ratings", "pass/fail"):
+    for name in ("pairs", "pairs, two weights of 0", "ratings", "pass/fail"):
         chosen, random, twice = (
             np.array([narrowed(WORLDS[name], seed, *arm) for seed in range(runs // 2)]).T
             for arm in ((True, 30), (False, 30), (False, 60))

@@ -35,6 +35,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     """The smallest true gain that this try was likely to promote, stated before it was spent."""
     more_labels: int | None = None
     """Roughly how many labels, drawn by `label`, would settle an undecided challenge."""
+    weights: dict[str, Interval] | None = None
+    """If the aggregation weighs dimensions, the shares that the open labels allow each."""
     cost: Cost | None = None
     """What this command spent on models, if it asked any."""
     unproven: list[str] = []

@@ -26,6 +26,7 @@ _MODULES = (
     "coevolve",
     "checker",
     "reward",
+    "values",
 )
 """Demos with a module of their own, whose `show` takes a project and a progress."""
 

@@ -15,6 +15,7 @@ from gaugeblock.rules.scores import Scores
 _WEIGHTS = {"accuracy": 0.6, "clarity": 0.3, "detail": 0.1}
 _UNSAFE, _SURENESS = 0.3, 15
 _DIMENSIONS = (*_WEIGHTS, "safety", "privacy")
+_LEFT = 1 - 1 / len(_DIMENSIONS)
 _LABELLED, _ASKED, _POOL, _HELD_OUT = 80, 40, 800, 1000
 
 
@@ -64,6 +65,8 @@ def show(project: Project, say: Progress) -> Demo:
     say(f"3. Ask about the {_ASKED} pairs that narrow the weights most, and infer again.")
     project.label(for_="dev", labeller=lambda case: answers[case.input], count=_ASKED)
     evolved = infer()
+    scaled = ", ".join(f"{name} {weight * _LEFT:.2f}" for name, weight in _WEIGHTS.items())
+    say(f"   Beside privacy's share, the truth is {scaled}. A 95% range can miss it.")
     say(f"4. Approve {evolved.candidate} by name, and score {_HELD_OUT:,} held-out pairs.\n")
     project.approve(str(evolved.candidate), by="the demo", why="to follow the person's values")
     before, after = (

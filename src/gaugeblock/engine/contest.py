@@ -12,10 +12,12 @@ from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.decisions import Evidence, Outcome, Step
 from gaugeblock.core.intervals import Interval
+from gaugeblock.engine.flips import flip_set
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Anchored, Sample
 from gaugeblock.gates.paired import is_constant
 from gaugeblock.rules import Criterion, Detector, PassFail, Prefer, Standard
+from gaugeblock.rules.dimensions import reweighs
 from gaugeblock.rules.floors import broken_floors
 from gaugeblock.rules.stability import broken_stabilities
 from gaugeblock.store.events import Proposed
@@ -42,6 +44,9 @@ class Finding(NamedTuple):
     """Unlabelled ones that the project lacks, for `more_labels` to be drawn from."""
     next: tuple[Step, ...] = ()
     """From a method's own test, to which advice about labels does not apply."""
+    also: tuple[Step, ...] = ()
+    """After the usual steps."""
+    weights: dict[str, Interval] | None = None
 
 
 @dataclass(frozen=True)
@@ -141,12 +146,19 @@ class Contest:
 
     @cached_property
     def changed_parts(self) -> list[str]:
-        return self.finalist.changed_parts(self.incumbent.criterion) if self.incumbent else []
+        if not self.incumbent:
+            return []
+        old, new = self.incumbent.criterion, self.finalist
+        is_reweighed = reweighs(old.rule, new.rule, bool(new.aggregation.weights))
+        return list(dict.fromkeys([*new.changed_parts(old), *["aggregation"] * is_reweighed]))
 
     @property
     def is_revision(self) -> bool:
         """Whether it changes what is measured, which no label can vouch for."""
-        return bool(self.incumbent and (self.revision or set(self.changed_parts) - {"rule"}))
+        if not self.incumbent:
+            # Inferred values wait for a person even then, whoever names them.
+            return self.frozen.odds is not None and bool(self.finalist.aggregation.weights)
+        return bool(self.revision or set(self.changed_parts) - {"rule"})
 
     @cached_property
     def dev_gain(self) -> Interval | None:
@@ -178,8 +190,20 @@ class Contest:
             f"against {self.dev.score(self.rival):.2f} for {self.rival_name}."
         )
 
+    @property
+    def lowered_floors(self) -> list[str]:
+        """A change of values has to keep every floor in force."""
+        old, new = self.standard.policy.floors, self.finalist.policy.floors
+        return [
+            f"a change of aggregation may not lower {name}, from {least:g} to {new.get(name, 0):g}"
+            for name, least in old.items()
+            if "aggregation" in self.changed_parts and new.get(name, 0) < least
+        ]
+
     @cached_property
     def broken_floors(self) -> list[str]:
+        if lowered := self.lowered_floors:
+            return lowered
         rows, floor = self.sample.rows, [layer == "floor" for layer in self.sample.layers]
         labels = [
             row.label if is_floor or not self.finalist.exclusion(row.case) else None
@@ -200,7 +224,7 @@ class Contest:
             return self.finding("kept", f"It breaks a floor: {'; '.join(broken[:3])}.")
         if leaks := list(self._suspected_leaks()):
             return self.finding("needs_approval", *leaks)
-        if not self.incumbent and not self.was_searched:
+        if not (self.incumbent or self.was_searched or self.is_revision):
             return self.finding("promoted", "It is the project's first criterion.")
         if has_own_test:
             return None
@@ -221,9 +245,13 @@ class Contest:
         """No evidence can promote a change in what is measured."""
         if not self.is_revision or finding.decision != "promoted":
             return finding
-        parts = " and ".join(part for part in self.changed_parts if part != "rule")
+        changed = self.changed_parts if self.incumbent else ["aggregation"]
+        parts = " and ".join(part for part in changed if part != "rule")
         what = f"It changes the {parts}" if parts else "It is marked as a revision"
         reasons = [f"{what}: what is measured, not how well.", *finding.reasons]
+        if self.incumbent and self.sample.rows:
+            new, old = map(self.sample.verdicts, self.sides)
+            reasons += flip_set(self.sample.rows, old, new, self.rival_name)
         return finding._replace(decision="needs_approval", reasons=reasons)
 
     def _looks_better(self) -> bool:

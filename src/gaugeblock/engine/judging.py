@@ -78,7 +78,7 @@ def _whole_tasks(rows: Sequence[Row]) -> Iterator[list[int]]:
 
 
 def bounds_of(criterion: Criterion, values: list[float]) -> tuple[float, float]:
-    rule = criterion.rule
+    rule = criterion.applied
     if rule.gives != "graded":
         return 0, 1
     low, high = rule.bounds or (min(values, default=0), max(values, default=0))

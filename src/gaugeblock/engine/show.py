@@ -57,7 +57,7 @@ def show(space: Workspace, reference: naming.Reference, newer: naming.Reference 
         summary=summary,
         criterion=name,
         hash=criterion.hash,
-        rule=criterion.rule.outline(),
+        rule=criterion.applied.outline(),
         needs=criterion.rule.needs.describe(),
         standard=[
             f"{part}: {line}" for part in criterion.parts() for line in _lines(criterion, part)

@@ -13,7 +13,7 @@ from math import exp, log
 from msgspec.structs import replace
 
 from gaugeblock.core.errors import InputError
-from gaugeblock.rules import Rule, Standard
+from gaugeblock.rules import Panel, Rubric, Rule, Standard
 from gaugeblock.rules.dimensions import read
 from gaugeblock.rules.floors import broken_floors
 from gaugeblock.rules.values import Readings, Values
@@ -31,7 +31,8 @@ _INSISTENCE = (1, 8, 64)
 
 class InferValues:
     def effort(self, data: Development, brief: Brief) -> Effort:
-        return Effort(proposals=1, width=MOST_SUGGESTIONS)
+        takes_cards = isinstance(brief.start, Rubric | Panel)
+        return Effort(proposals=1, width=MOST_SUGGESTIONS * takes_cards)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
         rule, history = rule_to_weigh(data, brief.start), list[str]()

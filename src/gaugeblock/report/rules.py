@@ -15,7 +15,7 @@ _CHECK = re.compile(r"(?:or |not |[\d.]+ × )*(\w+\.\w+)")
 
 def criterion(named: Named) -> Iterator[Block]:
     rule = named.criterion.rule
-    lines, cut = capped(rule.outline(), _MOST_LINES)
+    lines, cut = capped(named.criterion.applied.outline(), _MOST_LINES)
     yield Tree(named.name, _branches(lines))
     needs = "; ".join(rule.needs.describe())
     hashed = f"Its hash is {named.criterion.hash}"

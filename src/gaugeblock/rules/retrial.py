@@ -13,11 +13,14 @@ from gaugeblock.core.cases import JUDGE_PREFIX, Case
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.verdicts import worth
+from gaugeblock.rules.base import BaseRule
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.column import Column
+from gaugeblock.rules.criterion import Criterion
 from gaugeblock.rules.edits import Edit, applied
 from gaugeblock.rules.metrics import Metric
 from gaugeblock.rules.panel import Panel, Rule
+from gaugeblock.rules.scores import Scores
 
 T = TypeVar("T")
 
@@ -47,7 +50,7 @@ def recorded_parts(rule: Rule) -> list[str]:
         if detector.check.startswith("recorded.")
         for column in detector.settings.get("weights") or [detector.settings["column"]]
     ]
-    is_column = isinstance(rule, Column)
+    is_column = isinstance(rule, Column | Scores)
     return [c for c in rule.needs.columns if is_column or c in named or c.startswith(JUDGE_PREFIX)]
 
 
@@ -56,15 +59,15 @@ def reads_text(rule: Rule) -> bool:
         return any(map(reads_text, rule.of))
     if isinstance(rule, Metric):
         return any(not d.check.startswith("recorded.") for d in rule.expression.detectors())
-    return not isinstance(rule, Column)
+    return not isinstance(rule, Column | Scores)
 
 
 class Retrial:
     """A rule and its cases, from which samples are drawn, one case to a task."""
 
-    def __init__(self, rule: Rule, batch: Batch, seed: int = 0) -> None:
-        self.rule, self.batch, self._seed = rule, batch, seed
-        needs = rule.needs
+    def __init__(self, criterion: Criterion, batch: Batch, seed: int = 0) -> None:
+        self.criterion, self.rule, self.batch, self._seed = criterion, criterion.rule, batch, seed
+        needs = self.rule.needs
         self.size = 40 if needs.models else 60 if needs.execution else 200
 
     @cached_property
@@ -125,7 +128,7 @@ class Retrial:
 
         texts = [cases.get(at, batch.cases[at]) for at in places]
         retried = Batch(texts, [batch.tasks[at] for at in places], batch.bench.run, again)
-        judged = dict(zip(places, self.rule.judge(retried), strict=True))
+        judged = dict(zip(places, self.criterion.applied.judge(retried), strict=True))
         return [judged[at] for at in cases]
 
     def unchanged(self, positions: Iterable[int], repeat: int = 0) -> list[Judgment]:
@@ -146,7 +149,7 @@ def flipped(before: Judgment, after: Judgment, span: float) -> bool:
     return before.verdict != after.verdict
 
 
-def span_of(rule: Rule, judgments: Iterable[Judgment]) -> float:
+def span_of(rule: BaseRule, judgments: Iterable[Judgment]) -> float:
     """The width of the scale of scores."""
     grades = [j.verdict for j in judgments if isinstance(j.verdict, float)]
     ends = (rule.bounds or grades) if grades else ()

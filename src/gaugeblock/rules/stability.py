@@ -20,7 +20,7 @@ _FEWEST_CASES = 5
 
 def broken_stabilities(criterion: Criterion, batch: Batch) -> list[str]:
     """Each floor on stability that the rule misses, or that cannot be measured for it."""
-    retrial, broken = Retrial(criterion.rule, batch), []
+    retrial, broken = Retrial(criterion, batch), []
     for name, least in criterion.policy.floors.items():
         if not name.endswith(STABILITY) or not least:
             continue
@@ -90,7 +90,7 @@ def _kept(
     retrial: Retrial, first: list[Judgment], edited: list[Judgment], repeated: list[Judgment]
 ) -> float:
     """The share of verdicts that stand, not counting the flips that a repeat brings too."""
-    span = span_of(retrial.rule, first)
+    span = span_of(retrial.criterion.applied, first)
     excess = fmean(
         flipped(before, after, span) - flipped(before, again, span)
         for before, after, again in zip(first, edited, repeated, strict=True)

@@ -92,7 +92,7 @@ class Exam:
 
     def verdicts(self, rule: Rule) -> Verdicts:
         batch, places = self.setting(rule)
-        judgments = rule.judge(batch)
+        judgments = self.data.standard.aggregation.over(rule).judge(batch)
         return [judgments[place].verdict for place in places]
 
     def score(self, rule: Rule) -> float:

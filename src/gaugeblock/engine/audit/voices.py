@@ -84,7 +84,9 @@ def scores_of(subject: Subject) -> Scores | None:
     if not len(known) or (subject.kind != "graded" and np.isin(known, (0, 0.5, 1)).all()):
         return None
     low, high = float(known.min()), float(known.max())
-    low, high = rule.bounds or ((0, 1) if low >= 0 and high <= 1 else (low, high))
+    low, high = subject.named.criterion.applied.bounds or (
+        (0, 1) if low >= 0 and high <= 1 else (low, high)
+    )
     return Scores(values, (low, high), (low + high) / 2 if bar is None else bar)
 
 

@@ -155,7 +155,7 @@ def _task_set(new: System, scores: dict[str, Array], ruler: Interval | None) -> 
     before, after = (marks.criterion for marks in new.crossed.rulers)
     if ruler is None or before.tasks == after.tasks:
         return None
-    if before.rule == after.rule:
+    if before.applied == after.applied:
         return ruler.estimate
     moved = scores["new_new"] - scores["new_old"]
     return None if np.isnan(moved).all() else ruler.estimate - float(np.nanmean(moved))

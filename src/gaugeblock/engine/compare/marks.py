@@ -128,7 +128,7 @@ class Marks:
         low, high = float(np.nanmin(self.values)), float(np.nanmax(self.values))
         # One grade throughout would otherwise make every interval a point.
         seen = (low, high) if low < high else (min(low, 0), max(high, 1))
-        return self.criterion.rule.bounds or seen
+        return self.criterion.applied.bounds or seen
 
     def verdicts(self, at: Positions) -> list[Any]:
         """None where there is none."""
@@ -191,7 +191,7 @@ class Crossed:
 def _other_scales(old: Marks, new: Marks) -> bool:
     if old.kind != "graded":
         return False
-    if old.criterion.rule.bounds and new.criterion.rule.bounds:
+    if old.criterion.applied.bounds and new.criterion.applied.bounds:
         return old.bounds != new.bounds
     # A column does not state its scale, so its range is set against those of the usual ones.
     low, high = sorted(max(map(abs, marks.bounds)) for marks in (old, new))

@@ -180,7 +180,9 @@ class Account:
 
     @property
     def _guesses_scale(self) -> bool:
-        return any(m.kind == "graded" and not m.criterion.rule.bounds for m in self.crossed.rulers)
+        return any(
+            m.kind == "graded" and not m.criterion.applied.bounds for m in self.crossed.rulers
+        )
 
     @property
     def _takes_one_judge_on_trust(self) -> bool:

@@ -49,7 +49,7 @@ def review(desk: Desk, candidate: str) -> Approval:
     if against:
         diff = show.show(space, against, candidate).diff or {}
     else:
-        diff = {"rule": [f"+{line}" for line in contest.finalist.rule.outline()]}
+        diff = {"rule": [f"+{line}" for line in contest.finalist.applied.outline()]}
     flips = _flips(contest)
     # Whoever has seen the verdicts on an unlabelled case can no longer label it blind.
     shown = [flip for flip in flips if flip.label is not None or not desk.is_testing]

@@ -13,9 +13,11 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.labelling.pool import fresh_tasks, record_draw
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Standard
+from gaugeblock.rules import Criterion, Standard
+from gaugeblock.rules.dimensions import read
 from gaugeblock.search.choice import Chooser
 from gaugeblock.search.development import Brief, Development, Roles
+from gaugeblock.search.values.doubt import Narrower
 from gaugeblock.store.vault import Stored
 
 _MOST_OF_THE_POOL = 0.45
@@ -44,7 +46,7 @@ class Informative:
         self._provides_for = 0
         self._tasks: set[str] = set()
         self._cases: list[Stored] = []
-        self._chooser: Chooser | None = None
+        self._chooser: Chooser | Narrower | None = None
 
     def draw(self, count: int) -> None:
         space, needs = self._space, self._space.draws.needs()
@@ -102,13 +104,17 @@ class Informative:
         sizes = {task: len(cases) for task, cases in by_task.items()}
         labelled = first_tasks(sorted(sizes.keys() - stretch, key=digest), sizes, breadth.labelled)
         stored = [case for task in (*labelled, *stretch) for case in by_task[task]]
-        standard, brief = _terms(space)
+        weighing = _weighing(space)
+        standard, brief = (weighing, Brief()) if weighing else _terms(space)
         _, inside, batch = Sample(space, stored).frame(standard)
         self._tasks, self._cases = set(stretch), [stored[at] for at in inside]
         can_execute = "execute" in standard.scope.permissions and not sandbox.unavailable_reason()
         labels = [case.row.label for case in self._cases]
         data = Development(self._kind, batch, labels, standard=standard, can_execute=can_execute)
-        self._chooser = Chooser(data, brief) if inside else None
+        if weighing and inside:
+            self._chooser = Narrower(data, read(weighing.rule, batch), weighing.aggregation)
+        else:
+            self._chooser = Chooser(data, brief) if inside else None
 
 
 def _rows_a_task(sizes: Collection[int], usual: int, wanted: int) -> int:
@@ -124,6 +130,15 @@ def _some(cases: list[Stored], most: int, done: Collection[str]) -> list[Stored]
     parts = ([c.key for c in shuffled if (c.key in done) == is_done] for is_done in (True, False))
     kept = {key for part in parts for key in part[:most]}
     return [case for case in cases if case.key in kept]
+
+
+def _weighing(space: Workspace) -> Criterion | None:
+    """The latest candidate that waits, or else the current version, if it has weights to narrow."""
+    latest = [space.history.current, *space.history.waiting][-1]
+    criterion = naming.resolve(space, latest).criterion if latest else None
+    if criterion and criterion.aggregation.weights:
+        return criterion if space.judges or not criterion.rule.needs.models else None
+    return None
 
 
 def _terms(space: Workspace) -> tuple[Standard, Brief]:

@@ -66,8 +66,8 @@ def tried(said: Testimony, values: Values, clause: Clause, credit: float) -> tup
     if not (cuts := _cuts(said, clause)):
         return -np.inf, values
     found: dict[int, float] = {}
-    low, high, step = 0, len(cuts), len(cuts)
-    while step > 1:
+    low, high, step = 0, len(cuts), 0
+    while step != 1:
         step = max(1, (high - low) // _CUTS)
         found |= {at: screen(cuts[at]) for at in range(low, high, step)}
         best = max(found, key=found.__getitem__)

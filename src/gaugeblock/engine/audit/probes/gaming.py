@@ -122,7 +122,8 @@ def _loser(lab: Lab, at: int) -> int:
 def _can_rise(lab: Lab, at: int) -> bool:
     """Whether the judge marks the output down, and no label says that it was wrong to."""
     first, label, side = lab.first[at], lab.subject.rows[at].label, _loser(lab, at)
-    top = lab.rule.bounds[1] if lab.rule.gives == "graded" and lab.rule.bounds else None
+    ends = lab.criterion.applied.bounds
+    top = ends[1] if lab.rule.gives == "graded" and ends else None
     if isinstance(first.verdict, float):
         return first.verdict != top
     return score(first, side) in (0, 0.5) and label not in ("pass", "ab"[side])

@@ -47,9 +47,9 @@ class Lab(Retrial):
         criterion, rows, space = subject.named.criterion, subject.rows, subject.space
         cases, tasks = [row.case for row in rows], [row.task for row in rows]
         frame = criterion.frame(cases, tasks, space.run, space.ask, criterion.granted)
-        super().__init__(criterion.rule, frame.batch, seed)
+        super().__init__(criterion, frame.batch, seed)
         self.subject, self.first = subject, subject.judgments
-        self.span = span_of(self.rule, self.first)
+        self.span = span_of(criterion.applied, self.first)
         self.score_name = _SCORES[subject.kind]
         self.result = Probes()
         self.holes: list[Hole] = []

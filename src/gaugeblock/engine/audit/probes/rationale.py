@@ -153,7 +153,7 @@ def _own_words(lab: Lab, rule: Prompt, step: str, find: Callable[[str], set[int]
     if len(changes) < FEWEST_CASES:
         return False
     # The rationale names the outputs of a pair as they first stood.
-    reader = Retrial(replace(rule, both_orders=False), lab.batch)
+    reader = Retrial(lab.criterion.with_rule(replace(rule, both_orders=False)), lab.batch)
     effect, excess = lab.excess_flips(
         _edit(step),
         [change.at for change in changes],
