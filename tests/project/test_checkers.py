@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -91,6 +92,16 @@ def test_a_patch_that_breaks_a_right_case_is_refused(project, run, rows, checker
     assert "it breaks run-4, which was right" in outcome.unproven[-1]
 
 
+def test_turning_crashes_into_failures_is_no_repair(project, run, checker):
+    rows = [run("fail", view={"theme": "light"}), run("pass", view={"theme": "dark"})]
+    start = checker(program=ENDPOINT.replace(".get(key)", "[key]"))
+    project.add(rows)
+    project.challenge(start)
+    assert project.challenge(checker(name="lazy.py")).decision == "kept"
+    project.evolve()
+    assert [row.verdict for row in project.score(rows).rows] == ["fail", "pass"]
+
+
 def test_a_wrong_judge_is_only_logged(project, run, checker):
     rows = [run("pass", theme="dark"), run("fail", theme="Dark"), run("pass", theme="Dark")]
     outcome = project.evolve(rows, from_=checker())
@@ -139,7 +150,7 @@ def test_a_persons_edit_is_replayed_too(project, rows, checker):
 @pytest.mark.parametrize(
     ("sealed", "decision", "evidence"),
     [
-        (["pass"] * 7, "promoted", "sealed"),
+        (["pass"] * 11, "promoted", "sealed"),
         (["pass"] * 7 + ["fail"], "kept", "sealed"),
         (["pass"], "needs_approval", "development"),
     ],
@@ -245,6 +256,8 @@ def test_the_method_needs_a_checker_and_a_state_needs_a_folder(project, rows):
         project.evolve(rows, method="opencomputer")
     with pytest.raises(InputError, match="not a folder"):
         project.add([rows[0] | {"final_state": "nowhere"}])
+    with pytest.raises(InputError, match="labels no check may read"):
+        project.add([rows[0] | {"final_state": "."}])
 
 
 LARGEST = "Return the largest number in a list."
@@ -289,4 +302,9 @@ def test_a_model_offers_arguments_and_the_reference_gives_the_results(project, c
         solutions(rare, SORTING), from_=checker(SUITE, ""), proposer=lambda prompt: calls
     )
     assert "largest([31, 47, 5]) == 47" in rule(project).checks_for(LARGEST)
-    assert isinstance(rule(project), Checker)
+
+
+def test_the_manuals_checkers_load():
+    page = (Path(__file__).parents[2] / "docs" / "checkers.md").read_text("utf-8")
+    sources = re.findall(r"```python\n(.*?)```", page, re.S)
+    assert [Checker.from_python(source, "it").reads for source in sources] == ["state", "code"]

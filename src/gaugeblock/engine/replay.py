@@ -13,7 +13,7 @@ from gaugeblock.engine.opening import Gate
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Checker
-from gaugeblock.search.checkers.limits import dropped
+from gaugeblock.search.checkers.limits import BLIND, blinded, dropped
 from gaugeblock.search.checkers.mutants import mutants
 from gaugeblock.store.vault import Stored
 
@@ -34,6 +34,7 @@ class _Tally(NamedTuple):
     caught: int
     """Unlabelled runs that passed before, and now fail."""
     changed: int
+    is_blinded: bool
 
 
 def applies(contest: Contest) -> bool:
@@ -62,8 +63,8 @@ def replay(space: Workspace, contest: Contest) -> Finding:
     evidence: Evidence = "development" if runs.labelled else "outcome" if solved else "internal"
     found = Finding("promoted", evidence, reasons, caveats=(_ORACLE,) * bool(solved))
     advice = (Step(f"gaugeblock show {contest.rival_name} {contest.frozen.candidate}", "compare"),)
-    if broken := runs.broken + oracle.broken:
-        reason = f"It breaks what was right: {', '.join(broken[:5])}."
+    if (broken := ", ".join([*runs.broken, *oracle.broken][:5])) or runs.is_blinded:
+        reason = f"It breaks what was right: {broken}." if broken else f"{BLIND.capitalize()}."
         return found._replace(decision="kept", reasons=[reason, *reasons], next=advice)
     if contest.is_revision:
         return found
@@ -112,6 +113,7 @@ def _tally(contest: Contest, sample: Sample) -> _Tally:
         broken=[row.id for row, was, _ in moved if was and was == row.label],
         caught=sum((row.label, was, now) == (None, "pass", "fail") for row, was, now in moved),
         changed=len(moved),
+        is_blinded=blinded((row.label, was, now) for row, was, now in moved),
     )
 
 

@@ -32,7 +32,7 @@ Edit: TypeAlias = Callable[[ast.AST, Clues], Iterator[str]]
 
 def _names(node: ast.AST, clues: Clues) -> Iterator[str]:
     match node:
-        case ast.Constant(value=str(text)) if text.strip():
+        case ast.Constant(value=str(text)) if text.strip() and text not in clues.names:
             for part in dict.fromkeys([text, *re.findall(r"\w{3,}", text)]):
                 within = [name for name in clues.names if part in name or name in part]
                 near = get_close_matches(part, clues.names, 3, 0.6) + within[:3]

@@ -1,14 +1,14 @@
 """What a patch may do. The paper asks for this in a prompt; here it is enforced."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
 from gaugeblock.checks.base import excerpt
 from gaugeblock.checks.python.source import bound_names, parse
-from gaugeblock.core.cases import Case
+from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.rules import Checker
 from gaugeblock.rules.checker import holds, names_in, truth_of
 from gaugeblock.search.checkers.archive import Archive, Run, words
@@ -27,6 +27,7 @@ _IDENTITY = {"hash", "id", "stat", "lstat", "resolve", "absolute", "cwd", "os", 
 _INNARDS = ("__", "f_", "gi_", "cr_", "ag_", "co_", "tb_")
 _ANSWERS = {"reference", "label", "verdict"}
 _CONTROLS = 12
+BLIND = "it fails every good run on which the checker gave no verdict"
 
 
 class Patch(NamedTuple):
@@ -43,6 +44,12 @@ def dropped(old: Checker, new: Checker) -> str | None:
         if len(_distinct(new.checks_for(task.input))) < len(_distinct(task.checks)):
             return f"it drops a check of “{excerpt(task.input)}”"
     return None
+
+
+def blinded(moves: Iterable[tuple[Verdict | None, ...]]) -> bool:
+    """Given each run's label, old verdict and new: whether crashes have merely become failures."""
+    answers = {now for label, was, now in moves if label == "pass" and was is None and now}
+    return answers == {"fail"}
 
 
 def breach(old: Checker, patch: Patch, run: Run, archive: Archive) -> str | None:

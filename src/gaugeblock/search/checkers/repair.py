@@ -9,7 +9,7 @@ from gaugeblock.judges.reading import Unreadable
 from gaugeblock.rules import Checker
 from gaugeblock.search.checkers import asking
 from gaugeblock.search.checkers.archive import Archive, Run
-from gaugeblock.search.checkers.limits import Cause, Patch, breach, hollowed
+from gaugeblock.search.checkers.limits import BLIND, Cause, Patch, blinded, breach, hollowed
 from gaugeblock.search.checkers.patches import kinds, patches, unstated
 from gaugeblock.search.development import Brief
 
@@ -34,10 +34,13 @@ class Repair:
 
     @property
     def open(self) -> list[int]:
-        """False successes come first."""
+        """False successes come first. Failed runs come last, since any blunder would fail them."""
+        runs = self._archive.runs
         closed = ("judge wrong", "task ambiguous")
         due = [at for at in self.wrong if self._causes.get(at) not in closed]
-        return sorted(due, key=lambda at: self.wrong[at].verdict != "pass")
+        return sorted(
+            due, key=lambda at: (self.wrong[at].verdict != "pass", runs[at].verdict != "pass")
+        )
 
     @property
     def causes(self) -> Counter[Cause]:
@@ -130,6 +133,11 @@ class Repair:
                 refusals.append(f"it breaks {runs[broken[0]].id}, which was right")
             elif at in wrong:
                 refusals.append("it leaves the disagreement as it was")
+            elif blinded(
+                (runs[one].verdict, was.verdict, wrong[one].verdict if one in wrong else "pass")
+                for one, was in self.wrong.items()
+            ):
+                refusals.append(BLIND)
             elif hollow := hollowed(self.checker, patch.checker, self._archive):
                 refusals.append(hollow)
             else:
