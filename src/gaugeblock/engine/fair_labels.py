@@ -43,8 +43,9 @@ def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unf
     unfair = searched | dict.fromkeys(chosen, "handpicked")
     # Only as a whole are those tasks a random part of a file, so a search has seen all or none.
     stretch = [task for task, need in needs.items() if need == "dev"]
-    was_searched = not searched.keys().isdisjoint(stretch)
-    return unfair | {task: "searched" for task in stretch if was_searched}
+    if searched.keys() & stretch:
+        unfair.update(dict.fromkeys(stretch, "searched"))
+    return unfair
 
 
 def _last_search(space: Workspace, rule: Rule) -> int:

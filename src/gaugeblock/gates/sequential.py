@@ -76,8 +76,10 @@ def effective_tasks(tallies: Sequence[Tally]) -> float:
     return sum(tally.worth * tally.rows for tally in tallies) ** 2 / (squares or 1)
 
 
-def likely_edge(gain: float, disagreement: float) -> float:
+def likely_edge(gain: float | None, disagreement: float) -> float:
     """A gain seen so far is taken with caution: it is why this finalist is being tested."""
+    if gain is None:
+        return _USUAL_EDGE
     return (min(gain / max(disagreement, 0.01), 1) + _USUAL_EDGE) / 2
 
 
@@ -167,7 +169,7 @@ class Evidence:
         disputed = np.cumsum(weight)[:, None]
         rate = np.minimum(disputed / np.cumsum(rows)[:, None], 1)
         overall = rate * np.cumsum(weight * passed)[:, None] / disputed + (1 - rate) * self._shares
-        return np.searchsorted(_BETWEEN_SHARES, overall)
+        return np.asarray(np.searchsorted(_BETWEEN_SHARES, overall))
 
     @cached_property
     def _beliefs(self) -> Array:

@@ -43,7 +43,8 @@ def random_labels(space: Workspace, contest: Contest) -> list[Known]:
     stored, labelled = vault.outputs(sorted(fair)[:_MOST_TASKS]), vault.labelled_keys()
     if not any(side.rule.needs.peers for side in contest.sides):
         stored = [case for case in stored if case.key in labelled]
-    known, passes = defaultdict(list), []
+    known: dict[str, list[str]] = defaultdict(list)
+    passes = []
     for case, said in zip(stored, _verdicts(contest, Sample(space, stored)), strict=True):
         if case.key in labelled and contest.counts(case.row):
             known[case.row.task] += [case.key] if len(set(said)) == 1 else []
