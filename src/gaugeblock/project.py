@@ -196,7 +196,7 @@ class Project:
             proposer: The model that writes proposals, if not the judge.
             verifier: The model that admits them, if not the judge.
         """
-        from gaugeblock.engine import evolve, request
+        from gaugeblock.engine import evolve, frontier, request
 
         asked = request.parse(
             method,
@@ -214,6 +214,9 @@ class Project:
         table = None
         if source is not None:
             table = self._read(source, columns, [from_], labelled=True, answers=True)
+        if method == "frontier":
+            with self._open("write", calling, source) as space:
+                return frontier.roll(space, asked, from_, table, _names(columns), self.path)
         with self._open("read", calling, source) as space:
             evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from msgspec import Struct
 
 from gaugeblock.cli.bodies import (
+    accel,
     audit,
     coevolve,
     comparison,
@@ -154,6 +155,7 @@ _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Audit": audit.body,
     "Coevolution": coevolve.body,
     "Ratcheted": ratchet.body,
+    "Curriculum": accel.body,
     "Rewarded": eureka.body,
     "Comparison": comparison.body,
     "FinalAudit": final_audit.body,

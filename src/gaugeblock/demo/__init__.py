@@ -25,6 +25,7 @@ _HELD_OUT = 0.3
 _MODULES = (
     "coevolve",
     "checker",
+    "tasks",
     "reward",
     "values",
 )

@@ -13,7 +13,7 @@ import numpy as np
 
 from gaugeblock.search.rl.levels import Level
 
-Cell: TypeAlias = tuple[int, int]
+Cell: TypeAlias = tuple[int, ...]
 
 SIDE, MOST_STEPS = 13, 250
 _SIGHT = 2
@@ -30,7 +30,7 @@ _VIEWS = [
     )
     for to in range(4)
 ]
-_CELLS = list(product(range(SIDE), repeat=2))
+_CELLS: list[Cell] = list(product(range(SIDE), repeat=2))
 
 
 class Maze:
@@ -108,7 +108,7 @@ def _level(cells: list[str]) -> Level:
 
 def _perfect(chance: Random) -> set[Cell]:
     """One path between any two cells."""
-    floor, path = {(0, 0)}, [(0, 0)]
+    floor, path = {_CELLS[0]}, [_CELLS[0]]
     while path:
         row, column = path[-1]
         near = [(row - 2, column), (row + 2, column), (row, column - 2), (row, column + 2)]
@@ -130,7 +130,7 @@ def _rooms(lines: tuple[int, ...], chance: Random) -> set[Cell]:
 
 def _labyrinth(chance: Random) -> set[Cell]:
     """Rings, with one door each."""
-    walls = set()
+    walls: set[Cell] = set()
     for radius in (1, 3, 5):
         ring = [(r, c) for r, c in _CELLS if max(abs(r - 6), abs(c - 6)) == radius]
         walls |= set(ring) - {chance.choice([(r, c) for r, c in ring if (r + c) % 2])}

@@ -249,7 +249,12 @@ class Contest:
         parts = " and ".join(part for part in changed if part != "rule")
         what = f"It changes the {parts}" if parts else "It is marked as a revision"
         reasons = [f"{what}: what is measured, not how well.", *finding.reasons]
-        if self.incumbent and self.sample.rows:
+        # Tasks that come or go change no verdict.
+        if (
+            self.incumbent
+            and self.sample.rows
+            and not (changed == ["tasks"] and self.finalist.tasks.inputs)
+        ):
             new, old = map(self.sample.verdicts, self.sides)
             reasons += flip_set(self.sample.rows, old, new, self.rival_name)
         return finding._replace(decision="needs_approval", reasons=reasons)

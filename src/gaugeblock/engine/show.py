@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from gaugeblock.core.hashing import digest
 from gaugeblock.engine import naming
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
@@ -81,6 +82,8 @@ def _lines(criterion: Criterion, part: str) -> list[str]:
         ):
             for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
                 yield from flatten(f"{path}.{key}", inner)
+        elif path in (".inputs", ".bridge") and isinstance(value, tuple):
+            yield f"{path[1:]} = {len(value):,} tasks, hash {digest(value)[:8]}; --toml lists them"
         else:
             yield f"{path.removeprefix('.')} = {msgspec.json.encode(value).decode()}"
 

@@ -5,12 +5,13 @@ measured without learning. Small edits of replayed levels keep the buffer at the
 """
 
 from itertools import cycle, islice
-from typing import Annotated, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Meta, Struct
 
 from gaugeblock.search.replay import Buffer
+from gaugeblock.search.rl.episodes import Episode
 from gaugeblock.search.rl.levels import Levels, Played
 from gaugeblock.search.rl.pupil import Pupil
 
@@ -19,6 +20,7 @@ Share: TypeAlias = Annotated[float, Meta(gt=0, le=1)]
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    regret: Literal["best-return", "positive-value-loss"] = "best-return"
     buffer: Count = 512
     replay: Share = 0.8
     temperature: Annotated[float, Meta(ge=0.05, le=100)] = 0.3
@@ -30,7 +32,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     """Edits that are scored after each replay."""
     discount: Share = 0.99
     trace: Share = 0.95
-    """Of the return estimate in the regret."""
+    """Of the return estimate in the positive value loss."""
+
+    def regret_of(self, episode: Episode, best_return: float) -> float:
+        """How far the learner's predictions fell short of what the level turned out to allow."""
+        if self.regret == "best-return":
+            return best_return - float(np.mean(episode.values[:-1]))
+        return float(episode.advantages(self.discount, self.trace).clip(min=0).mean())
 
     def empty(self) -> Buffer:
         return Buffer(self.buffer, self.temperature, self.staleness)
@@ -53,3 +61,11 @@ def turn(
     hardest = sorted(replayed, key=lambda one: one.ease)[: settings.parents]
     children = levels.edited(list(islice(cycle(hardest), settings.children)), chance)
     return offer(pupil.score(children, chance))
+
+
+def control(
+    pupil: Pupil, levels: Levels, buffer: Buffer, settings: Settings, chance: np.random.Generator
+) -> int:
+    """What the two are measured against: training on each level as it is generated."""
+    pupil.train(levels.fresh(settings.batch, chance), chance)
+    return 0

@@ -35,7 +35,7 @@ class Buffer(Struct):
     def draw(self, count: int, chance: np.random.Generator) -> list[str]:
         """Different tasks, up to `count`."""
         tasks, chances = list(self.scores), self.chances()
-        count = min(count, np.count_nonzero(chances))
+        count = min(count, int(np.count_nonzero(chances)))
         drawn = [tasks[at] for at in chance.choice(len(tasks), count, replace=False, p=chances)]
         self.draws += count
         self.drawn_at.update(dict.fromkeys(drawn, self.draws))

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from gaugeblock.engine.coevolve.accel import Curriculum, accel
+from gaugeblock.engine.coevolve.accel_config import LevelConfig
 from gaugeblock.engine.coevolve.config import AnyConfig
 from gaugeblock.engine.coevolve.eureka import eureka
 from gaugeblock.engine.coevolve.eureka_results import Rewarded
@@ -19,7 +21,9 @@ from gaugeblock.store.events import Coevolved
 
 def coevolve(
     space: Workspace, config: AnyConfig, base: Path, project: Path
-) -> Coevolution | Ratcheted | Rewarded:
+) -> Coevolution | Ratcheted | Rewarded | Curriculum:
+    if isinstance(config, LevelConfig):
+        return accel(space, config, base, project)
     if config.method == "eureka":
         return eureka(space, config, base, project)
     run = Run(space, config, base, project)

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from gaugeblock.agents import Caps
 from gaugeblock.core.errors import InputError
+from gaugeblock.engine.coevolve.accel_config import LevelConfig
 from gaugeblock.engine.coevolve.eureka_config import RewardConfig
 from gaugeblock.engine.coevolve.ratchet_config import Skills
 from gaugeblock.methods import METHODS, rqgm
@@ -132,8 +133,12 @@ class Config(Section, frozen=True, kw_only=True):
                 raise ValueError(f"{name} grades no role, so it has no outputs to pool")
 
 
-AnyConfig: TypeAlias = Config | RewardConfig
-_SHAPES: dict[str, tuple[type[AnyConfig], str]] = {"eureka": (RewardConfig, "rewards")}
+AnyConfig: TypeAlias = Config | RewardConfig | LevelConfig
+_SHAPES: dict[str, tuple[type[AnyConfig], str]] = {
+    "eureka": (RewardConfig, "rewards"),
+    "accel": (LevelConfig, "task-sets"),
+    "robust-plr": (LevelConfig, "task-sets"),
+}
 """For each method that has keys of its own, their type and the page that lists them."""
 
 

@@ -74,9 +74,9 @@ class RewardConfig(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
 def trainer_for(config: RewardConfig, folder: Path) -> Iterator[tuple[Trainer, str]]:
     """With a hash of all but the reward and the seed that a training depends on."""
     loaded = (
-        _loaded(config.environment, folder, lambda name: partial(registered, name)),
-        _loaded(config.fitness, folder, FITNESS.__getitem__),
-        _loaded(config.learner, folder, _LEARNERS.__getitem__),
+        loaded(config.environment, folder, lambda name: partial(registered, name)),
+        loaded(config.fitness, folder, FITNESS.__getitem__),
+        loaded(config.learner, folder, _LEARNERS.__getitem__),
     )
     (make, fitness, learner), identities = (part for part, _ in loaded), [by for _, by in loaded]
     terms = config.fitness_range, config.steps, config.horizon
@@ -87,7 +87,7 @@ def trainer_for(config: RewardConfig, folder: Path) -> Iterator[tuple[Trainer, s
         yield Trainer(made, learner, fitness, *terms, sandbox), digest(identities, terms)
 
 
-def _loaded(given: Any, folder: Path, built_in: Callable[[str], Any]) -> tuple[Any, object]:
+def loaded(given: Any, folder: Path, built_in: Callable[[str], Any]) -> tuple[Any, object]:
     """The user's own code, which is trusted and so runs here, and what identifies it."""
     if callable(given):
         return given, fingerprint(given)

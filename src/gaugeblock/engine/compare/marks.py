@@ -86,10 +86,11 @@ class Marks:
         """Tell the cases that the criterion does not count from those that it cannot judge."""
         criterion, scope = self.criterion, self.criterion.scope
         fields = [field for field in ("task_type", "language", "risk") if getattr(scope, field)]
-        if not (columns := [*criterion.tasks.where, *fields]):
+        columns = [*criterion.tasks.where, *fields]
+        if not (columns or criterion.tasks.inputs):
             return
         deciding = [[row.case.columns.get(column) for row in rows] for column in columns]
-        if scope.language:
+        if scope.language or criterion.tasks.inputs:
             deciding.append([row.case.input for row in rows])
         codes, firsts = coded(zip(*deciding, strict=True))
         for standard, state in (

@@ -28,6 +28,7 @@ class Played(NamedTuple):
 
 
 Editor: TypeAlias = Callable[[Sequence[Played], np.random.Generator], Iterable[object]]
+"""Gives a level for each parent, or a text that says why it has none."""
 
 
 def as_text(level: object) -> str:
@@ -62,7 +63,7 @@ class Levels:
 
     def fresh(self, count: int, chance: np.random.Generator) -> list[str]:
         drawn = (self.generate(chance) for _ in range(_TRIES * count))
-        if not (found := list(islice(self._playable(drawn), count))):
+        if not (found := list(islice(self.playable(drawn), count))):
             [(why, _)] = self.refused.most_common(1)
             raise InputError(
                 f"None of {_TRIES * count:,} generated levels can be played; mostly, {why}.",
@@ -72,19 +73,18 @@ class Levels:
 
     def edited(self, parents: Sequence[Played], chance: np.random.Generator) -> list[str]:
         assert self.editor
-        return list(self._playable(self.editor(parents, chance)))
+        return list(self.playable(self.editor(parents, chance)))
 
-    def _playable(self, levels: Iterable[object]) -> Iterator[str]:
+    def playable(self, levels: Iterable[object]) -> Iterator[str]:
         for level in levels:
             try:
-                text = as_text(level)
-                why = self._fault(text)
+                why = level if isinstance(level, str) else self._fault(as_text(level))
             except Exception as error:
                 why = f"{type(error).__name__}: {error}"[:100].rstrip(".")
             if why:
                 self.refused[why] += 1
             else:
-                yield text
+                yield as_text(level)
 
     def _fault(self, level: str) -> str | None:
         if level in self.held_out:

@@ -1,0 +1,26 @@
+"""`gaugeblock coevolve` with ACCEL or Robust PLR, printed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gaugeblock.cli.layout import section, spent
+from gaugeblock.core.wording import plural
+
+if TYPE_CHECKING:
+    from gaugeblock.engine.coevolve.accel import Curriculum
+
+
+def body(result: Curriculum) -> Iterator[str]:
+    decision = result.decision
+    yield from section("Evidence", [decision.summary, *decision.reasons])
+    work = [
+        f"{result.training_steps:,} steps of training, and {result.scoring_steps:,} of scoring.",
+        f"{plural(result.levels, 'level')} kept; {plural(result.edits_admitted, 'edit')} admitted.",
+        *(f"{count:,} not played: {why}." for why, count in result.refused.items()),
+        f"The learner is in {result.learner}",
+    ]
+    yield from section("The run", work)
+    yield from section("Still unproven", decision.unproven)
+    yield from spent(result.cost)

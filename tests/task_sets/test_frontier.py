@@ -1,0 +1,127 @@
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gaugeblock as gb
+from gaugeblock.core.errors import InputError
+from gaugeblock.methods import frontier
+from gaugeblock.rules import Criterion
+
+FIRST = {"method": "frontier", "from_": "column:passed"}
+
+
+def question(number):
+    return f"Work out sum number {number}."
+
+
+def runs(skills, tasks=range(60)):
+    """A system solves the tasks below its skill."""
+    return [
+        {
+            "task": f"t{number}",
+            "system": f"skill {skill}",
+            "input": question(number),
+            "output": f"answer of {skill}",
+            "reference": f"key {number}",
+            "passed": "pass" if number < skill else "fail",
+        }
+        for skill in skills
+        for number in tasks
+    ]
+
+
+def tasks_of(project, name):
+    return Criterion.from_toml(project.show(name).toml).tasks
+
+
+def waiting(outcome):
+    file = Path(outcome.next[-1].purpose.split(" on ")[1])
+    return [json.loads(line) for line in file.read_text().splitlines()]
+
+
+def test_the_set_rolls_with_the_systems_and_keeps_a_bridge(tmp_path):
+    project = gb.open(tmp_path)
+    first = project.evolve(runs([10, 16, 22]), **FIRST)
+    assert (first.decision, first.evidence) == ("needs_approval", "internal")
+    old = tasks_of(project, first.candidate)
+    assert set(old.inputs) == set(map(question, range(10, 22)))
+    assert "10 that every system solves; 38 that none solves" in " ".join(first.reasons)
+    project.approve(first.candidate, by="a tester", why="cheaper runs")
+    assert project.score(runs([16])).counts.ok == 12
+    assert project.evolve(runs([10, 16, 22]), method="frontier").decision == "kept"
+
+    second = project.evolve(runs([40, 45, 50]), method="frontier")
+    new = tasks_of(project, second.candidate)
+    assert len(new.inputs) == 12 and len(new.bridge) == 3
+    assert set(new.inputs) & set(old.inputs) == set(new.bridge)
+    assert set(new.inputs) - set(new.bridge) < set(map(question, range(40, 50)))
+    moved = project.compare(runs([45]), criteria=["v2", second.candidate])
+    assert moved.ruler.estimate == pytest.approx(8 / 12 - 1)
+    assert any("The ruler moves scores by -" in reason for reason in second.reasons)
+
+
+def test_an_edit_keeps_its_answer_and_gets_in_only_on_results(tmp_path):
+    project = gb.open(tmp_path)
+    outcome = project.evolve(runs([60, 61]), **FIRST)
+    assert outcome.decision == "kept"
+    good, unsolved, *_ = edits = waiting(outcome)
+    for task in edits:
+        number = task["parent"][1:]
+        assert task["input"].endswith(question(number)) and task["reference"] == f"key {number}"
+        assert "passed" not in task
+    results = [
+        task | {"system": f"skill {skill}", "output": str(skill), "passed": verdict}
+        for task, verdicts in ((good, ("fail", "pass")), (unsolved, ("fail", "fail")))
+        for skill, verdict in zip((60, 61), verdicts, strict=True)
+    ]
+    chosen = tasks_of(project, project.evolve(results, method="frontier").candidate)
+    assert chosen.inputs == (good["input"],)
+
+
+def test_a_written_task_must_be_new_and_pass_the_verifier(tmp_path):
+    def model(prompt):
+        if "Is it complete" in prompt:
+            return {"valid": "no" if "wrong" in prompt else "yes"}
+        number = int(re.search(r"number (\d)", prompt)[1])
+        task = question(0).upper() if number == 1 else f"A harder sum, {number}."
+        return {"input": task, "reference": "wrong" if number == 2 else 7} if number else "No."
+
+    outcome = gb.open(tmp_path).evolve(runs([1, 3], range(4)), **FIRST, model=model)
+    assert [(t["input"], t["reference"]) for t in waiting(outcome)] == [("A harder sum, 3.", "7")]
+    assert outcome.reasons[-1].count("1 more") == 3
+
+
+def test_sealed_tasks_are_neither_chosen_nor_edited(tmp_path):
+    rows = runs([10, 30])
+    for row in rows:
+        row |= {"label": row["passed"], "split": "gate" if int(row["task"][1:]) % 2 else "dev"}
+    outcome = (project := gb.open(tmp_path)).evolve(rows, **FIRST)
+    shown = [*tasks_of(project, outcome.candidate).inputs, *(t["input"] for t in waiting(outcome))]
+    assert {int(n) % 2 for text in shown for n in re.findall(r"\d+", text)} == {0}
+
+
+@pytest.mark.parametrize(
+    ("rows", "start", "said"),
+    [(runs([1, 2]), None, "--from"), (runs([1]), "column:passed", "`system` column")],
+    ids=["no-ruler", "one-system"],
+)
+def test_a_file_that_cannot_rank_is_refused_before_it_is_added(tmp_path, rows, start, said):
+    with pytest.raises(InputError, match=said):
+        gb.open(tmp_path).evolve(rows, method="frontier", from_=start)
+    assert not gb.open(tmp_path).log().events
+
+
+def test_the_trial_shows_a_gain_only_where_tasks_differ():
+    chance, gains = np.random.default_rng(0), defaultdict(list)
+    for _ in range(150):
+        skills = chance.uniform(0.3, 0.9, 8)
+        alike = (chance.random((200, 8)) < skills).astype(float)
+        mostly_flat = np.where(np.arange(200)[:, None] < 160, np.arange(200)[:, None] % 2, alike)
+        for name, results in (("alike", alike), ("flat", mostly_flat)):
+            ours, random = frontier.trial(results, 30, chance)
+            gains[name].append(ours - random)
+    assert abs(np.mean(gains["alike"])) < 0.04 and np.mean(gains["flat"]) > 0.1
