@@ -212,3 +212,13 @@ def test_degenerate_text_is_read_quickly(unit):
     examples(text)
     read("python.syntax_error", text, text)
     assert time.process_time() - start < 5
+
+
+@pytest.mark.sandbox
+def test_a_solution_that_refuses_all_but_the_example_does_not_blind_dissent():
+    stub = (
+        "def largest(items):\n    if items == [1, 5, 3]:\n        return 5\n"
+        "    raise ValueError('unsupported')"
+    )
+    *right, refusing = values("python.dissent", TASK, RIGHT, RIGHT + "\n", RIGHT + "\n\n", stub)
+    assert (right, refusing) == ([0, 0, 0], 1)

@@ -1,15 +1,15 @@
 """Lets many plain, blocking functions share batches of model calls and sandbox runs.
 
-Each has a thread, but only one runs at a time, in a fixed order. When all of them wait, the
+Each waits on a thread, but only one runs at a time, in a fixed order. When all of them wait, the
 calling thread serves them together. So an outage is raised there, where no agent can catch it.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 T = TypeVar("T")
 Service: TypeAlias = Callable[[Sequence[Any], str], list[Any]]
@@ -25,32 +25,39 @@ class _Abandoned(BaseException):
 
 def together(works: Sequence[Callable[[Wait], T]], step: str) -> list[T]:
     """Each function's result. It is given a `wait`, through which to use any service."""
-    turns = [_Turn(work) for work in works]
-    unstarted, waiting = iter(turns), list[_Turn[T]]()
+    unstarted, results = deque(enumerate(works)), dict[int, T]()
+
+    def carry_on(wait: Wait) -> None:
+        """A thread goes on to the next function, so those that never wait share one."""
+        while unstarted:
+            at, work = unstarted.popleft()
+            results[at] = work(wait)
+
+    turns, waiting = list[_Turn](), list[_Turn]()
     try:
-        while True:
-            while len(waiting) < _MOST_THREADS and (turn := next(unstarted, None)):
-                waiting += [turn] if turn.start() else []
-            if not waiting:
-                return [turn.result for turn in turns]
+        while unstarted and len(turns) < _MOST_THREADS:
+            turns.append(_Turn(carry_on))
+            waiting += [turns[-1]] if turns[-1].start() else []
+        while waiting:
             queues = defaultdict(list)
             for turn in waiting:
                 queues[turn.service].append(turn)
             waiting = []
             for service, queue in queues.items():
-                results = iter(service([item for turn in queue for item in turn.items], step))
-                waiting += [t for t in queue if t.resume(list(islice(results, len(t.items))))]
+                served = iter(service([item for turn in queue for item in turn.items], step))
+                waiting += [t for t in queue if t.resume(list(islice(served, len(t.items))))]
+        return [results[at] for at in range(len(works))]
     finally:
+        unstarted.clear()
         for turn in turns:
             turn.abandon()
 
 
-class _Turn(Generic[T]):
-    result: T
+class _Turn:
     service: Service
     items: Sequence[Any]
 
-    def __init__(self, work: Callable[[Wait], T]) -> None:
+    def __init__(self, work: Callable[[Wait], None]) -> None:
         self._work = work
         self._results: SimpleQueue[list[Any] | None] = SimpleQueue()
         self._is_waiting: SimpleQueue[bool | BaseException] = SimpleQueue()
@@ -74,7 +81,7 @@ class _Turn(Generic[T]):
 
     def _run(self) -> None:
         try:
-            self.result = self._work(self._wait)
+            self._work(self._wait)
             self._is_waiting.put(False)
         except BaseException as error:
             self._is_waiting.put(error)

@@ -40,7 +40,7 @@ def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unf
     needs = space.draws.needs()
     sifted = (task for task, need in needs.items() if need in DRAWN_FOR)
     chosen = [*(row.task for row in vault.rows(picked).values()), *sifted]
-    unfair = searched | dict.fromkeys(chosen, "handpicked")
+    unfair: dict[str, Unfair] = searched | dict.fromkeys(chosen, "handpicked")
     # Only as a whole are those tasks a random part of a file, so a search has seen all or none.
     stretch = [task for task, need in needs.items() if need == "dev"]
     if searched.keys() & stretch:

@@ -91,13 +91,15 @@ def dissent(pool: list[Trial]) -> list[Result]:
     """The share of other solutions that agree on another answer, on its five worst inputs."""
     # A solution that gets the examples wrong has no say in what is right.
     voters = [trial for trial in pool if trial.votes]
+    # One that refuses whatever is not the example says nothing of the task.
+    wardens = [v for v in voters if sum(map(v.rejects, v.mutated)) <= 0.8 * len(v.mutated)]
     tallies = {
         call: tally
         for call in (voters[0].mutated if voters else ())
         if all(call in voter.mutated for voter in voters)
         for tally in [Counter(_answer(voter.mutated[call]) for voter in voters)]
         # An input is outside the task if nearly all break on it, or any declares it invalid.
-        if tally[None] <= 0.8 * len(voters) and not any(voter.rejects(call) for voter in voters)
+        if tally[None] <= 0.8 * len(voters) and not any(w.rejects(call) for w in wardens)
     }
     return [_dissent(trial, voters, tallies) for trial in pool]
 
