@@ -4,7 +4,10 @@ The protocol was fixed before anything was trained. The tasks are the three of G
 no physics engine, that are best known for a sparse or misleading reward. Fitness is the share of
 episodes that reach the goal. Both rewards get CMA-ES with its library's defaults, and the same
 steps and seeds. The search has no model, and runs once, with its defaults. Every task is reported.
-One control was added later: the environment's own reward, given five times the steps.
+
+Two things were added once those three had been seen. The continuous car left little to gain, so it
+runs again with the discrete car's time limit and steps. And where a reward is promoted, the
+environment's own is given five times the steps.
 
     python benchmarks/rewards.py [TASK...] [--project DIR]
 """
@@ -33,6 +36,12 @@ TASKS = {
     "MountainCar-v0": {"steps": 20_000, "fitness": "terminates"},
     "FrozenLake-v1": {"steps": 20_000, "fitness": ends_paid},
     "MountainCarContinuous-v0": {"steps": 40_000, "fitness": "terminates"},
+    "MountainCarContinuous-200": {
+        "environment": "MountainCarContinuous-v0",
+        "horizon": 200,
+        "steps": 20_000,
+        "fitness": "terminates",
+    },
 }
 
 
@@ -57,7 +66,8 @@ def main():
             print(f"{name}: {result.summary}", *result.decision.reasons, sep="\n  ")
             print(f"  {result.work}; {len(result.hacked)} hacked")
             print(f"  {time.process_time() - started:.0f} CPU s outside the sandbox")
-            print(f"  Its own reward, 5 times as long: {given_longer(config):.2f}", flush=True)
+            if result.decision.decision == "promoted":
+                print(f"  Its own reward, 5 times as long: {given_longer(config):.2f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """A reward for a car that must rock its way out of a valley."""
 
 from gaugeblock.core.decisions import Step
+from gaugeblock.core.errors import GaugeblockError
 from gaugeblock.core.progress import Progress
 from gaugeblock.demo import Demo
 from gaugeblock.project import Project
@@ -21,7 +22,8 @@ def show(project: Project, say: Progress) -> Demo:
     say("2. Search for a reward, with no model. Fitness is the share of drives that reach it.")
     result = project.coevolve(CONFIG)
     assert isinstance(result, Rewarded)
-    assert result.before and result.after, result.summary
+    if not (result.before and result.after):
+        raise GaugeblockError(result.summary, "Run `gaugeblock coevolve` with more `rounds`.")
     for refusal in result.hacked[:1]:
         say(f"   One was refused as hacked. {refusal.why}")
     say("3. Train on the winner and on the car's own reward, with the same learner and steps.")
