@@ -73,12 +73,12 @@ class RewardConfig(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
 @contextmanager
 def trainer_for(config: RewardConfig, folder: Path) -> Iterator[tuple[Trainer, str]]:
     """With a hash of all but the reward and the seed that a training depends on."""
-    loaded = (
+    parts = (
         loaded(config.environment, folder, lambda name: partial(registered, name)),
         loaded(config.fitness, folder, FITNESS.__getitem__),
         loaded(config.learner, folder, _LEARNERS.__getitem__),
     )
-    (make, fitness, learner), identities = (part for part, _ in loaded), [by for _, by in loaded]
+    (make, fitness, learner), identities = (part for part, _ in parts), [by for _, by in parts]
     terms = config.fitness_range, config.steps, config.horizon
     with ExitStack() as stack:
         with users_own(f"Making {config.name}"):
