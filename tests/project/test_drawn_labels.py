@@ -110,12 +110,12 @@ def test_figures_stay_unbiased_when_most_labels_were_picked(tmp_path):
         asked = give(project, "dev", rows, 30)
         with desk_of(project, "gate", candidate="column:new") as desk:
             asked += label(desk, rows, 20)
-        asked += give(project, "rates", rows, 20)
         naive.append(fmean(row["label"] == row["judge.old"] for row in asked) - 0.75)
+        asked += give(project, "rates", rows, 40)
         those = [row if row in asked else row | {"label": None} for row in rows]
         file = (unlabelled(rows), those, rows)[seed % 3]
         scored = project.score(file, criterion=JUDGE)
-        assert scored.labels_used == 20 or file is rows
+        assert scored.labels_used == 40 or file is rows
         rates.append(scored.corrected)
         accuracies.append(project.audit(file, criterion=JUDGE).accuracy)
     for figures, truth in ((rates, 0.5), (accuracies, 0.75)):

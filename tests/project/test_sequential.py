@@ -4,6 +4,7 @@ import json
 import random
 
 import pytest
+from at_the_desk import desk_of
 from made_up import judged_rows
 
 import gaugeblock as gb
@@ -104,6 +105,63 @@ def test_a_rollback_does_not_let_the_same_labels_promote_again(project, oracle):
     assert project.challenge("c2").decision == "needs_approval"
 
 
+def with_verdicts_of(judge, oracle):
+    return [row | {"judge.new": row[f"judge.{judge}"]} for row in unlabelled(oracle.rows.values())]
+
+
+def test_verdicts_that_a_file_has_replaced_promote_nothing(project, oracle, tmp_path):
+    project.challenge("column:new")
+    drawn = drawn_rows(project, oracle, tmp_path, 60)
+    project.add(with_verdicts_of("worse", oracle), replace=True)
+    project.add([{"id": row["id"], "label": row["label"]} for row in drawn])
+    assert project.challenge("c2").decision == "undecided"
+
+
+def test_a_finalist_whose_verdicts_were_replaced_is_tested_anew_on_one_budget(project, oracle):
+    project.add(with_verdicts_of("worse", oracle), replace=True)
+    assert project.label("column:new", labeller=oracle).decision == "kept"
+    project.add(with_verdicts_of("new", oracle), replace=True)
+    assert project.label("c2", labeller=oracle).decision == "promoted"
+    assert sum(e.event.level for e in project.log().events if "sequential" in e.summary) <= 0.05
+
+
+def test_verdicts_that_are_only_filled_in_continue_the_test(project, oracle):
+    late = unlabelled(judged_rows(200, 2, 1000, **JUDGES))
+    project.add([{name: row[name] for name in row if name != "judge.new"} for row in late])
+    project.label("column:new", labeller=oracle, count=5)
+    project.add(late)
+    assert project.challenge("c2").reasons[0].startswith("On 5 sealed cases")
+
+
+def test_a_test_that_another_command_has_won_is_reported_as_won(project, oracle):
+    with desk_of(project, "gate", candidate="column:new") as desk:
+        project.label("c2", labeller=oracle)
+        events = len(project.log().events)
+        assert desk.standing().decision.decision == "promoted"
+    assert len(project.log().events) == events
+
+
+def test_with_no_labels_the_estimate_does_not_assume_that_there_is_no_gain(project):
+    project.add(unlabelled(judged_rows(700, **JUDGES)))
+    project.challenge("column:old")
+    assert project.challenge("column:new").more_labels < 100
+
+
+def test_a_sheet_of_no_stated_size_does_not_use_up_the_pool(project, oracle, tmp_path):
+    assert project.challenge("column:worse").more_labels > 200
+    assert project.label(export=tmp_path / "test.csv").exported == 60
+    assert project.label(for_="rates", export=tmp_path / "rates.csv").exported == 20
+
+
+def test_a_file_added_after_a_test_does_not_crowd_out_the_rest(project, oracle, tmp_path):
+    project.challenge("column:twin")
+    drawn_rows(project, oracle, tmp_path, 40)
+    project.add(unlabelled(judged_rows(700, 2, 1000, **JUDGES)))
+    project.label(for_="rates", export=tmp_path / "rates.csv", count=80)
+    earlier = sum(row.id in oracle.rows for row in read_table(tmp_path / "rates.csv").rows)
+    assert 25 < earlier < 55
+
+
 def test_a_margin_is_carried_into_the_test(project, oracle):
     assert project.challenge("column:new", margin=0.4).decision == "undecided"
     assert project.label(labeller=oracle).decision == "kept"
@@ -133,7 +191,9 @@ def test_a_later_finalist_short_of_new_tasks_reuses_labels_at_a_lower_level(proj
     first = drawn_rows(project, Oracle(pool), tmp_path, 200)
     project.add(first)
     oracle = Oracle(pool)
-    assert project.label("column:best", labeller=oracle).decision == "promoted"
+    outcome = project.label("column:best", labeller=oracle).challenge
+    assert outcome.decision == "promoted"
+    assert "from an earlier test" in outcome.unproven[-1]
     earlier, later = (e.event for e in project.log().events if "sequential" in e.summary)
     assert later.level < earlier.level / 10
     assert not [row for row in oracle.asked if row in first]

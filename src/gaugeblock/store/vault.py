@@ -96,9 +96,9 @@ class Vault:
         unlabelled = first_tasks(sorted(others, key=digest), sizes, most_unlabelled)
         return self._cases([*tasks, *unlabelled], self._ledger.next_seq)
 
-    def outputs(self, tasks: Iterable[str]) -> list[Stored]:
-        """The cases of any tasks, without their labels."""
-        return self._cases(tasks, self._ledger.next_seq, {})
+    def outputs(self, tasks: Iterable[str], before: int | None = None) -> list[Stored]:
+        """The cases of any tasks, without their labels, as they are now or were before an event."""
+        return self._cases(tasks, before or self._ledger.next_seq, {})
 
     def gate_sets(self) -> dict[int, list[str]]:
         """The gate's tasks by the event that first opened them; under the next event, the rest."""

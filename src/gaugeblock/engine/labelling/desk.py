@@ -209,16 +209,17 @@ class Desk:
         """What `challenge` makes of the labels so far."""
         if not self._trial or self.decision:
             return self.decision
+        space, trial = self.space, self._trial
         with self.lock():
-            # Another command may have changed what is current since the test began.
-            contest = entries.enter(self.space, str(self.candidate), may_swap=True)
-            outcome = challenge.challenge(
-                self.space, replace(contest, margin=self._trial.contest.margin)
-            )
-        if (
-            outcome.decision != "undecided"
-            or contest.question[:2] != self._trial.contest.question[:2]
-        ):
+            # Another command may have ended the test, or changed what is current, since it began.
+            for _, _, won in space.history.promotions:
+                if (won.opening, won.outcome.version) == (trial.seq, space.history.current):
+                    self.decision = won.outcome
+                    return self.decision
+            entered = entries.enter(space, str(self.candidate), may_swap=True)
+            contest = replace(entered, margin=trial.contest.margin)
+            outcome, running = challenge.challenge(space, contest), Trial.find(space, contest)
+        if outcome.decision != "undecided" or not running or running.seq != trial.seq:
             self.decision = outcome
         return outcome
 

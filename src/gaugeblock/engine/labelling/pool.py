@@ -1,7 +1,7 @@
 """The unlabelled tasks that cases are drawn from.
 
 Choosing the odd cases leaves the ordinary ones, which are then no fair sample either. So every
-draw goes through the pool in one random order, and takes all the tasks that it went through, not
+draw goes through the pool in a random order, and takes all the tasks that it went through, not
 only those that gave a case. What is left is as random as the pool was.
 """
 
@@ -11,6 +11,7 @@ from gaugeblock.core.cases import Need, Tier
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.events import Drew
+from gaugeblock.store.vault import DRAWN_FOR
 
 TIERS: dict[Need, Tier] = {"gate": "gate", "dev": "dev", "final": "final", "rates": "dev"}
 
@@ -20,7 +21,9 @@ def fresh_tasks(space: Workspace, need: Need) -> dict[str, int]:
     tiers, sizes, tier = space.vault.tiers(), space.vault.task_sizes(), TIERS[need]
     unused = sizes.keys() - space.vault.declared_tasks() - space.draws.needs().keys()
     allowed = (task for task in unused if tiers.get(task, tier) == tier)
-    return {task: sizes[task] for task in sorted(allowed, key=lambda task: digest("draw", task))}
+    # In an order that other draws had been through, a file that was added since would come first.
+    order = "draw" if need in DRAWN_FOR else need
+    return {task: sizes[task] for task in sorted(allowed, key=lambda task: digest(order, task))}
 
 
 def record_draw(

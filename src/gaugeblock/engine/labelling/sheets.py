@@ -23,6 +23,8 @@ from gaugeblock.tables.marks import KEY
 from gaugeblock.tables.writing import check_replaceable
 
 _USUAL_COUNT = 20
+# A test may end long before its estimate, and the tasks that a sheet went through are used up.
+_MOST_UNASKED = 60
 _MOST_CHOICES = 11
 _SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".xlsx")
 _OPTIONAL = ("context", "reference", "database", "labeller")
@@ -65,7 +67,7 @@ def _as_sheet(space: Workspace, path: Path) -> tables.Table | None:
 
 
 def export(desk: Desk, path: Path, count: int | None, by: str) -> Labelling:
-    cases = desk.cases(count or desk.standing().more_labels or _USUAL_COUNT)
+    cases = desk.cases(count or min(desk.standing().more_labels or _USUAL_COUNT, _MOST_UNASKED))
     if not cases:
         result = report(desk)
         why = "the test is over" if desk.decision else "no task is left to draw a case from"

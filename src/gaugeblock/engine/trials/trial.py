@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.labelling.answers import standing
 from gaugeblock.engine.labelling.pool import fresh_tasks
@@ -46,10 +47,12 @@ class Trial:
     @classmethod
     def find(cls, space: Workspace, contest: Contest) -> "Trial | None":
         question = (space.history.name, *contest.question)
-        for entry in space.ledger.of(TrialOpened):
+        for entry in reversed(space.ledger.of(TrialOpened)):
             event = entry.event
             if (event.name, event.finalist, event.incumbent, event.margin) == question:
-                return cls(space, contest, entry)
+                trial = cls(space, contest, entry)
+                if not trial.walk.is_outdated:
+                    return trial
         return None
 
     @classmethod
@@ -109,7 +112,16 @@ class Trial:
         reasons, gain = list(reading.reasons(self.contest.rival_name)), reading.evidence.interval()
         finding = Finding(reading.decision, "sealed", reasons, gain, None, self.seq, test)
         unread = sum(batch.errors for batch in batches) / sum(batch.rows for batch in batches)
-        return self.contest.unless_outage(finding, unread)
+        return self.contest.unless_outage(finding._replace(caveats=self._caveats(reading)), unread)
+
+    def _caveats(self, reading: Reading) -> tuple[str, ...]:
+        earlier = self._space.vault.all_labels(self.seq)
+        reused = sum(pick.said.key in earlier for pick in reading.given)
+        caveat = (
+            f"It reuses {plural(reused, 'label')} from an earlier test. If it was written with "
+            "those cases in mind, they prove nothing."
+        )
+        return (caveat,) if reused else ()
 
 
 def with_outlook(space: Workspace, contest: Contest, finding: Finding) -> Finding:
@@ -128,7 +140,7 @@ def with_outlook(space: Workspace, contest: Contest, finding: Finding) -> Findin
 
 
 def _edge(contest: Contest, gain: Interval | None) -> float:
-    return likely_edge((gain.estimate if gain else 0) - contest.margin, contest.disagreement)
+    return likely_edge(gain.estimate - contest.margin if gain else None, contest.disagreement)
 
 
 def _plan(space: Workspace, contest: Contest) -> Look:

@@ -68,6 +68,22 @@ class Walk:
     def picks(self) -> list[Pick]:
         return [pick for batch in self.batches for pick in batch.picks]
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether a file has replaced a recorded verdict on a task that was gone through."""
+        space, contest = self._space, self._contest
+        amended = contest.columns & space.history.amended_since(self._opening.seq)
+        if not amended or not self.batches:
+            return False
+        drawn = ((seq, task) for seq, task in space.draws.tasks_by_event() if seq in self._batches)
+        for seq, task in drawn:
+            now = {key: row.case.columns for key, row, _ in space.vault.outputs([task])}
+            for key, row, _ in space.vault.outputs([task], seq):
+                then = row.case.columns
+                if contest.counts(row) and any(then.get(c) != now[key].get(c) for c in amended):
+                    return True
+        return False
+
     def draw(self, count: int) -> None:
         """Up to so many more cases. Some may have labels already, from an earlier trial."""
         space, earlier, picks = self._space, self.picks, []
