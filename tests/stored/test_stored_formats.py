@@ -43,6 +43,26 @@ def test_a_stored_project_opens_whole(project, dump):
     assert [project.rollback(version).version for version in ("v1", "v2")] == ["v1", "v2"]
 
 
+@pytest.mark.parametrize("dump", sorted(HERE.glob("labels_*.sql")), ids=lambda path: path.stem)
+def test_a_stored_project_that_is_being_labelled_can_be_finished(project, dump):
+    def truth(case):
+        return int(case.id.removeprefix("r")) % 2 == 1
+
+    restore(project, dump)
+    status = project.status()
+    assert (status.version, status.labels, status.waiting) == ("v1", 14, {"c2": "undecided"})
+    assert project.challenge("c2").reasons[0].startswith("On 5 sealed cases where the two disagree")
+    result = project.label(labeller=truth)
+    assert (result.decision, result.version) == ("promoted", "v2")
+    assert "disagree on 1 case" in result.notes[0]
+    project.add([{"id": "r49", "label": "pass"}], replace=True)
+    result = project.label(for_="dev", labeller=truth, count=2)
+    assert (result.labels, result.notes) == (5, [])
+    openings = [entry.summary for entry in project.log().events if hasattr(entry.event, "level")]
+    assert len(openings) == 1
+    assert project.verify().ok
+
+
 @pytest.mark.parametrize("file", sorted(HERE.glob("criterion_*.toml")), ids=lambda path: path.stem)
 def test_a_stored_criterion_judges_as_it_did(project, file):
     verdicts = [row.verdict for row in project.score(NEW_ROWS, criterion=file).rows]
