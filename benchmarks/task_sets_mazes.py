@@ -23,7 +23,7 @@ TRIALS = [
     ({"rate": 4e-4, "entropy": 0.03}, (40, 90), {"temperature": 0.3, "children": 8}),
     ({"rate": 1e-3, "discount": 0.98, "entropy": 0.03}, (20, 80), {"temperature": 0.5}),
 ]
-BEST = {"random": 0, "accel": 0, "robust-plr": 0}
+BEST = {"random": 3, "accel": 2, "robust-plr": 2}
 
 
 def run(arm, trial, seed, tested, steps, counts_scoring):
@@ -87,6 +87,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=["tune", "test"])
     parser.add_argument("--steps", type=int, default=600_000)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=8)
     given = parser.parse_args()
     tune(given.steps) if given.job == "tune" else test(given.steps, given.seeds)
