@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 from served import Person, Served
@@ -287,6 +288,20 @@ def test_without_dimensions_it_says_what_it_needs(project):
 def test_values_that_do_not_fit_the_rule_are_refused(aggregation, fault):
     with pytest.raises(CriterionError, match=fault):
         Criterion.from_toml(f"{rubric()}[aggregation]\n{aggregation}")
+
+
+def test_the_example_in_the_manual_judges_as_it_says(project):
+    page = (Path(__file__).parents[2] / "docs/values.md").read_text("utf-8")
+    criterion = Criterion.from_toml(page.split("```toml")[1].split("```")[0])
+    names, usual = ("accuracy", "clarity", "safety"), (2, 1, 1)
+    rows = [
+        {"input": str(first), "output_a": "One.", "output_b": "Two."}
+        | {f"judge.{name}_a": score for name, score in zip(names, first, strict=True)}
+        | {f"judge.{name}_b": score for name, score in zip(names, usual, strict=True)}
+        for first in [(5, 1, 0.2), (4.1, 0, 1), (3, 0, 1), usual]
+    ]
+    judged = project.score(rows, criterion=criterion).rows
+    assert [row.verdict for row in judged] == ["b", "a", "b", "tie"]
 
 
 def test_the_demo_finds_the_made_up_persons_values(cli):
