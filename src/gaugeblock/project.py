@@ -214,12 +214,14 @@ class Project:
         table = None
         if source is not None:
             table = self._read(source, columns, [from_], labelled=True, answers=True)
-        if method == "frontier":
-            with self._open("write", calling, source) as space:
-                return frontier.roll(space, asked, from_, table, _names(columns), self.path)
         with self._open("read", calling, source) as space:
-            evolve.check(space, asked, from_, table)
+            if method == "frontier":
+                frontier.check(space, from_, table)
+            else:
+                evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
+            if method == "frontier":
+                return frontier.roll(space, asked, from_, table, _names(columns), self.path)
             return evolve.evolve(space, asked, from_, table, _names(columns))
 
     def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Any:

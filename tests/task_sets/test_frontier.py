@@ -111,8 +111,8 @@ def test_sealed_tasks_are_neither_chosen_nor_edited(tmp_path):
 )
 def test_a_file_that_cannot_rank_is_refused_before_it_is_added(tmp_path, rows, start, said):
     with pytest.raises(InputError, match=said):
-        gb.open(tmp_path).evolve(rows, method="frontier", from_=start)
-    assert not gb.open(tmp_path).log().events
+        gb.open(tmp_path / "new").evolve(rows, method="frontier", from_=start)
+    assert not (tmp_path / "new").exists()
 
 
 def test_the_trial_shows_a_gain_only_where_tasks_differ():

@@ -43,7 +43,7 @@ def roll(
     columns: dict[str, str],
     folder: Path,
 ) -> Decision | Estimate:
-    named, systems = _checked(space, start, table)
+    named, systems = check(space, start, table)
     if table:
         space.progress(
             intake.add(space, [table], intake.Terms(columns=columns | table.inferred)).summary
@@ -80,7 +80,7 @@ def roll(
     return replace(outcome, reasons=[*outcome.reasons, *notes], next=steps, cost=space.spent)
 
 
-def _checked(
+def check(
     space: Workspace, start: naming.Reference | None, table: tables.Table | None
 ) -> tuple[naming.Named, list[str]]:
     """The ruler and the systems, or a refusal before anything is added."""
