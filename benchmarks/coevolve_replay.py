@@ -142,7 +142,7 @@ def main():
     parser.add_argument("--cache", type=Path, required=True, help="keeps sandbox runs")
     parser.add_argument("--runs", type=Path, required=True, help="keeps each run's figures")
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=list(ARMS))
-    parser.add_argument("--budget", type=int, default=4096)
+    parser.add_argument("--budget", type=int, default=2048)
     parser.add_argument("--seeds", type=int, default=10)
     options = parser.parse_args()
     options.runs.touch()
