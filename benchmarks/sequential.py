@@ -15,7 +15,7 @@ from statistics import fmean, median
 
 import numpy as np
 from protocol import load
-from sequential_worlds import NO_BETTER, PAIRS, PASS_FAIL, tallied, trial
+from sequential_worlds import NO_BETTER, PAIRS, PASS_FAIL, trial
 
 import gaugeblock as gb
 from gaugeblock.gates.budget import LIFETIME, SPENT_PER_TRIAL
@@ -123,12 +123,7 @@ def labels(options):
 def replay(tasks, objective, seed, options):
     chance = random.Random(seed)
     order = chance.sample(tasks, len(tasks))
-    # As in a project, two in five of the earlier labels were open to the search.
-    known = [
-        tally
-        for at, task in enumerate(order[: options.known])
-        for tally in tallied(chance.choice(task), was_seen=at % 5 < 2)
-    ]
+    known = [chance.choice(task) for task in order[: options.known]]
     endless = (chance.choice(tasks) for _ in count())
     pool = order[options.known :] if options.pool else endless
     return trial(pool, max(map(len, tasks)), objective, LEVEL, seed, known)
@@ -140,7 +135,7 @@ if __name__ == "__main__":
     parser.add_argument("data", nargs="?")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--contests", type=int, default=1000)
-    parser.add_argument("--known", type=int, default=0, help="random labels from before the test")
+    parser.add_argument("--known", type=int, default=0, help="labels from before the test")
     parser.add_argument("--pool", action="store_true", help="draw each of the file's tasks once")
     parser.add_argument("--cache", help="a project folder that keeps the sandbox's runs")
     arguments = parser.parse_args()

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from gaugeblock.gates.drawing import Drawing, Said
 from gaugeblock.gates.objective import Labels
-from gaugeblock.gates.sequential import Duel, Evidence, Tally
+from gaugeblock.gates.sequential import Duel, Evidence
+from gaugeblock.gates.shares import share_of_passes
 
 PASS_FAIL, PAIRS = Labels("pass_fail", (), ()), Labels("pairwise", (), ())
 
@@ -25,9 +26,9 @@ class Ending(NamedTuple):
 def trial(tasks, largest, objective, level, seed, known=(), *, gives_up=True, most=400, margin=0.0):
     """With a look after every label. `tasks` is a list, which can run out, or else endless.
 
-    `largest` is the most rows that a task has, and `known` tallies earlier random labels.
+    `largest` is the most rows that a task has, and `known` are rows that were labelled before.
     """
-    labels, drawing = {}, Drawing(objective, known)
+    labels = {}
 
     def said(number, task):
         keys = [f"{seed}.{number}.{row}" for row in range(len(task))]
@@ -35,18 +36,18 @@ def trial(tasks, largest, objective, level, seed, known=(), *, gives_up=True, mo
         return [Said(key, old, new) for key, (old, new, _) in zip(keys, task, strict=True)]
 
     ahead = map(said, count(), tasks)
+    surveyed = list(ahead if isinstance(tasks, list) else islice(ahead, 300 // largest + 60))
+    counts = _share(known, surveyed) if objective.is_balanced else None
+    drawing = Drawing(objective, sum(counts or ()))
     if isinstance(tasks, list):
-        surveyed = list(ahead)
         picks = _from_pool(drawing, surveyed[::-1])
     else:
-        surveyed = list(islice(ahead, 100))
         weights = drawing.weights(surveyed, [largest] * 10_000, 1)
         picks = drawing.picks(chain(surveyed, ahead), [], weights)
-    tallies = known if objective.is_balanced else None
     steps, disagreement = [], fmean(said.old != said.new for task in surveyed for said in task)
     for size in (min(50, most), min(120, most), most):
         steps += [drawing.step(p, labels[p.said.key]) for p in islice(picks, size - len(steps))]
-        evidence = Evidence(steps, disagreement, tallies, margin)
+        evidence = Evidence(steps, disagreement, counts, margin)
         spent = [at for at, step in enumerate(steps) if isinstance(step, Duel)] + [len(steps)]
         for (p_value, is_hopeless), used in zip(evidence.glances, spent, strict=True):
             if p_value <= level or (gives_up and is_hopeless):
@@ -55,9 +56,13 @@ def trial(tasks, largest, objective, level, seed, known=(), *, gives_up=True, mo
     return Ending("undecided", len(steps), evidence)
 
 
-def tallied(row, was_seen):
-    old, new, label = row
-    return [Tally(label == "pass", 1, was_seen)] if old == new else []
+def _share(known, surveyed):
+    agreed = [[said.new == "pass" for said in task if said.old == said.new] for task in surveyed]
+    good, bad = (
+        [new == "pass" for old, new, label in known if old == new and label == verdict]
+        for verdict in ("pass", "fail")
+    )
+    return share_of_passes(good, bad, fmean(chain(*agreed)), sum(map(bool, agreed)))
 
 
 def _from_pool(drawing, pool):
@@ -80,9 +85,9 @@ class World:
     nested: bool = False
     """Whether the finalist is the incumbent with its threshold moved."""
     known: int = 0
-    """Random labels that the project has already."""
-    leans_with_them: bool = False
-    """Whether the two change places where those labels' luck would favour the other."""
+    """Labels that the project has already."""
+    halved: bool = False
+    """Whether those are half passes and half fails, whatever the pass rate."""
     uneven: bool = False
     """Whether a fifth of the tasks have eight like rows, and the others one."""
     wins_small_tasks: bool = False
@@ -92,28 +97,16 @@ class World:
 
     def run(self, seed, level, **options):
         chance = random.Random(seed)
-        known = [self._task(chance, False)[0] for _ in range(self.known)]
-        passes = sum(label == "pass" for old, new, label in known if old == new)
-        expected = self._passes_among_agreements * sum(old == new for old, new, _ in known)
-        is_swapped = self.leans_with_them and passes > expected
-        tasks = (self._task(chance, is_swapped) for _ in count())
+        rate = 0.5 if self.halved else self.pass_rate
+        known = [self._task(chance, rate)[0] for _ in range(self.known)]
+        tasks = (self._task(chance, self.pass_rate) for _ in count())
         tasks = list(islice(tasks, self.pool)) if self.pool else tasks
-        tallies = [tally for row in known for tally in tallied(row, self.leans_with_them)]
         largest = 8 if self.uneven else 1
-        return trial(tasks, largest, PASS_FAIL, level, seed, tallies, margin=self.margin, **options)
+        return trial(tasks, largest, PASS_FAIL, level, seed, known, margin=self.margin, **options)
 
-    @property
-    def _passes_among_agreements(self):
-        """For nested judges."""
-        agree = [1 - abs(old - new) for old, new in zip(self.incumbent, self.finalist, strict=True)]
-        passes = self.pass_rate * agree[0]
-        return passes / (passes + (1 - self.pass_rate) * agree[1])
-
-    def _label(self, chance):
-        return "pass" if chance.random() < self.pass_rate else "fail"
-
-    def _task(self, chance, is_swapped):
-        label, size = self._label(chance), 8 if self.uneven and chance.random() < 0.2 else 1
+    def _task(self, chance, pass_rate):
+        label = "pass" if chance.random() < pass_rate else "fail"
+        size = 8 if self.uneven and chance.random() < 0.2 else 1
         old, new = (side[label == "fail"] for side in (self.incumbent, self.finalist))
         if self.wins_small_tasks:
             # A third of the rows are in small tasks, so this leaves the mean as it was.
@@ -121,7 +114,7 @@ class World:
         luck, other = chance.random(), {"pass": "fail", "fail": "pass"}[label]
         rights = luck < old, (luck if self.nested else chance.random()) < new
         verdicts = [label if is_right else other for is_right in rights]
-        return [(*(verdicts[::-1] if is_swapped else verdicts), label)] * size
+        return [(*verdicts, label)] * size
 
 
 _LENIENT, _STRICT = ((0.75, 0.85), (0.95, 0.65)), ((0.85, 0.75), (0.65, 0.95))
@@ -138,11 +131,9 @@ NO_BETTER = {
     **{
         f"{manner}, pass rate {rate}, {known} labels before": World(*sides, rate, True, known)
         for manner, sides in [("more lenient", _LENIENT), ("stricter", _STRICT)]
-        for rate in (0.5, 0.6, 0.7, 0.8, 0.9)
-        for known in (0, 30)
+        for rate in (0.5, 0.7, 0.8, 0.9)
+        for known in (0, 60)
     },
-    **{
-        f"leans with the luck of {known} labels": World(*_LENIENT, 0.7, True, known, True)
-        for known in (30, 100)
-    },
+    "more lenient, 80 labels half of them fails": World(*_LENIENT, 0.85, True, 80, halved=True),
+    "the same, with weak judges": World((0.6, 0.7), (0.8, 0.5), 0.8, True, 80, halved=True),
 }

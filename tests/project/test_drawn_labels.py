@@ -54,10 +54,9 @@ def test_labels_from_part_of_a_file_do_not_speak_for_the_whole(project, rows):
     assert whole.corrected is None
     assert commands(whole)[:2] == ["gaugeblock add FILE", FOR_RATES]
     project.add(others)
-    assert (
-        "100 rows joined"
-        in project.score([*unlabelled(rows), *others], criterion=JUDGE).unproven[-1]
-    )
+    whole = project.score([*unlabelled(rows), *others], criterion=JUDGE)
+    assert whole.corrected is None
+    assert "more than its share of labels" in whole.unproven[-1]
 
 
 def test_a_search_uses_up_the_labels_that_it_saw(project, rows):

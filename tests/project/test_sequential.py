@@ -268,6 +268,30 @@ def test_the_search_and_the_log_see_nothing_of_a_test(project, oracle, cli):
     assert seen.isdisjoint(row["id"] for row in oracle.asked)
 
 
+def test_a_file_whose_first_part_a_test_used_up_is_not_measured_by_its_second(project, tmp_path):
+    first, second = judged_rows(200, 1, 30, **JUDGES), judged_rows(200, 2, 300, old=1.0, twin=1.0)
+    project.add(judged_rows(30, **JUDGES), unlabelled(first))
+    project.challenge("column:old")
+    project.label("column:twin", export=tmp_path / "all.jsonl", count=200)
+    project.add(unlabelled(second))
+    assert project.score([*first, *second]).corrected is None
+    assert project.audit([*first, *second]).accuracy is None
+    assert project.audit(second).accuracy.estimate == 1
+
+
+def test_a_challenge_without_the_margin_continues_the_same_test(project, oracle):
+    project.challenge("column:new", margin=0.15)
+    project.label(labeller=oracle, count=8)
+    assert "sealed cases where the two disagree" in project.challenge("c2").reasons[0]
+
+
+def test_judges_that_never_differ_are_promised_no_settlement(project):
+    project.add([row | {"judge.copy": row["judge.old"]} for row in judged_rows(30, **JUDGES)])
+    project.challenge("column:old")
+    outcome = project.challenge("column:copy")
+    assert (outcome.more_labels, "would settle" in outcome.summary) == (None, False)
+
+
 def test_needs_that_do_not_fit_are_refused(project, oracle):
     with pytest.raises(gb.InputError, match="No challenge is undecided"):
         project.label(for_="gate", labeller=oracle)

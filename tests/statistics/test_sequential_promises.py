@@ -20,10 +20,11 @@ def promoted(world, runs, level, **options):
         "independent errors",
         "better only on small tasks",
         "better by just the margin",
-        "more lenient, pass rate 0.5, 30 labels before",
+        "more lenient, pass rate 0.5, 60 labels before",
         "more lenient, pass rate 0.9, 0 labels before",
-        "stricter, pass rate 0.7, 30 labels before",
-        "leans with the luck of 100 labels",
+        "stricter, pass rate 0.7, 60 labels before",
+        "more lenient, 80 labels half of them fails",
+        "the same, with weak judges",
     ],
 )
 def test_a_finalist_that_is_no_better_is_promoted_no_more_often_than_the_level(name):

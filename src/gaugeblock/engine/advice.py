@@ -67,7 +67,7 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
             return f"{candidate} was refused, so {stays}."
         case "undecided":
             more = plural(finding.more_labels or 0, "more label")
-            way = "" if finding.next else f" About {more} would settle it."
+            way = f" About {more} would settle it." if finding.more_labels else ""
             return f"Undecided: {candidate} is not proved better, so {stays}.{way}"
     return f"{candidate} needs a person's approval; until then {stays}."
 

@@ -11,7 +11,7 @@ from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.verdicts import as_score
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.fair_labels import Bar, bars
+from gaugeblock.engine.fair_labels import NEGLIGIBLE_SHARE, Bar, bars
 from gaugeblock.engine.judging import bounds_of
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
@@ -22,10 +22,10 @@ from gaugeblock.store.events import Drew
 from gaugeblock.store.identity import case_keys
 from gaugeblock.tables import Table
 
-_NEGLIGIBLE_SHARE = 0.05
 _BARS: dict[Bar | None, str] = {
     "sealed": "sealed",
     "handpicked": "handpicked",
+    "uneven": "in a part of it that has more than its share of labels",
     "searched": "seen by a search that the criterion may come from",
 }
 
@@ -49,14 +49,14 @@ class Held(NamedTuple):
     keys: list[str]
     """Of its rows; none, unless the project's labels can speak for the file."""
     late: int = 0
-    """Rows that were added after labels for rates were first drawn, if enough to matter."""
+    """Rows that were added after `label` first drew cases, if enough to matter."""
 
 
 def held(space: Workspace, table: Table) -> Held:
     """Labels drawn from one part of a file say nothing of the rest, so nearly all must be known."""
     history, arrivals = space.history, space.vault.arrivals()
     keys = [key for key, _ in case_keys(table.rows)] if arrivals else []
-    few, kind = _NEGLIGIBLE_SHARE * len(keys), history.kind or table.kind
+    few, kind = NEGLIGIBLE_SHARE * len(keys), history.kind or table.kind
     means_the_same = table.mapped.get("label") in (None, *history.label_columns)
     is_known = keys and sum(key not in arrivals for key in keys) <= few
     if not (is_known and means_the_same and table.kind in (None, kind)):
@@ -66,7 +66,7 @@ def held(space: Workspace, table: Table) -> Held:
         replace(row, label=stored[key]) if row.label is None and key in stored else row
         for row, key in zip(table.rows, keys, strict=True)
     ]
-    drawn = min((seq for seq, _, e in space.ledger.of(Drew) if e.need == "rates"), default=inf)
+    drawn = min((entry.seq for entry in space.ledger.of(Drew)), default=inf)
     late = sum(arrivals.get(key, 0) > drawn for key in keys)
     return Held(replace(table, rows=rows, kind=kind), keys, late if late > few else 0)
 

@@ -181,7 +181,7 @@ def _doubts(corrected: Corrected, known: Held) -> Iterator[str]:
     )
     if known.late:
         yield (
-            f"{plural(known.late, 'row')} joined the project after labels for rates were first "
-            "drawn, and so had another chance of being drawn. If they differ from the rest, "
-            "score the two parts apart."
+            f"{plural(known.late, 'row')} joined the project after `label` first drew cases, so "
+            "labels are left out until both parts have them as densely. To use them all, score "
+            "the two parts apart."
         )

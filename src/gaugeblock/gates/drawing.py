@@ -16,7 +16,7 @@ from msgspec import Struct
 from gaugeblock.core.cases import Verdict
 from gaugeblock.core.hashing import uniform
 from gaugeblock.gates.objective import Labels
-from gaugeblock.gates.sequential import Duel, Tally, effective_tasks
+from gaugeblock.gates.sequential import Duel, Tally
 
 _DRAWS_IN_HAND = 45
 # Labels vary less where two judges agree than where they do not, so fewer are needed there.
@@ -50,8 +50,8 @@ class Weights(NamedTuple):
 class Drawing:
     objective: Labels
     """With no labels in it, and with the span of the scale if they are grades."""
-    known: Sequence[Tally] = ()
-    """The random labels that there are already. Only their sizes are read."""
+    known: float = 0.0
+    """How many random labels the earlier ones are worth."""
 
     def stake(self, said: Said) -> float:
         """The most that a label could make of the difference between the verdicts."""
@@ -78,7 +78,7 @@ class Drawing:
         self, tasks: Iterable[Sequence[Said]], earlier: Sequence[Pick], weights: Weights
     ) -> Iterator[Pick]:
         """It takes no more tasks than the picks that are asked of it need."""
-        random = [*self.known, *(Tally(0, pick.weight) for pick in earlier if pick.is_random)]
+        random = sum(pick.is_random for pick in earlier)
         duels = [pick for pick in earlier if not pick.is_random]
         rows, wants_random = 0, self._wants_random(random, duels)
         for task in filter(None, tasks):
@@ -86,7 +86,7 @@ class Drawing:
                 if not (agreed := [said for said in task if said.old == said.new]):
                     continue
                 said = min(agreed, key=lambda one: uniform("row", one.key))
-                random.append(Tally(0, len(agreed)))
+                random += 1
                 yield Pick(said, len(agreed), len(agreed), 0, is_random=True)
             else:
                 rows += len(task)
@@ -100,14 +100,14 @@ class Drawing:
                 yield duels[-1]
             wants_random = self._wants_random(random, duels)
 
-    def _wants_random(self, random: Sequence[Tally], duels: Sequence[Pick]) -> bool:
+    def _wants_random(self, random: int, duels: Sequence[Pick]) -> bool:
         """The more one side leans to passing, the more the share of passes matters."""
         if not self.objective.is_balanced or not duels:
             return False
         lean = sum(_LEANS[duel.said.new] - _LEANS[duel.said.old] for duel in duels)
         agreement = 1 - sum(duel.weight for duel in duels) / sum(duel.rows for duel in duels)
         wanted = _RANDOM_PER_LEAN * agreement * max(abs(lean), _LEAST_LEAN * len(duels))
-        return effective_tasks(random) < wanted
+        return self.known + random < wanted
 
     def step(self, pick: Pick, label: Verdict | None) -> Duel | Tally:
         """With no label, neither side gains."""

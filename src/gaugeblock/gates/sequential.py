@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaugeblock.core.intervals import Interval
+from gaugeblock.gates.shares import Counts
 from gaugeblock.stats.clustered import root
 
 Array = NDArray[np.float64]
@@ -30,8 +31,6 @@ _BET_SHARES = np.array([0.05, 0.65, 0.25, 0.05])
 _MOST_AT_RISK = 0.9
 _HOPELESS_WEALTH = 0.1
 _USUAL_EDGE, _LEAST_EDGE, _DRAWS_FORESEEN = 0.35, 0.15, 12
-# A search leans the way that its own labels' luck points, so those count for less.
-_WORTH_IF_SEEN = 0.45
 _PASS_SHARES = 1 / (1 + np.exp(-np.linspace(-5, 5, 101)))
 _BETWEEN_SHARES = (_PASS_SHARES[1:] + _PASS_SHARES[:-1]) / 2
 
@@ -56,24 +55,12 @@ class Tally(NamedTuple):
 
     passes: float
     rows: float
-    was_seen: bool = False
-    """By whoever made the finalist."""
-
-    @property
-    def worth(self) -> float:
-        return _WORTH_IF_SEEN if self.was_seen else 1
 
 
 class Glance(NamedTuple):
     p_value: float
     is_hopeless: bool
     """Whether a worthwhile gain would seldom have done so badly."""
-
-
-def effective_tasks(tallies: Sequence[Tally]) -> float:
-    """Kish's count, as if a task's rows always agreed."""
-    squares = sum(tally.worth * tally.rows**2 for tally in tallies)
-    return sum(tally.worth * tally.rows for tally in tallies) ** 2 / (squares or 1)
 
 
 def likely_edge(gain: float | None, disagreement: float) -> float:
@@ -91,13 +78,13 @@ def labels_to_settle(edge: float, level: float, p_value: float = 1.0) -> int:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`steps` are in the order drawn. `known` are earlier random labels, or None if the objective
-    does not balance the classes."""
+    """`steps` are in the order drawn. `known` is what earlier labels say of the share of passes
+    among agreements, or None if the objective does not balance the classes."""
 
     steps: Sequence[Duel | Tally]
     disagreement: float
     """Roughly how often the two differ. It sizes the bets, so it bears on power, not on error."""
-    known: Sequence[Tally] | None = None
+    known: Counts | None = None
     margin: float = 0.0
     """The gain that must be exceeded."""
 
@@ -179,17 +166,15 @@ class Evidence:
         """
         if self.known is None:
             return np.ones((1, len(self.duels), 1))
-        steps = [*self.known, *self.steps]
-        tallies = [
-            (s.passes, s.rows, s.worth) if isinstance(s, Tally) else (0, 0, 0) for s in steps
-        ]
-        passes, rows, worth = np.array(tallies, float).T
+        passes, rows = np.array([s if isinstance(s, Tally) else (0, 0) for s in self.steps]).T
         # A duel is weighed with all the random labels that come before the next one.
-        at = [place for place, step in enumerate(steps) if isinstance(step, Duel)]
-        ends = np.array([*at[1:], len(steps)]) - 1
-        scale = np.cumsum(worth * rows) / np.maximum(np.cumsum(worth * rows**2), 1e-9)
+        at = [place for place, step in enumerate(self.steps) if isinstance(step, Duel)]
+        ends = np.array([*at[1:], len(self.steps)]) - 1
+        # Kish's count, as if a task's rows always had one label.
+        scale = np.cumsum(rows) / np.maximum(np.cumsum(rows**2), 1)
         passed, failed = (
-            (np.cumsum(worth * n) * scale)[ends, None] for n in (passes, rows - passes)
+            before + (np.cumsum(since) * scale)[ends, None]
+            for before, since in zip(self.known, (passes, rows - passes), strict=True)
         )
         logs = passed * np.log(self._shares) + failed * np.log1p(-self._shares)
         imagined = np.array([self._shares, 1 - self._shares])[:, None]

@@ -100,7 +100,6 @@ class TrialOpened(BaseEvent, frozen=True, tag="trial_opened"):
     gate_sets: tuple[int, ...]
     """The trials whose tasks it goes through, in order. The last is this one."""
     level: float
-    margin: float
 
     def describe(self) -> str:
         return f"began a sequential test {self.why}, spending {self.level:.2g} of its error budget"

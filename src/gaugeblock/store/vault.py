@@ -170,6 +170,9 @@ class Vault:
         """The event that first added each case."""
         return dict(self._db.execute("SELECT key, min(event) FROM cases GROUP BY key"))
 
+    def task_arrivals(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT task, min(event) FROM cases GROUP BY task"))
+
     def keys_with_id(self, id_: str) -> dict[str, int]:
         """With the event that first added each."""
         query = "SELECT key, min(event) FROM cases WHERE json_extract(row, '$.id') = ? GROUP BY key"

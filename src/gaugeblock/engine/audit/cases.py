@@ -20,7 +20,7 @@ from gaugeblock.core.errors import CriterionError, InputError, ProjectError
 from gaugeblock.engine import naming
 from gaugeblock.engine.audit import labellers
 from gaugeblock.engine.correction import Held, held
-from gaugeblock.engine.fair_labels import Unfair, unfair_tasks
+from gaugeblock.engine.fair_labels import Unfair, surplus, unfair_tasks
 from gaugeblock.engine.judging import criterion_for, tiers_of, with_tasks
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.workspace import Workspace
@@ -88,8 +88,13 @@ def gather(
     named = _resolve(space, replace(source, rows=blind, kind=kind), reference)
     naming.check_fit(space, named, blind, source.name)
     unfair = unfair_tasks(space, named.criterion)
-    needs_matching = table and (unfair or "final" in tiers)
+    needs_matching = table and (unfair or "final" in tiers or space.draws.needs())
     tasks = space.vault.tasks_of(source.rows) if needs_matching else [row.task for row in rows]
+    usable = [
+        is_open[at] and row.label is not None and tasks[at] not in unfair
+        for at, row in enumerate(rows)
+    ]
+    unfair.update(dict.fromkeys(surplus(space, tasks, usable) if table else (), "handpicked"))
     standings: list[Standing] = [
         "handpicked" if handpicked else unfair.get(task, "fresh") for task in tasks
     ]

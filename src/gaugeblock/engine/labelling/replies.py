@@ -99,7 +99,8 @@ def _challenges(space: Workspace, keys: Collection[str]) -> Iterator[Step]:
     for seq, _, trial in reversed(space.ledger.of(TrialOpened)):
         if seq in trials and (candidate := undecided.pop(trial.finalist, None)):
             words = ["gaugeblock", "challenge", candidate]
-            words += ["--margin", str(trial.margin)] if trial.margin else []
+            margin = history.waiting[candidate].margin
+            words += ["--margin", str(margin)] if margin else []
             words += [word for model in _judges(space, candidate) for word in ("--model", model)]
             yield Step(shlex.join(words), "continue its test with these labels")
 

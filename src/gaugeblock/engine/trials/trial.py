@@ -11,8 +11,8 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.labelling.answers import standing
 from gaugeblock.engine.labelling.pool import fresh_tasks
+from gaugeblock.engine.trials.known import Known, known
 from gaugeblock.engine.trials.reading import Reading
-from gaugeblock.engine.trials.shares import Known, random_labels
 from gaugeblock.engine.trials.walk import Walk, tasks_by_trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import SPENT_PER_TRIAL, Look, plan_look
@@ -31,7 +31,7 @@ class Start(Struct, frozen=True):
     span: float | None
     disagreement: float
     edge: float
-    known: list[Known]
+    known: Known
 
 
 class Trial:
@@ -40,16 +40,18 @@ class Trial:
         self.seq, self._terms = opening.seq, opening.event
         self._start = msgspec.convert(space.ledger.detail(self.seq), Start)
         objective = replace(contest.dev.labels, values=(), tasks=(), span=self._start.span)
-        self._drawing = Drawing(objective, [task.tally({}) for task in self._start.known])
+        self._known = self._start.known.counts(space.vault)
+        self._drawing = Drawing(objective, sum(self._known))
         self.walk = Walk(space, contest, opening, self._drawing)
         self._readings: dict[int, Reading] = {}
 
     @classmethod
     def find(cls, space: Workspace, contest: Contest) -> "Trial | None":
-        question = (space.history.name, *contest.question)
+        """One test serves every margin: what rules out a gain of some rules out a gain of none."""
+        question = (space.history.name, contest.finalist.hash, contest.incumbent_hash)
         for entry in reversed(space.ledger.of(TrialOpened)):
             event = entry.event
-            if (event.name, event.finalist, event.incumbent, event.margin) == question:
+            if (event.name, event.finalist, event.incumbent) == question:
                 trial = cls(space, contest, entry)
                 if not trial.walk.is_outdated:
                     return trial
@@ -61,7 +63,7 @@ class Trial:
             space.models.require(model, "the gate")
         earlier = space.history.waiting.get(contest.frozen.candidate)
         edge = _edge(contest, earlier.outcome.gain if earlier else contest.dev_gain)
-        start = Start(_span(contest), contest.disagreement, edge, random_labels(space, contest))
+        start = Start(_span(contest), contest.disagreement, edge, known(space, contest))
         look = _plan(space, contest)
         event = TrialOpened(
             by=space.user,
@@ -71,7 +73,6 @@ class Trial:
             incumbent=contest.incumbent_hash,
             gate_sets=tuple(look.gate_sets),
             level=look.level,
-            margin=contest.margin,
         )
         space.record(event, start)
         return cls(space, contest, space.ledger.of(TrialOpened)[-1])
@@ -79,7 +80,7 @@ class Trial:
     def read(self) -> Reading:
         space, start, terms, picks = self._space, self._start, self._terms, self.walk.picks
         if (now := space.ledger.next_seq) not in self._readings:
-            keys = [*(p.said.key for p in picks), *(k for task in start.known for k in task.cases)]
+            keys = [pick.said.key for pick in picks]
             labels = {key: label.verdict for key, label in space.vault.labels_of(keys).items()}
             answered = {key for key, said in space.draws.answers().items() if standing(said)}
             given = {
@@ -87,9 +88,8 @@ class Trial:
                 for pick in picks
                 if labels.get(key := pick.said.key) is not None or key in answered
             }
-            is_balanced = self._drawing.objective.is_balanced
-            known = [task.tally(labels) for task in start.known] if is_balanced else None
-            evidence = Evidence((), start.disagreement, known, terms.margin)
+            counts = self._known if self._drawing.objective.is_balanced else None
+            evidence = Evidence((), start.disagreement, counts, self.contest.margin)
             self._readings = {
                 now: Reading(self._drawing, terms.level, start.edge, evidence, picks, given)
             }
@@ -107,7 +107,7 @@ class Trial:
             "tasks": reading.labels,
             "p_value": reading.p_value,
             "level": reading.level,
-            "margin": self._terms.margin,
+            "margin": self.contest.margin,
         }
         reasons, gain = list(reading.reasons(self.contest.rival_name)), reading.evidence.interval()
         finding = Finding(reading.decision, "sealed", reasons, gain, None, self.seq, test)
@@ -128,14 +128,18 @@ def with_outlook(space: Workspace, contest: Contest, finding: Finding) -> Findin
     """An undecided finding, with what a trial would take to settle it."""
     if finding.decision != "undecided":
         return finding
-    rate = max(contest.disagreement, _LEAST_DISAGREEMENT)
+    rate, pool = max(contest.disagreement, _LEAST_DISAGREEMENT), fresh_tasks(space, "gate")
     if trial := Trial.find(space, contest):
         reading = trial.read()
         labels, at_hand = reading.more_labels, len(reading.picks) - len(reading.given)
+    elif not contest.disagreement:
+        same = "The two agree on every open case, so labels can hardly tell them apart."
+        return finding._replace(reasons=[*finding.reasons, same])
     else:
-        edge = _edge(contest, finding.gain)
-        labels, at_hand = labels_to_settle(edge, _plan(space, contest).level), 0
-    lacking = ceil((labels - at_hand) / rate) - sum(fresh_tasks(space, "gate").values())
+        look, by_trial = _plan(space, contest), tasks_by_trial(space)
+        labels = labels_to_settle(_edge(contest, finding.gain), look.level)
+        at_hand = round(rate * sum(len(by_trial.get(seq, ())) for seq in look.gate_sets))
+    lacking = ceil((labels - at_hand) / rate) - sum(pool.values())
     return finding._replace(more_labels=labels, more_outputs=max(lacking, 0))
 
 
