@@ -32,12 +32,12 @@ def over_splits(results, splits, chance):
 
 def main(path):
     results, chance = results_in(path), np.random.default_rng(0)
-    found = over_splits(results, 500, chance)
+    found = over_splits(results, 2000, chance)
     print(f"{path.name}: chosen, random, random among the best covered", found.mean(0).round(3))
     # Splits share their systems, so the interval that counts is the jackknife over systems.
     count = results.shape[1]
     others = (np.delete(results, one, axis=1) for one in range(count))
-    without = np.array([over_splits(rest, 200, chance).mean(axis=0) for rest in others])
+    without = np.array([over_splits(rest, 2000, chance).mean(axis=0) for rest in others])
     for at, name in ((1, "random"), (2, "best covered")):
         gains = found[:, 0] - found[:, at]
         by_splits = 1.96 * gains.std() / np.sqrt(len(gains))

@@ -1,7 +1,7 @@
 """ACCEL, Robust PLR and random levels, with one learner on grid mazes.
 
 `tune` gives each arm the same trials, on validation levels. `test` runs each arm's best on the
-held-out levels, with other seeds.
+held-out levels, with other seeds. `sparse` gives all three the demo's poor generator.
 """
 
 import argparse
@@ -23,12 +23,13 @@ TRIALS = [
     ({"rate": 4e-4, "entropy": 0.03}, (40, 90), {"temperature": 0.3, "children": 8}),
     ({"rate": 1e-3, "discount": 0.98, "entropy": 0.03}, (20, 80), {"temperature": 0.5}),
 ]
-BEST = {"random": 3, "accel": 2, "robust-plr": 2}
+BEST = {"random": TRIALS[3], "accel": TRIALS[2], "robust-plr": TRIALS[2]}
+SPARSE = dict.fromkeys(BEST, (TRIALS[0][0], (0, 10), TRIALS[0][2]))
 
 
 def run(arm, trial, seed, tested, steps, counts_scoring):
     """Rows of training steps, all steps and the solve rate."""
-    learner, (fewest, most), search = TRIALS[trial]
+    learner, (fewest, most), search = trial
     settings, chance = (
         accel.Settings(buffer=256, replay=0.95, **search),
         np.random.default_rng(seed),
@@ -48,10 +49,10 @@ def run(arm, trial, seed, tested, steps, counts_scoring):
 
 
 def tune(steps):
-    for trial in range(len(TRIALS)):
+    for number, trial in enumerate(TRIALS):
         for arm in BEST:
             rates = run(arm, trial, 100, mazes.VALIDATION, steps, True)[:, 2]
-            print(f"{arm}, trial {trial}: {rates[-3:].mean():.3f}", rates.round(2), flush=True)
+            print(f"{arm}, trial {number}: {rates[-3:].mean():.3f}", rates.round(2), flush=True)
 
 
 def interval(values):
@@ -61,10 +62,10 @@ def interval(values):
     return f"{np.mean(values):.3f} ({low:.3f} to {high:.3f})"
 
 
-def test(steps, seeds):
+def test(arms, steps, seeds):
     curves, grid = {arm: [] for arm in BEST}, steps * np.arange(1, POINTS + 1) / POINTS
     for seed in range(seeds):
-        for arm, trial in BEST.items():
+        for arm, trial in arms.items():
             curves[arm].append(curve := run(arm, trial, seed, mazes.HELD_OUT, steps, False))
             print(arm, seed, curve.round(3).tolist(), flush=True)
     for axis, name in enumerate(("training steps", "all steps")):
@@ -85,8 +86,11 @@ def test(steps, seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job", choices=["tune", "test"])
+    parser.add_argument("job", choices=["tune", "test", "sparse"])
     parser.add_argument("--steps", type=int, default=600_000)
     parser.add_argument("--seeds", type=int, default=8)
     given = parser.parse_args()
-    tune(given.steps) if given.job == "tune" else test(given.steps, given.seeds)
+    if given.job == "tune":
+        tune(given.steps)
+    else:
+        test(BEST if given.job == "test" else SPARSE, given.steps, given.seeds)
