@@ -8,17 +8,17 @@ from gaugeblock.project import Project
 
 CONFIG = {
     "method": "eureka",
-    "environment": "MountainCar-v0",
+    "environment": "MountainCarContinuous-v0",
     "fitness": "terminates",
-    "steps": 10_000,
-    "search": {"rounds": 2, "samples": 6, "seeds": 2, "fresh_seeds": 24},
+    "horizon": 200,
+    "search": {"rounds": 1, "seeds": 2, "fresh_seeds": 16},
 }
 
 
 def show(project: Project, say: Progress) -> Demo:
     from gaugeblock.engine.coevolve.eureka_results import Rewarded
 
-    say("1. Gymnasium's MountainCar pays -1 a step, so all that miss the flag score alike.")
+    say("1. A car has 200 steps to reach a flag. Gymnasium's reward fines it for using fuel.")
     say("2. Search for a reward, with no model. Fitness is the share of drives that reach it.")
     result = project.coevolve(CONFIG)
     assert isinstance(result, Rewarded)
