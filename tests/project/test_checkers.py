@@ -295,6 +295,12 @@ def test_no_added_test_fails_a_solution_that_is_labelled_right(project, checker)
     )
 
 
+def test_a_wrong_solution_that_no_test_catches_goes_to_a_person(project, checker):
+    rows = [row | {"label": "fail"} for row in solutions(SORTING)]
+    outcome = project.evolve(rows, from_=checker(SUITE, ""))
+    assert "1 (false success): no test was found" in outcome.unproven[-1]
+
+
 def test_a_model_offers_arguments_and_the_reference_gives_the_results(project, checker):
     rare = "def largest(items):\n    return 0 if items == [31, 47, 5] else max(items)"
     calls = json.dumps({"calls": ["largest([31, 47, 5])", "open('x')"]})

@@ -77,6 +77,11 @@ class Archive:
         return dict(zip(cases, survey(list(cases.values()), self.batch), strict=True))
 
     @cached_property
+    def stated(self) -> set[str]:
+        """The words of the tasks."""
+        return words(" ".join({run.task for run in self.runs}))
+
+    @cached_property
     def marks(self) -> set[str]:
         """Words by which one run could be told from all the others."""
         held = {run.state: run.case.output for run in self.runs} | self.facts

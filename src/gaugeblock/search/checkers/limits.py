@@ -41,7 +41,10 @@ class Patch(NamedTuple):
 
 def dropped(old: Checker, new: Checker) -> str | None:
     for task in old.tasks:
-        if len(_distinct(new.checks_for(task.input))) < len(_distinct(task.checks)):
+        now = new.checks_for(task.input)
+        if now[: len(task.checks)] != task.checks and len(_distinct(now)) < len(
+            _distinct(task.checks)
+        ):
             return f"it drops a check of “{excerpt(task.input)}”"
     return None
 
@@ -62,8 +65,7 @@ def breach(old: Checker, patch: Patch, run: Run, archive: Archive) -> str | None
         return "it changes the checks of another task"
     if reached := sorted(_reaches(after) - _reaches(before)):
         return f"it uses `{reached[0]}`, which reads more than the state's contents"
-    stated = words(" ".join(task.input for task in new.tasks))
-    literals = _literals(after) - _literals(before)
+    stated, literals = archive.stated, _literals(after) - _literals(before)
     own = words(literals) - words(before) - stated
     named = [literal for literal in literals if not words(literal) <= stated | words(before)]
     if any(other.id == literal for other in archive.runs for literal in named):

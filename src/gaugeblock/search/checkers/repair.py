@@ -111,6 +111,10 @@ class Repair:
 
     def _search(self, at: int) -> bool:
         run, archive = self._archive.runs[at], self._archive
+        if self.checker.reads == "code" and self.wrong[at].verdict == "pass":
+            # Only a further test could catch it, and those have been sought already.
+            self._why[at] = "no test was found that tells it from the right solutions."
+            return False
         self._why[at] = "no edit within the limits settles it."
         for kind in kinds([*self._earlier, *self.lessons]):
             found = list(patches(kind, self.checker, run, self.wrong[at], archive))[:_MOST_TRIED]
