@@ -7,7 +7,7 @@ from statistics import fmean
 
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.coevolve.dynamics import lineage
-from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
+from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
 from gaugeblock.engine.coevolve.results import Coevolution, Node
 from gaugeblock.report.blocks import figure, sentences
 from gaugeblock.report.plots import Axis, Chart, Label, Line, Point, Trace

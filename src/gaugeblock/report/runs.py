@@ -9,7 +9,7 @@ import msgspec
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.coevolve.command import red_queen_runs
 from gaugeblock.engine.coevolve.dynamics import lineage
-from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
+from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
 from gaugeblock.engine.coevolve.results import Coevolution, Node, Shift
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.report import run_plots

@@ -10,7 +10,7 @@ from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
+    from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
 
 _MOST_SHOWN = 5
 

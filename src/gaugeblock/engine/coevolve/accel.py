@@ -20,7 +20,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.accel_config import LevelConfig
-from gaugeblock.engine.contest import Finding
+from gaugeblock.engine.contest import Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.outcomes import paired_runs
@@ -105,7 +105,8 @@ def accel(space: Workspace, config: LevelConfig, base: Path, project: Path) -> C
     roles = {"proposer": space.judges[0]} if config.method == "accel" and not config.edit else {}
     named, proposal = naming.Named(config.method, finalist), Proposal(finalist.rule, 1.0)
     contest = freeze(space, named, nothing, None, proposal, run, roles)
-    decision = challenge(space, contest, lambda _: _finding(control, evolved, run, named.name))
+    test = Test(lambda _: _finding(control, evolved, run, named.name))
+    decision = challenge(space, contest, test)
     before, after = (level(arm.solved, (0, 1)).interval() for arm in (control, evolved))
     result = Curriculum(
         summary=f"The learner solves {after.estimate:.0%} of the held-out levels, against "

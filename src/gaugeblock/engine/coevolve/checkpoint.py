@@ -15,8 +15,9 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
+from gaugeblock.engine.anchors import on_open_labels
 from gaugeblock.engine.candidates import freeze, thaw
-from gaugeblock.engine.challenge import challenge, on_open_labels
+from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.cycles import cycle
 from gaugeblock.engine.coevolve.results import Cycle, Ruling
 from gaugeblock.engine.coevolve.slot import Slot

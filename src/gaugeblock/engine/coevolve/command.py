@@ -10,9 +10,9 @@ from gaugeblock.engine.coevolve.accel_config import LevelConfig
 from gaugeblock.engine.coevolve.config import AnyConfig
 from gaugeblock.engine.coevolve.eureka import eureka
 from gaugeblock.engine.coevolve.eureka_results import Rewarded
-from gaugeblock.engine.coevolve.ratchet import double_ratchet
-from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
-from gaugeblock.engine.coevolve.red_queen import Ending, red_queen
+from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
+from gaugeblock.engine.coevolve.ratchet.run import double_ratchet
+from gaugeblock.engine.coevolve.red_queen.run import Ending, red_queen
 from gaugeblock.engine.coevolve.results import Coevolution
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.workspace import Workspace

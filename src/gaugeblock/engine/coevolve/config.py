@@ -14,7 +14,7 @@ from gaugeblock.agents import Caps
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine.coevolve.accel_config import LevelConfig
 from gaugeblock.engine.coevolve.eureka_config import RewardConfig
-from gaugeblock.engine.coevolve.ratchet_config import Skills
+from gaugeblock.engine.coevolve.ratchet.config import Skills
 from gaugeblock.methods import METHODS, rqgm
 
 Given: TypeAlias = str | PathLike[str] | Mapping[str, Any]

@@ -19,7 +19,7 @@ from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.eureka_config import RewardConfig, trainer_for
 from gaugeblock.engine.coevolve.eureka_results import Refusal, Rewarded, Work
-from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.outcomes import paired_runs, try_level
@@ -105,7 +105,7 @@ class _Run:
 
         if decided:
             test(contest)
-        decision = decided[1] if decided else challenge(space, contest, test)
+        decision = decided[1] if decided else challenge(space, contest, Test(test))
         latest = {e.source: e for e in (*found.entries, *(met[0].entries if met else ()))}
         old, *entries = latest.values()
         before, after = met[0].scores if met and met[0].scores else (None, None)

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.coevolve import dynamics
-from gaugeblock.engine.coevolve.epochs import Epochs
 from gaugeblock.engine.coevolve.parts import Agent
-from gaugeblock.engine.coevolve.population import Population
+from gaugeblock.engine.coevolve.red_queen.epochs import Epochs
+from gaugeblock.engine.coevolve.red_queen.population import Population
 from gaugeblock.engine.coevolve.results import (
     Coevolution,
     Course,

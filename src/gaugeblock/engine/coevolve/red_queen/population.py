@@ -11,8 +11,8 @@ from msgspec import Struct
 from gaugeblock.agents import Feedback, Invalid, Mutation, Parent, Snapshot
 from gaugeblock.core.errors import CriterionError, InputError
 from gaugeblock.core.hashing import digest
-from gaugeblock.engine.coevolve.bench import Bench, Mark
 from gaugeblock.engine.coevolve.parts import Agent
+from gaugeblock.engine.coevolve.red_queen.bench import Bench, Mark
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Item, Slot
 from gaugeblock.engine.coevolve.tasks import Problem

@@ -15,8 +15,8 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve import dynamics, results
 from gaugeblock.engine.coevolve.parts import Agent
-from gaugeblock.engine.coevolve.ratchet_audit import Audit
-from gaugeblock.engine.coevolve.ratchet_results import Learnt, Ratcheted, Round
+from gaugeblock.engine.coevolve.ratchet.audit import Audit
+from gaugeblock.engine.coevolve.ratchet.results import Learnt, Ratcheted, Round
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem

@@ -12,9 +12,9 @@ from gaugeblock.agents import Mutation, Snapshot
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.coevolve.bench import Bench
 from gaugeblock.engine.coevolve.parts import Agent
-from gaugeblock.engine.coevolve.population import Population
+from gaugeblock.engine.coevolve.red_queen.bench import Bench
+from gaugeblock.engine.coevolve.red_queen.population import Population
 from gaugeblock.engine.coevolve.results import Ruling
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot

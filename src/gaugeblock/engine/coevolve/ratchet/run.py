@@ -11,10 +11,10 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine.coevolve.checkpoint import found_by
-from gaugeblock.engine.coevolve.ratchet_audit import Audit
-from gaugeblock.engine.coevolve.ratchet_report import Report
-from gaugeblock.engine.coevolve.ratchet_results import Ratcheted
-from gaugeblock.engine.coevolve.ratchet_staff import hire
+from gaugeblock.engine.coevolve.ratchet.audit import Audit
+from gaugeblock.engine.coevolve.ratchet.report import Report
+from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
+from gaugeblock.engine.coevolve.ratchet.staff import hire
 from gaugeblock.engine.coevolve.results import Checkpoint
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot

@@ -11,8 +11,8 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve.checkpoint import Challenger, found_by
 from gaugeblock.engine.coevolve.parts import Agent
-from gaugeblock.engine.coevolve.pool import Pool
-from gaugeblock.engine.coevolve.population import Population
+from gaugeblock.engine.coevolve.red_queen.pool import Pool
+from gaugeblock.engine.coevolve.red_queen.population import Population
 from gaugeblock.engine.coevolve.results import Checkpoint, Leader, Point, Ruling, Shift
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot

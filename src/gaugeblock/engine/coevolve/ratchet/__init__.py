@@ -1,0 +1,1 @@
+"""What only the Double Ratchet needs. Start at `run.py`."""

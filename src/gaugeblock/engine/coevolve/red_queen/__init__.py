@@ -1,0 +1,1 @@
+"""What only the Red Queen Gödel Machine needs. Start at `run.py`."""
