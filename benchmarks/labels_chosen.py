@@ -20,8 +20,8 @@ from scipy.stats import sem, t
 
 import gaugeblock as gb
 from gaugeblock.core.progress import silent
-from gaugeblock.engine.challenge import _FIRST_ODDS as FIRST_ODDS
 from gaugeblock.engine.contest import _ONE_CLASS_ACCURACY as ONE_CLASS_ACCURACY
+from gaugeblock.engine.first import FIRST_ODDS
 from gaugeblock.engine.labelling.desk import Desk
 from gaugeblock.engine.workspace import workspace
 from gaugeblock.methods import METHODS

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.values import with_doubts
 
 _MOST_LEFT = 10
 _MOST_LINES = 100
 
 
 def word(contest: Contest, finding: Finding, version: str | None, action: str) -> Decision:
+    finding = with_doubts(contest, finding) if action == "challenge" else finding
     return Decision(
         decision=finding.decision,
         evidence=finding.evidence,
@@ -75,7 +77,9 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
 def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
     if finding.decision != "promoted":
         return
-    if finding.evidence == "internal":
+    if finding.evidence == "internal" and contest.finalist.rule.proved_by:
+        yield "No outcome has proved it."
+    elif finding.evidence == "internal":
         yield "No labels of different classes have tested it. Label both good and bad outputs."
     elif finding.evidence == "development" and finding.test and not contest.incumbent:
         yield "The sealed labels favour it over a constant answer, but do not prove it."
@@ -107,11 +111,12 @@ def _is_like(scale: tuple[float, float], grades: list[float]) -> bool:
 
 
 def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
-    candidate = contest.frozen.candidate
+    candidate, proof = contest.frozen.candidate, contest.finalist.rule.proved_by
     approve = f'gaugeblock approve {candidate} --by NAME --why "REASON"'
     match finding.decision:
         case "promoted":
-            yield Step("gaugeblock score FILE -o verdicts.jsonl", "judge new outputs")
+            if not proof:
+                yield Step("gaugeblock score FILE -o verdicts.jsonl", "judge new outputs")
             yield Step("gaugeblock show", "read the criterion and its record")
         case "needs_approval":
             yield Step(f"gaugeblock show {candidate}", "read it")
@@ -120,6 +125,8 @@ def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
                 detector.check == "text.phrase" for detector in contest.finalist.rule.detectors()
             ):
                 yield Step("gaugeblock evolve --without phrase", "search again without phrases")
+        case "undecided" if proof:
+            yield from (proof, Step(approve, "or accept it unproved"))
         case "undecided":
             if finding.more_outputs:
                 outputs = plural(finding.more_outputs, "more output")
@@ -128,7 +135,7 @@ def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
             yield Step(f"gaugeblock score FILE --criterion {candidate}", "use it meanwhile")
             yield Step(approve, "or accept it unproved")
         case "kept":
-            yield from _WAYS_TO_SEARCH_BETTER
+            yield from [proof] if proof else _WAYS_TO_SEARCH_BETTER
 
 
 _WAYS_TO_SEARCH_BETTER = (

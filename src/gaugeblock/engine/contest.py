@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Kind, Row, Verdict
-from gaugeblock.core.decisions import Evidence, Outcome, Step
+from gaugeblock.core.decisions import Decision, Evidence, Outcome, Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.flips import flip_set
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Anchored, Sample
-from gaugeblock.gates.paired import is_constant
 from gaugeblock.rules import Criterion, Detector, PassFail, Prefer, Standard
 from gaugeblock.rules.dimensions import reweighs
 from gaugeblock.rules.floors import broken_floors
@@ -23,8 +22,6 @@ from gaugeblock.rules.stability import broken_stabilities
 from gaugeblock.store.events import Proposed
 
 _LEAK_ACCURACY = 0.85
-_ONE_CLASS_ACCURACY = 0.7
-_ENOUGH_TO_CALL_CONSTANT = 20
 _USUAL_DISAGREEMENT = 0.25
 _OUTAGE_ERRORS = 0.2
 
@@ -215,8 +212,8 @@ class Contest:
             self.finalist, self.sample.frame(self.finalist, self.finalist.granted).batch
         )
 
-    def objection(self, has_own_test: bool = False) -> Finding | None:
-        """The decision, if it can be reached without spending any of the gate's budget."""
+    def objection(self) -> Finding | None:
+        """The decision, if it can be reached without any test."""
         if self.incumbent and not self.changed_parts and not self.revision:
             found = "The search found nothing better than" if self.was_searched else "It is"
             return self.finding("kept", f"{found} {self.incumbent.name}, which is already current.")
@@ -226,19 +223,6 @@ class Contest:
             return self.finding("needs_approval", *leaks)
         if not (self.incumbent or self.was_searched or self.is_revision):
             return self.finding("promoted", "It is the project's first criterion.")
-        if has_own_test:
-            return None
-        if self.is_revision:
-            return self.unless_revision(self.finding("promoted"))
-        verdicts = self.sample.verdicts(self.finalist)
-        if (
-            self.dev.labels.vary
-            and len(verdicts) >= _ENOUGH_TO_CALL_CONSTANT
-            and is_constant(verdicts)
-        ):
-            return self.finding("kept", "It gives every case the same answer, or none.")
-        if self.was_searched and not self._looks_better():
-            return self.finding("kept", "The search found nothing better, so the gate stays shut.")
         return None
 
     def unless_revision(self, finding: Finding) -> Finding:
@@ -259,16 +243,6 @@ class Contest:
             reasons += flip_set(self.sample.rows, old, new, self.rival_name)
         return finding._replace(decision="needs_approval", reasons=reasons)
 
-    def _looks_better(self) -> bool:
-        if self.dev_gain:
-            return self.dev_gain.estimate > 1e-9
-        # Labels of one class cannot favour it over a constant; they can only speak against it.
-        tells_apart = not is_constant(self.sample.verdicts(self.finalist))
-        has_unlabelled = len(self.sample.rows) > len(self.dev.labels)
-        return (
-            tells_apart and has_unlabelled and self.dev.score(self.finalist) >= _ONE_CLASS_ACCURACY
-        )
-
     def _suspected_leaks(self) -> Iterator[str]:
         """Sealed labels share a shortcut with the others, so the gate cannot clear one."""
         if not self.dev.labels.vary or self.kind == "graded":
@@ -287,6 +261,15 @@ class Contest:
                         f"{accuracy:.2f}. It may mark how the data was collected, "
                         "not whether an output is good."
                     )
+
+
+class Test(NamedTuple):
+    """An anchor and its gate."""
+
+    rule: Callable[[Contest], Finding | Decision]
+    """It names its evidence. A `Decision` is one that is already on record."""
+    objection: Callable[[Contest], Finding | None] = lambda contest: None
+    """The finding, if it can be reached without spending anything."""
 
 
 def _phrases(detector: Detector) -> Iterator[Detector]:

@@ -19,7 +19,7 @@ from gaugeblock.engine import intake, naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.compare.marks import Marks
-from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.record import promotion_record
 from gaugeblock.engine.request import Request
@@ -66,7 +66,7 @@ def roll(
         found = Finding("promoted", "internal", [], caveats=(caveat,))
         return found._replace(reasons=[*field.evidence(tasks, seed), *_movement(space, contest)])
 
-    outcome = challenge(space, contest, test)
+    outcome = challenge(space, contest, Test(test))
     notes, steps = [*field.left_out(), made], outcome.next if outcome.decision != "kept" else []
     if sealed := sum(tier != "dev" for tier in space.vault.tiers().values()):
         notes.append(f"{plural(sealed, 'sealed task')} could not be chosen from.")

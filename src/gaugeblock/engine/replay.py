@@ -37,10 +37,6 @@ class _Tally(NamedTuple):
     is_blinded: bool
 
 
-def applies(contest: Contest) -> bool:
-    return bool(contest.incumbent) and all(isinstance(s.rule, Checker) for s in contest.sides)
-
-
 def replay(space: Workspace, contest: Contest) -> Finding:
     new, old = (side.rule for side in contest.sides)
     assert isinstance(new, Checker) and isinstance(old, Checker)

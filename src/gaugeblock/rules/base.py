@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from gaugeblock.checks import CHECKS
 from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.core.decisions import Step
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.judges.prompted import Judge
 from gaugeblock.rules.batch import Batch
@@ -92,6 +93,11 @@ class BaseRule(
     @property
     def bounds(self) -> tuple[float, float] | None:
         """The lowest and highest grade, if it says."""
+        return None
+
+    @property
+    def proved_by(self) -> Step | None:
+        """How a new one is tested, if not on labels."""
         return None
 
     def judge(self, batch: Batch) -> list[Judgment]:

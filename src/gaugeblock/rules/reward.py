@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from gaugeblock.core.cases import Kind
+from gaugeblock.core.decisions import Step
 from gaugeblock.core.judgments import Fired, Judgment, error
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
@@ -123,6 +124,10 @@ class Reward(BaseRule, frozen=True, tag="reward"):
     @property
     def needs(self) -> Needs:
         return Needs(execution=True)
+
+    @property
+    def proved_by(self) -> Step:
+        return Step("gaugeblock coevolve CONFIG.toml", "train on its program, among `candidates`")
 
     def judge(self, batch: Batch) -> list[Judgment]:
         judged, tapes = {}, {}

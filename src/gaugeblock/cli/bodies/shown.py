@@ -45,6 +45,7 @@ def _record(record: dict[str, Any]) -> Iterator[str]:
             f"A {record['change']} of {record['old']['name']}, changing: "
             f"{', '.join(record['changed']) or 'nothing'}."
         )
+    if record["old"] and record["cases"]:
         yield (
             f"They disagree on {len(record['disagreements']):,} of {len(record['cases']):,} "
             "open cases."

@@ -15,6 +15,7 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine import challenge, entries
 from gaugeblock.engine.labelling import answers, informative, random_sample
+from gaugeblock.engine.sealed import on_sealed_labels
 from gaugeblock.engine.trials.trial import Trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.draws import Answer
@@ -116,7 +117,7 @@ class Desk:
                 f"There is no current criterion to test {candidate} against.",
                 f"Install it with `gaugeblock challenge {candidate}`.",
             )
-        if contest.objection() or contest.frozen.exposure:
+        if challenge.objection(contest, on_sealed_labels(space)):
             self.decision = challenge.challenge(space, contest)
         else:
             self._trial = Trial.find(space, contest) or Trial.open(space, contest)

@@ -1,0 +1,29 @@
+"""Which test a contest takes, unless its method brings one."""
+
+from functools import partial
+
+from gaugeblock.engine.contest import Contest, Finding, Test
+from gaugeblock.engine.replay import replay
+from gaugeblock.engine.sealed import on_sealed_labels
+from gaugeblock.engine.workspace import Workspace
+from gaugeblock.gates.objective import LabelGate
+from gaugeblock.rules import Checker
+
+
+def usual_test(space: Workspace, contest: Contest) -> Test:
+    if contest.incumbent and all(isinstance(side.rule, Checker) for side in contest.sides):
+        return Test(partial(replay, space))
+    sealed = on_sealed_labels(space)
+    if contest.finalist.rule.proved_by and not space.vault.gate_rows():
+        reason = "It is proved by what comes of using it, which `challenge` does not run."
+        return sealed._replace(rule=lambda contest: contest.finding("undecided", reason))
+    return sealed
+
+
+def on_open_labels(gate: LabelGate) -> Test:
+    def rule(contest: Contest) -> Finding:
+        old, new = (contest.dev.verdicts(side) for side in (contest.rival, contest.finalist))
+        wins, reason = gate(contest.dev.labels, old, new, contest.margin)
+        return contest.finding("promoted" if wins else "kept", reason)
+
+    return Test(rule)
