@@ -24,7 +24,7 @@ from gaugeblock.engine.contest import _ONE_CLASS_ACCURACY as ONE_CLASS_ACCURACY
 from gaugeblock.engine.first import FIRST_ODDS
 from gaugeblock.engine.labelling.desk import Desk
 from gaugeblock.engine.workspace import workspace
-from gaugeblock.methods import METHODS
+from gaugeblock.methods import PROPOSERS
 from gaugeblock.search.development import Brief
 from gaugeblock.search.exam import Exam
 from gaugeblock.store.draws import Answer
@@ -65,7 +65,7 @@ def searched(data, labels, seed):
     Without a project, so that a seed's searches share their detectors' readings.
     """
     data = replace(data, labels=labels)
-    found, exam = METHODS["auto"](data, Brief(seed)), Exam(data)
+    found, exam = PROPOSERS["auto"](data, Brief(seed)), Exam(data)
     if not found or found.odds < FIRST_ODDS:
         return None
     constant = [exam.labels.best_constant()] * len(exam)

@@ -196,7 +196,7 @@ class Project:
             proposer: The model that writes proposals, if not the judge.
             verifier: The model that admits them, if not the judge.
         """
-        from gaugeblock.engine import evolve, frontier, request
+        from gaugeblock.engine import evolve, request
 
         asked = request.parse(
             method,
@@ -215,13 +215,8 @@ class Project:
         if source is not None:
             table = self._read(source, columns, [from_], labelled=True, answers=True)
         with self._open("read", calling, source) as space:
-            if method == "frontier":
-                frontier.check(space, from_, table)
-            else:
-                evolve.check(space, asked, from_, table)
+            evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
-            if method == "frontier":
-                return frontier.roll(space, asked, from_, table, _names(columns), self.path)
             return evolve.evolve(space, asked, from_, table, _names(columns))
 
     def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Any:

@@ -7,7 +7,7 @@ import pytest
 from made_up import judged_rows, write
 
 import gaugeblock as gb
-from gaugeblock.methods import METHODS
+from gaugeblock.methods import PROPOSERS
 
 JUDGES = {"weak": 0.6, "fair": 0.8, "good": 0.85, "other": 0.8}
 
@@ -26,14 +26,14 @@ def tiered(shuffled=None):
 @pytest.fixture
 def searches(monkeypatch):
     """All that the proposer is given and gives back, search by search."""
-    seen, method = [], METHODS["auto"]
+    seen, method = [], PROPOSERS["auto"]
 
     def spy(data, brief):
         proposal = method(data, brief)
         seen.append(msgspec.json.encode([data.batch.cases, data.labels, brief.start, proposal]))
         return proposal
 
-    monkeypatch.setitem(METHODS, "auto", spy)
+    monkeypatch.setitem(PROPOSERS, "auto", spy)
     return seen
 
 

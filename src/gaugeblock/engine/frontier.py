@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from random import Random
 from statistics import fmean
 
@@ -15,7 +14,7 @@ from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
-from gaugeblock.engine import intake, naming
+from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.compare.marks import Marks
@@ -36,18 +35,9 @@ _NEW_TASKS, _TRIALS, _MOST_SYSTEMS = 20, 40, 100
 
 
 def roll(
-    space: Workspace,
-    request: Request,
-    start: naming.Reference | None,
-    table: tables.Table | None,
-    columns: dict[str, str],
-    folder: Path,
+    space: Workspace, request: Request, start: naming.Reference | None, table: tables.Table | None
 ) -> Decision | Estimate:
-    named, systems = check(space, start, table)
-    if table:
-        space.progress(
-            intake.add(space, [table], intake.Terms(columns=columns | table.inferred)).summary
-        )
+    named, systems = contestants(space, start, table)
     sample, seed = Sample.whole(space), request.brief.seed
     criterion = request.amend(named.criterion).with_rule(named.criterion.rule)
     field = _Field(sample, criterion, systems)
@@ -71,16 +61,15 @@ def roll(
     if sealed := sum(tier != "dev" for tier in space.vault.tiers().values()):
         notes.append(f"{plural(sealed, 'sealed task')} could not be chosen from.")
     if next_tasks:
-        (file := folder / "runs" / f"tasks-{digest(next_tasks)[:8]}.jsonl").parent.mkdir(
-            exist_ok=True
-        )
+        file = space.folder / "runs" / f"tasks-{digest(next_tasks)[:8]}.jsonl"
+        file.parent.mkdir(exist_ok=True)
         tables.write_records(file, next_tasks)
         again = "gaugeblock evolve RESULTS --method frontier"
         steps = [*steps, Step(again, f"after running your systems on {file}")]
-    return replace(outcome, reasons=[*outcome.reasons, *notes], next=steps, cost=space.spent)
+    return replace(outcome, reasons=[*outcome.reasons, *notes], next=steps)
 
 
-def check(
+def contestants(
     space: Workspace, start: naming.Reference | None, table: tables.Table | None
 ) -> tuple[naming.Named, list[str]]:
     """The ruler and the systems, or a refusal before anything is added."""

@@ -62,8 +62,8 @@ def parse(
     proposer: ModelSpec | None,
     verifier: ModelSpec | None,
 ) -> Request:
-    if method not in (methods := [*METHODS, "frontier"]):
-        raise InputError(f"There is no method called {method!r}.", f"Use {', '.join(methods)}.")
+    if method not in METHODS:
+        raise InputError(f"There is no method called {method!r}.", f"Use {', '.join(METHODS)}.")
     known = {word for check in CHECKS.values() for word in check.aliases}
     if unknown := [word for word in _listed(without) if word not in known]:
         raise InputError(

@@ -30,6 +30,7 @@ T = TypeVar("T")
 class Workspace:
     def __init__(
         self,
+        folder: Path,
         db: sqlite3.Connection,
         run: CachedRunner,
         models: Models,
@@ -40,7 +41,7 @@ class Workspace:
     ) -> None:
         """`judges` are the models that the user named to judge with."""
         self._db, self.run, self.models, self.progress = db, run, models, progress
-        self.ledger = Ledger(db)
+        self.folder, self.ledger = folder, Ledger(db)
         self.draws = Draws(db, self.ledger)
         self.vault = Vault(db, self.ledger, self.draws)
         self.history = History(self.ledger, name)
@@ -109,7 +110,7 @@ def workspace(
                 db = stack.enter_context(closing(database.copy_in_memory(db)))
             run = CachedRunner(folder / "cache.sqlite" if is_kept else None, progress)
             stack.callback(run.close)
-            yield Workspace(db, run, models, name, progress, named, terms.dry_run)
+            yield Workspace(folder, db, run, models, name, progress, named, terms.dry_run)
     except (sqlite3.Error, OSError) as error:
         raise ProjectError(
             f"The project in {folder} cannot be used: {error}.",

@@ -29,7 +29,9 @@ def _stages(data: Development, brief: Brief) -> dict[str, Proposer]:
     return stages | {"double-ratchet": DoubleRatchet()}
 
 
-class Auto:
+class Auto(Proposer):
+    needs_model = False
+
     def effort(self, data: Development, brief: Brief) -> Effort:
         if not brief.has_judge:
             return DoubleRatchet().effort(data, brief)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from gaugeblock.rules import Prompt
 from gaugeblock.search import forms
 from gaugeblock.search.author import Author, Commission
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.starts import prompt_of
 from gaugeblock.search.tuning import tuned
@@ -24,7 +24,7 @@ _REFINE = (
 
 
 @dataclass(frozen=True)
-class AutoCalibrate:
+class AutoCalibrate(Proposer):
     sample_sizes: tuple[int, ...] = (4, 6, 8)
     trials: int = 2
     survivors: int = 2

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from gaugeblock.checks import CHECKS
 from gaugeblock.search.author import Author
 from gaugeblock.search.commissions import QUESTIONS, written_detectors
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.ratchet import Ratchet, Settings
 from gaugeblock.search.starts import as_detector, prompt_of
@@ -19,7 +19,9 @@ from gaugeblock.search.tuning import tuned
 
 
 @dataclass(frozen=True)
-class DoubleRatchet:
+class DoubleRatchet(Proposer):
+    needs_model = False
+
     settings: Settings = field(default_factory=Settings)
     writing_rounds: int = 2
 

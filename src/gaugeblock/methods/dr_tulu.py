@@ -13,7 +13,7 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.rules.buffer import Buffer
 from gaugeblock.search import forms
 from gaugeblock.search.author import Author, Commission
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.selection import calibrated
 from gaugeblock.search.starts import rubric_cards, rubric_of
@@ -22,7 +22,7 @@ _PERSISTENT = "Write the rubric items that matter most for every input of this k
 
 
 @dataclass(frozen=True)
-class DrTulu:
+class DrTulu(Proposer):
     buffer: Buffer = field(default_factory=Buffer)
     persistent: int = 2
     """How many to write, when the user has given none."""

@@ -17,7 +17,7 @@ from gaugeblock.judges.reading import Unreadable
 from gaugeblock.rules import Card, Rubric
 from gaugeblock.search import forms, merits
 from gaugeblock.search.author import Author, Commission
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.selection import Selector
 from gaugeblock.search.starts import rubric_cards, rubric_of
@@ -30,7 +30,7 @@ _SOUND = items.Item(
 
 
 @dataclass(frozen=True)
-class EvoRubric:
+class EvoRubric(Proposer):
     rounds: int = 2
     peers: int = 3
     cards_each: int = 2

@@ -9,11 +9,17 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from gaugeblock.search.development import Method
 from gaugeblock.search.replay import Buffer
 from gaugeblock.stats.clustered import Array
 
 SHARE, BRIDGE_SHARE = 0.2, 0.25
 _TEMPERATURE, _STALENESS = 1.0, 0.3
+
+
+class Frontier(Method):
+    needs_model = False
+    anchor = "results"
 
 
 def regrets(results: Array) -> Array:

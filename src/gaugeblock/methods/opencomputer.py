@@ -11,12 +11,16 @@ from gaugeblock.rules import Checker
 from gaugeblock.search.checkers.archive import Archive, references_in
 from gaugeblock.search.checkers.repair import Repair
 from gaugeblock.search.checkers.strengthen import strengthened
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer, Start
 
 ROUNDS = 4
 
 
-class OpenComputer:
+class OpenComputer(Proposer):
+    needs_model = False
+    anchor = "references"
+    start = Start(Checker, "repairs a checker", "checker.py")
+
     def effort(self, data: Development, brief: Brief) -> Effort:
         checker = brief.start
         assert isinstance(checker, Checker)

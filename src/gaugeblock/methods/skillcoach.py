@@ -15,7 +15,7 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.rules import Card, Detector, Rubric
 from gaugeblock.search import forms, patches
 from gaugeblock.search.author import Author, Commission
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.patches import Replay
 from gaugeblock.search.selection import calibrated
@@ -37,7 +37,7 @@ _PATCH = (
 
 
 @dataclass(frozen=True)
-class SkillCoach:
+class SkillCoach(Proposer):
     rounds: int = 6
     patience: int = 3
     sample_size: int = 10

@@ -7,13 +7,13 @@ tries each of them, and all of them as a panel.
 from msgspec.structs import replace
 
 from gaugeblock.rules import Panel, Rule
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.starts import prompt_of
 from gaugeblock.search.tuning import tuned
 
 
-class Tune:
+class Tune(Proposer):
     def effort(self, data: Development, brief: Brief) -> Effort:
         return Effort(width=1)
 

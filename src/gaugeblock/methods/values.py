@@ -17,7 +17,7 @@ from gaugeblock.rules import Panel, Rubric, Rule, Standard
 from gaugeblock.rules.dimensions import read
 from gaugeblock.rules.floors import broken_floors
 from gaugeblock.rules.values import Readings, Values
-from gaugeblock.search.development import Brief, Development, Effort, Proposal
+from gaugeblock.search.development import Brief, Development, Effort, Proposal, Proposer
 from gaugeblock.search.exam import Exam
 from gaugeblock.search.values import accounts
 from gaugeblock.search.values.accounts import ODDS_TO_ADD, Account
@@ -29,7 +29,9 @@ from gaugeblock.search.values.testimony import Testimony
 _INSISTENCE = (1, 8, 64)
 
 
-class InferValues:
+class InferValues(Proposer):
+    needs_model = False
+
     def effort(self, data: Development, brief: Brief) -> Effort:
         takes_cards = isinstance(brief.start, Rubric | Panel)
         return Effort(proposals=1, width=MOST_SUGGESTIONS * takes_cards)

@@ -1,8 +1,9 @@
 """What a proposer is given, and what it gives back."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -106,8 +107,29 @@ class Proposal(Struct, frozen=True):
     """A further change, kept apart so that the repair need not wait for its approval."""
 
 
-class Proposer(Protocol):
+class Start(NamedTuple):
+    """The one kind of rule that a method works on."""
+
+    kind: type[Rule]
+    purpose: str
+    example: str
+
+
+class Method:
+    """What a method of `evolve` needs, which is checked before anything is stored."""
+
+    needs_model: ClassVar[bool] = True
+    anchor: ClassVar[Literal["labels", "references", "results"]] = "labels"
+    """What it learns from. With `references`, they can stand in for labels, and it sees every
+    open case. With `results`, it reads how several systems did, and chooses tasks."""
+    start: ClassVar[Start | None] = None
+    """Such a rule goes to this method unless another is named."""
+
+
+class Proposer(Method, ABC):
+    @abstractmethod
     def effort(self, data: Development, brief: Brief) -> Effort: ...
 
+    @abstractmethod
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
         """Search freely and freeze one finalist, or none if nothing was usable."""

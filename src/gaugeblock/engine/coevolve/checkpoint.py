@@ -22,7 +22,7 @@ from gaugeblock.engine.coevolve.cycles import cycle
 from gaugeblock.engine.coevolve.results import Cycle, Ruling
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem
-from gaugeblock.engine.evolve import development
+from gaugeblock.engine.development import development
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles

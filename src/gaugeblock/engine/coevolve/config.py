@@ -15,7 +15,7 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.engine.coevolve.accel_config import LevelConfig
 from gaugeblock.engine.coevolve.eureka_config import RewardConfig
 from gaugeblock.engine.coevolve.ratchet.config import Skills
-from gaugeblock.methods import METHODS, rqgm
+from gaugeblock.methods import PROPOSERS, rqgm
 
 Given: TypeAlias = str | PathLike[str] | Mapping[str, Any]
 Words: TypeAlias = Annotated[str, Meta(pattern=r"\S")]
@@ -87,8 +87,8 @@ class Evaluator(Section, frozen=True):
     adversarial_pool: AdversarialPool | None = None
 
     def __post_init__(self) -> None:
-        if unknown := [method for method in self.methods if method not in METHODS]:
-            raise ValueError(f"there is no method {unknown[0]!r}, only {', '.join(METHODS)}")
+        if unknown := [method for method in self.methods if method not in PROPOSERS]:
+            raise ValueError(f"there is no method {unknown[0]!r}, only {', '.join(PROPOSERS)}")
 
 
 class MetaAgent(Section, frozen=True):

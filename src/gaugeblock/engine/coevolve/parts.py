@@ -19,7 +19,7 @@ from gaugeblock.engine.coevolve.outcome import Outcome
 from gaugeblock.engine.coevolve.tasks import Problem, read_problems
 from gaugeblock.engine.prompts import fitted
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.methods import WITHOUT_MODELS
+from gaugeblock.methods import METHODS
 from gaugeblock.models.local import SHELL_PREFIXES
 from gaugeblock.rules import Criterion, Standard
 
@@ -114,7 +114,7 @@ class Parts:
                 f"{name} has no anchors that pass, fail or grade a single output.",
                 "Set `anchors` to a file with input, output and label.",
             )
-        if not space.judges and (asking := [m for m in slot.methods if m not in WITHOUT_MODELS]):
+        if not space.judges and (asking := [m for m in slot.methods if METHODS[m].needs_model]):
             raise InputError(f"The method {asking[0]} needs a model.", "Pass --model.")
         fit = partial(fitted, setting=cases, name=path)
         read = agents.Evaluator(path, cases.kind, cases.grades, tuple(space.judges), fit=fit)

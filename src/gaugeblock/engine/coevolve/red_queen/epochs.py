@@ -18,7 +18,7 @@ from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.testing import change
 from gaugeblock.engine.wording import judge_roles
-from gaugeblock.methods import METHODS
+from gaugeblock.methods import PROPOSERS
 from gaugeblock.rules import Criterion
 from gaugeblock.search.archive import Record
 
@@ -117,7 +117,7 @@ class Epochs:
     def _of_methods(self, slot: Slot) -> Iterator[Challenger]:
         """The anchors do not change, so each method searches once for each incumbent."""
         for name in slot.settings.methods:
-            search = partial(found_by, slot, name, METHODS[name], self._run.config.seed)
+            search = partial(found_by, slot, name, PROPOSERS[name], self._run.config.seed)
             key = f"found {slot.name} {slot.version} {name}"
             yield from self._run.journal.once(key, list[Challenger], search)
 
