@@ -22,7 +22,7 @@ import numpy as np
 import gaugeblock as gb
 from gaugeblock.cli.terminal import ProgressLine
 from gaugeblock.engine.coevolve.config import load
-from gaugeblock.engine.coevolve.eureka_config import trainer_for
+from gaugeblock.engine.coevolve.eureka.config import trainer_for
 from gaugeblock.rules.reward import OWN
 from gaugeblock.stats.changes import level
 

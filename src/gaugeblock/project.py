@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import msgspec
 
@@ -31,6 +31,7 @@ from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
     from gaugeblock.engine.audit.report import Audit
+    from gaugeblock.engine.coevolve.command import Result
     from gaugeblock.engine.coevolve.config import Given
     from gaugeblock.engine.compare.report import Comparison
     from gaugeblock.engine.final_audit.report import FinalAudit
@@ -219,7 +220,7 @@ class Project:
         with self._open("write", calling, source) as space:
             return evolve.evolve(space, asked, from_, table, _names(columns))
 
-    def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Any:
+    def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Result:
         """Evolve agents together with their evaluators. The same call resumes a stopped run.
 
         Args:
@@ -235,7 +236,7 @@ class Project:
                 "Cap it with --max-calls or --max-cost; it stops there, and can be resumed.",
             )
         with self._open("write", calling, *configs.private_files(asked, base)) as space:
-            return coevolve(space, asked, base, self.path)
+            return coevolve(space, asked, base)
 
     @priceable
     def challenge(

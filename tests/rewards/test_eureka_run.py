@@ -6,7 +6,7 @@ import tomli_w
 from corridor import BROKEN, GOOD, LOITER, SIGNATURE, config
 
 import gaugeblock as gb
-from gaugeblock.engine.coevolve import eureka
+from gaugeblock.engine.coevolve.eureka import run as eureka
 from gaugeblock.search.rewards.training import Trainer
 
 pytestmark = pytest.mark.sandbox

@@ -9,7 +9,7 @@ import pytest
 from corridor import BROKEN, GOOD, SIGNATURE, Corridor, config
 
 from gaugeblock.engine.coevolve.config import load
-from gaugeblock.engine.coevolve.eureka_config import trainer_for
+from gaugeblock.engine.coevolve.eureka.config import trainer_for
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.reward import OWN, Reward
 from gaugeblock.search.rewards.grammar import Grammar

@@ -1,5 +1,9 @@
 """Errors that a user can act on."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from traceback import extract_tb
+
 
 class GaugeblockError(Exception):
     """Something the user can put right. The message gives the cause, then the remedy."""
@@ -35,3 +39,18 @@ class ModelError(GaugeblockError):
 
 class SuspendedError(GaugeblockError):
     """An outage, a quota or a spending cap stopped the work. The same call resumes it."""
+
+
+@contextmanager
+def users_own(work: str) -> Iterator[None]:
+    """A fault in the user's own code or files is theirs to correct, and no verdict on anything."""
+    try:
+        yield
+    except GaugeblockError:
+        raise
+    except Exception as error:
+        place, said = extract_tb(error.__traceback__)[-1], str(error).rstrip(".")
+        raise InputError(
+            f"{work} failed in {place.name}, line {place.lineno}: {type(error).__name__}: {said}.",
+            "Correct it, or its name in the config, and run this again.",
+        ) from error

@@ -16,7 +16,7 @@ CONFIG = {
 
 
 def show(project: Project, say: Progress) -> Demo:
-    from gaugeblock.engine.coevolve.eureka_results import Rewarded
+    from gaugeblock.engine.coevolve.eureka.results import Rewarded
 
     say("1. A car has 200 steps to reach a flag. Gymnasium's reward fines it for using fuel.")
     say("2. Search for a reward, with no model. Fitness is the share of drives that reach it.")

@@ -7,7 +7,7 @@ import msgspec
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.progress import Progress
 from gaugeblock.demo import Demo, mazes
-from gaugeblock.engine.coevolve.accel import Curriculum
+from gaugeblock.engine.coevolve.accel.run import Curriculum
 from gaugeblock.project import Project
 from gaugeblock.rules import Criterion
 

@@ -9,7 +9,7 @@ from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.coevolve.accel import Curriculum
+    from gaugeblock.engine.coevolve.accel.run import Curriculum
 
 
 def body(result: Curriculum) -> Iterator[str]:

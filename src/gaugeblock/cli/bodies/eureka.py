@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gaugeblock.cli.layout import section, spent
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.coevolve.eureka_results import Refusal, Rewarded
+    from gaugeblock.engine.coevolve.eureka.results import Refusal, Rewarded
 
 _MOST_SHOWN = 3
 

@@ -2,14 +2,15 @@
 
 from contextlib import closing
 from pathlib import Path
+from typing import TypeAlias
 
 import msgspec
 
-from gaugeblock.engine.coevolve.accel import Curriculum, accel
-from gaugeblock.engine.coevolve.accel_config import LevelConfig
+from gaugeblock.engine.coevolve.accel.config import LevelConfig
+from gaugeblock.engine.coevolve.accel.run import Curriculum, accel
 from gaugeblock.engine.coevolve.config import AnyConfig
-from gaugeblock.engine.coevolve.eureka import eureka
-from gaugeblock.engine.coevolve.eureka_results import Rewarded
+from gaugeblock.engine.coevolve.eureka.results import Rewarded
+from gaugeblock.engine.coevolve.eureka.run import eureka
 from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
 from gaugeblock.engine.coevolve.ratchet.run import double_ratchet
 from gaugeblock.engine.coevolve.red_queen.run import Ending, red_queen
@@ -18,15 +19,16 @@ from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.events import Coevolved
 
+Result: TypeAlias = Coevolution | Ratcheted | Rewarded | Curriculum
+"""Of `rqgm`, of `double-ratchet`, of `eureka`, and of `accel` or `robust-plr`."""
 
-def coevolve(
-    space: Workspace, config: AnyConfig, base: Path, project: Path
-) -> Coevolution | Ratcheted | Rewarded | Curriculum:
+
+def coevolve(space: Workspace, config: AnyConfig, base: Path) -> Result:
     if isinstance(config, LevelConfig):
-        return accel(space, config, base, project)
+        return accel(space, config, base)
     if config.method == "eureka":
-        return eureka(space, config, base, project)
-    run = Run(space, config, base, project)
+        return eureka(space, config, base)
+    run = Run(space, config, base, space.folder)
     with closing(run.journal):
         return red_queen(run) if config.method == "rqgm" else double_ratchet(run)
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
@@ -12,8 +12,8 @@ from msgspec import Meta, Struct
 
 from gaugeblock.agents import Caps
 from gaugeblock.core.errors import InputError
-from gaugeblock.engine.coevolve.accel_config import LevelConfig
-from gaugeblock.engine.coevolve.eureka_config import RewardConfig
+from gaugeblock.engine.coevolve.accel.config import LevelConfig
+from gaugeblock.engine.coevolve.eureka.config import RewardConfig
 from gaugeblock.engine.coevolve.ratchet.config import Skills
 from gaugeblock.methods import PROPOSERS, rqgm
 
@@ -131,29 +131,46 @@ class Config(Section, frozen=True, kw_only=True):
         for name, slot in self.evaluators.items():
             if slot.adversarial_pool and all(r.graded_by != name for r in self.roles.values()):
                 raise ValueError(f"{name} grades no role, so it has no outputs to pool")
+        if idle := next(self._idle(), None):
+            raise ValueError(f"{self.method} has no use for {idle}")
+
+    def _idle(self) -> Iterator[str]:
+        """What was set, and would be ignored."""
+        if self.method == "rqgm":
+            yield from ["[skills]"] * (self.skills != Skills())
+            return
+        yield from ["[search]"] * (self.search != rqgm.Settings())
+        yield from ["[meta]"] * (self.meta != MetaAgent())
+        for name, slot in self.evaluators.items():
+            yield from (f"`{k}`" for k in ("methods", "adversarial_pool") if getattr(slot, k))
+            if all(role.graded_by != name for role in self.roles.values()):
+                yield f"{name}, which grades no role"
 
 
 AnyConfig: TypeAlias = Config | RewardConfig | LevelConfig
 _SHAPES: dict[str, tuple[type[AnyConfig], str]] = {
+    "rqgm": (Config, "coevolve"),
+    "double-ratchet": (Config, "coevolve"),
     "eureka": (RewardConfig, "rewards"),
     "accel": (LevelConfig, "task-sets"),
     "robust-plr": (LevelConfig, "task-sets"),
 }
-"""For each method that has keys of its own, their type and the page that lists them."""
+"""For each method, the type of its config and the page that lists its keys."""
 
 
 def load(given: Given) -> tuple[AnyConfig, Path]:
     """The config, and the folder that its paths are relative to."""
     name = "The config" if isinstance(given, Mapping) else str(given)
-    shape: type[AnyConfig]
-    shape, page = Config, "coevolve"
+    page = "coevolve"
     try:
         if isinstance(given, Mapping):
             fields, folder = given, Path.cwd()
         else:
             fields = tomllib.loads(Path(given).read_text("utf-8-sig"))
             folder = Path(given).absolute().parent
-        shape, page = _SHAPES.get(str(fields.get("method")), (shape, page))
+        if (method := str(fields.get("method", "rqgm"))) not in _SHAPES:
+            raise ValueError(f"there is no method {method!r}, only {', '.join(_SHAPES)}")
+        shape, page = _SHAPES[method]
         return msgspec.convert(fields, shape), folder
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}.", "Check the path.") from error

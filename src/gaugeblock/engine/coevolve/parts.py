@@ -1,6 +1,6 @@
 """All that a config names, read and checked. Nothing here changes the project."""
 
-import runpy
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,11 +17,15 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve.config import Config, Role, located, private_files
 from gaugeblock.engine.coevolve.outcome import Outcome
 from gaugeblock.engine.coevolve.tasks import Problem, read_problems
+from gaugeblock.engine.own_code import function_in
 from gaugeblock.engine.prompts import fitted
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
 from gaugeblock.models.local import SHELL_PREFIXES
+from gaugeblock.models.local.command import Command
 from gaugeblock.rules import Criterion, Standard
+
+_WITHIN_THE_WORKSPACE = "Correct the workspace, or `run`, whose paths start inside the workspace."
 
 
 class Agent(NamedTuple):
@@ -97,11 +101,7 @@ class Parts:
             reference = str(located(given, self.base))
             self.programs.append(program := settings_for(reference)[-1])
             name = program["name"]
-            try:
-                given = runpy.run_path(reference.removesuffix(f":{name}"))[name]
-            except Exception as error:
-                cause = f"{reference} cannot be loaded: {type(error).__name__}: {error}."
-                raise InputError(cause, "Correct it.") from error
+            given = function_in(Path(reference.removesuffix(f":{name}")), name)
         function: Callable[..., Any] = given
         return function
 
@@ -113,6 +113,10 @@ class Parts:
             raise InputError(
                 f"{name} has no anchors that pass, fail or grade a single output.",
                 "Set `anchors` to a file with input, output and label.",
+            )
+        if slot.pass_at is not None and cases.kind != "graded":
+            raise InputError(
+                f"{name} passes or fails, so `pass_at` means nothing.", "Remove it, or give grades."
             )
         if not space.judges and (asking := [m for m in slot.methods if METHODS[m].needs_model]):
             raise InputError(f"The method {asking[0]} needs a model.", "Pass --model.")
@@ -179,10 +183,23 @@ class Parts:
         grants = agents.Grants(model, settings.temperature, settings.caps, tools, own)
         role = agents.role(settings.run, grants, self.space)
         if fault := role.fault(self.root):
-            raise InputError(f"{name} cannot run: {fault}.", "Correct `run`, or the workspace.")
+            raise InputError(f"{name} cannot run: {fault}.", _WITHIN_THE_WORKSPACE)
+        if role.command and (original := self._original_named_by(settings.run)):
+            raise InputError(
+                f"{name} runs {original} itself, which no edit would reach.", _WITHIN_THE_WORKSPACE
+            )
         problems = read_problems(located(settings.tasks, self.base), settings.use)
         outcome = None if check is None else Outcome(check, self.space.run)
         return Agent(name, settings, role, model, problems, outcome)
+
+    def _original_named_by(self, command: str) -> Path | None:
+        """A file of the user's own workspace, where the command should name that of a copy."""
+        if not isinstance(folder := located(self.config.workspace, self.base), Path):
+            return None
+        originals = {(folder / path).resolve() for path in self.root.files}
+        named = Command(re.sub("^(shell|unconfined)/", "", command)).files
+        outside = (file for file in named if file.as_posix() not in self.root.files)
+        return next((file for file in outside if file.resolve() in originals), None)
 
     def _meta_agent(self) -> tuple[agents.MetaAgent, str]:
         meta, space = self.config.meta, self.space

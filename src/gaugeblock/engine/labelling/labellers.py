@@ -4,7 +4,6 @@ import dis
 import inspect
 import json
 import os
-import runpy
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout, suppress
@@ -17,6 +16,7 @@ from gaugeblock.core.errors import GaugeblockError, InputError, ModelError
 from gaugeblock.core.verdicts import parse_verdict
 from gaugeblock.engine.labelling.desk import Asked
 from gaugeblock.engine.labelling.matching import texts_of
+from gaugeblock.engine.own_code import function_in
 from gaugeblock.models.local import process
 from gaugeblock.models.local.command import Command
 from gaugeblock.models.loop import PrivateLoop
@@ -168,16 +168,10 @@ class _FunctionInFile(_Function):
         self._folder = str(path.resolve().parent)
         sys.path.insert(0, self._folder)
         try:
-            with redirect_stdout(sys.stderr):
-                function = runpy.run_path(str(path)).get(name)
-            if not callable(function):
-                raise NameError(f"it defines no function {name}")
-        except (Exception, SystemExit) as error:
+            function = function_in(path, name)
+        except InputError:
             self.close()
-            raise InputError(
-                f"{path}:{name} cannot be loaded: {without_secrets(str(error)).rstrip('.')}.",
-                "Name a top-level function in a file that runs.",
-            ) from error
+            raise
         super().__init__(function, kind)
         self.name = f"{path.name}:{name}"
 

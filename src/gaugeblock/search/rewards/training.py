@@ -4,18 +4,16 @@ The environment, the learner and the fitness stay in this process. The reward ge
 episodes in the sandbox, and only numbers come back, so it cannot edit what it is judged by.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from statistics import fmean
-from traceback import extract_tb
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from gaugeblock.core.errors import GaugeblockError, InputError
+from gaugeblock.core.errors import InputError, users_own
 from gaugeblock.rules.reward import Crash, Pay, Tape, paid, payroll
 from gaugeblock.sandbox import Sandbox
 from gaugeblock.search.rl.episodes import Environment, Episode, Learner, MakeLearner, play
@@ -50,21 +48,6 @@ class Training(Struct, frozen=True, omit_defaults=True):
     """Fitness, at up to ten points of the training."""
     components: dict[str, list[float]] = {}
     """Each one's sum over an episode, at the same points."""
-
-
-@contextmanager
-def users_own(work: str) -> Iterator[None]:
-    """A fault in the environment, the learner or the fitness is no verdict on a reward."""
-    try:
-        yield
-    except GaugeblockError:
-        raise
-    except Exception as error:
-        place, said = extract_tb(error.__traceback__)[-1], str(error).rstrip(".")
-        raise InputError(
-            f"{work} failed in {place.name}, line {place.lineno}: {type(error).__name__}: {said}.",
-            "Correct it, or its name in the config, and run this again.",
-        ) from error
 
 
 @dataclass

@@ -13,13 +13,13 @@ from msgspec.structs import replace
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Decision, Step
-from gaugeblock.core.errors import CriterionError
+from gaugeblock.core.errors import CriterionError, users_own
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
-from gaugeblock.engine.coevolve.accel_config import LevelConfig
+from gaugeblock.engine.coevolve.accel.config import LevelConfig
 from gaugeblock.engine.contest import Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
@@ -28,7 +28,6 @@ from gaugeblock.methods import accel as method
 from gaugeblock.rules import Column, Criterion
 from gaugeblock.search.development import Proposal
 from gaugeblock.search.replay import Buffer
-from gaugeblock.search.rewards.training import users_own
 from gaugeblock.search.rl.episodes import MakeLearner
 from gaugeblock.search.rl.levels import Levels
 from gaugeblock.search.rl.pupil import Pupil
@@ -77,7 +76,7 @@ class _Trained(NamedTuple):
     solved: Array
 
 
-def accel(space: Workspace, config: LevelConfig, base: Path, project: Path) -> Curriculum:
+def accel(space: Workspace, config: LevelConfig, base: Path) -> Curriculum:
     levels, random, learner, run = config.parts(space, base)
     for seq, _, event in space.ledger.of(Coevolved):
         if (event.run, event.step) == (run, "result"):
@@ -89,7 +88,8 @@ def accel(space: Workspace, config: LevelConfig, base: Path, project: Path) -> C
             f"The current criterion, {current.name}, is not a set of levels.",
             "Give this one its own --name or --project.",
         )
-    start, file = current.criterion if current else _SOLVED, project / "runs" / run / "learner.npz"
+    start = current.criterion if current else _SOLVED
+    file = space.folder / "runs" / run / "learner.npz"
     controls = dataclasses.replace(levels, generate=random, refused=Counter())
     with users_own("Training"):
         for one in levels.held_out:

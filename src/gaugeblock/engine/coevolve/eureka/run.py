@@ -17,8 +17,8 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
-from gaugeblock.engine.coevolve.eureka_config import RewardConfig, trainer_for
-from gaugeblock.engine.coevolve.eureka_results import Refusal, Rewarded, Work
+from gaugeblock.engine.coevolve.eureka.config import RewardConfig, trainer_for
+from gaugeblock.engine.coevolve.eureka.results import Refusal, Rewarded, Work
 from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
@@ -52,13 +52,13 @@ class Confirmed(NamedTuple):
     scores: list[Interval]
 
 
-def eureka(space: Workspace, config: RewardConfig, base: Path, project: Path) -> Rewarded:
+def eureka(space: Workspace, config: RewardConfig, base: Path) -> Rewarded:
     if space.judges and config.search.rounds and not config.task.strip():
         raise InputError("A model needs the task in words.", 'Add task = "..." to the config.')
     programs = config.programs(base)
     with trainer_for(config, base) as (trainer, terms):
         # Trainings are shared by all runs on these terms, so more rounds repeat none.
-        folder = project / "runs" / terms[:8]
+        folder = space.folder / "runs" / terms[:8]
         folder.mkdir(parents=True, exist_ok=True)
         with closing(Journal(folder / "journal.sqlite")) as journal:
             name = digest(terms, programs, config.task, config.seed, config.search, space.judges)

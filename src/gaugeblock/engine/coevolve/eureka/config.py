@@ -1,7 +1,6 @@
 """What a user asks of Eureka, and the trainer that it comes to."""
 
-import runpy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from math import isfinite
@@ -10,12 +9,12 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from gaugeblock.core.errors import InputError
+from gaugeblock.core.errors import InputError, users_own
 from gaugeblock.core.hashing import digest
+from gaugeblock.engine.own_code import loaded
 from gaugeblock.methods.eureka import Settings
-from gaugeblock.models.local.fingerprint import fingerprint
 from gaugeblock.sandbox import Sandbox
-from gaugeblock.search.rewards.training import FITNESS, SIDE_BY_SIDE, Trainer, users_own
+from gaugeblock.search.rewards.training import FITNESS, SIDE_BY_SIDE, Trainer
 from gaugeblock.search.rl import ppo
 from gaugeblock.search.rl.cma import LinearCMA
 from gaugeblock.search.rl.episodes import Environment, registered
@@ -85,18 +84,6 @@ def trainer_for(config: RewardConfig, folder: Path) -> Iterator[tuple[Trainer, s
             made = [stack.enter_context(closing(_flat(make()))) for _ in range(SIDE_BY_SIDE)]
         sandbox = stack.enter_context(Sandbox(1))
         yield Trainer(made, learner, fitness, *terms, sandbox), digest(identities, terms)
-
-
-def loaded(given: Any, folder: Path, built_in: Callable[[str], Any]) -> tuple[Any, object]:
-    """The user's own code, which is trusted and so runs here, and what identifies it."""
-    if callable(given):
-        return given, fingerprint(given)
-    file, is_file, name = given.partition(".py:")
-    if not is_file:
-        return built_in(given), given
-    path = folder / Path(f"{file}.py").expanduser()
-    with users_own(f"Loading {given}"):
-        return runpy.run_path(str(path))[name], (path.read_bytes(), name)
 
 
 def _flat(environment: Any) -> Environment:

@@ -8,12 +8,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from gaugeblock.core.errors import InputError
+from gaugeblock.core.errors import InputError, users_own
 from gaugeblock.core.hashing import digest
-from gaugeblock.engine.coevolve.eureka_config import loaded
+from gaugeblock.engine.own_code import loaded
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods.accel import Settings
-from gaugeblock.search.rewards.training import users_own
 from gaugeblock.search.rl import ppo
 from gaugeblock.search.rl.editor import ModelEditor
 from gaugeblock.search.rl.episodes import MakeLearner, registered

@@ -1,0 +1,1 @@
+"""What only ACCEL and Robust PLR need. Start at `run.py`."""

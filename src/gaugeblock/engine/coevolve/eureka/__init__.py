@@ -1,0 +1,1 @@
+"""What only Eureka needs. Start at `run.py`."""
