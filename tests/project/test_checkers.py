@@ -190,7 +190,7 @@ def test_a_models_patch_is_taken_and_its_lesson_reaches_later_searches(project, 
 def test_a_kind_of_edit_that_worked_is_tried_first_next_time(project, run, rows, checker):
     size = "Set the tab size to 4."
     start = checker({DARK: [IS_DARK], size: ["setting(state, 'tabSize') == 4"]})
-    later = [run("pass", size, tabSize="4"), run("fail", size, tabSize=8)]
+    later = [run("pass", size, tabSize="4"), run("fail", size, tabSize=2)]
     naive = type(project)(project.path.with_name("naive"))
     naive.evolve(later, from_=start)
     project.evolve(rows, from_=start)
