@@ -66,6 +66,11 @@ def test_a_faulty_check_is_repaired_and_recorded_as_a_repair(project, run, rows,
     assert project.evolve(from_=checker()).decision == "needs_approval"
 
 
+def test_runs_with_one_trajectory_and_different_states_are_different_cases(project, rows):
+    added = project.add([row | {"output": "Done."} for row in rows])
+    assert (added.cases, added.labels, added.conflicts) == (3, 3, [])
+
+
 def test_a_false_success_gains_a_check_on_what_the_task_states(project, run, checker):
     task = 'Set the theme to "dark", and turn auto save on.'
     rows = [

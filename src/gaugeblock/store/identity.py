@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
+from gaugeblock.core import states
 from gaugeblock.core.cases import Row
 from gaugeblock.core.hashing import digest
 
@@ -43,6 +44,8 @@ def case_keys(rows: Sequence[Row]) -> Iterator[tuple[str, str]]:
     for row in rows:
         case = row.case
         texts = [text.rstrip() for text in (case.input, case.context, *case.outputs)]
+        # Two runs may tell the same story and leave different things behind.
+        texts += [str(case.columns[states.NAME])] if states.NAME in case.columns else []
         same = digest(texts, case.database and PurePath(case.database).name, row.system)
         sample = samples[same].setdefault(row.id, len(samples[same]))
         yield digest(same, sample), same + row.task
