@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from gaugeblock.checks.language import code_blocks
 from gaugeblock.checks.python.source import parse
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.hashing import digest
@@ -18,7 +19,6 @@ from gaugeblock.search.author import Form
 
 _BULLET = re.compile(r"^ {0,3}(?:[-*•]|\d+[.)]) +(\S.*)", re.M)
 _MOST_EXAMPLES = 3
-_CODE_BLOCK = re.compile(r"```[a-z0-9]*\n(.*?)```", re.S)
 
 
 _Loose: TypeAlias = str | list[str] | None
@@ -93,7 +93,7 @@ def _cards(most: int, source: str, reply: Reply) -> list[Card] | Unreadable:
 
 
 def _functions(reply: Reply) -> list[Detector] | Unreadable:
-    programs = map(parse, _CODE_BLOCK.findall(reply.text) or [reply.text])
+    programs = map(parse, code_blocks(reply.text, "python", "python3", "py") or [reply.text])
     return [
         Detector("custom.written", 1.0, settings={"name": node.name, "source": program.source})
         for program in programs

@@ -61,8 +61,8 @@ def clustered_mean(
 ) -> Mean:
     """The mean of the rows or, given their classes, the mean of the classes' means."""
     values = np.asarray(values, float)
-    task_of = _codes(tasks)
-    class_of = np.zeros(len(values), np.intp) if classes is None else _codes(classes)
+    task_of = codes(tasks)
+    class_of = np.zeros(len(values), np.intp) if classes is None else codes(classes)
     sizes = np.bincount(class_of)
     class_means = np.bincount(class_of, values) / sizes
     estimate = float(class_means.mean())
@@ -83,7 +83,7 @@ def _coarse(values: ArrayLike) -> Array:
     return rounded
 
 
-def _codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:
+def codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:
     seen: dict[Hashable, int] = {}
     return np.array([seen.setdefault(key, len(seen)) for key in keys], np.intp)
 

@@ -12,11 +12,10 @@ from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Verdict
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array
+from gaugeblock.stats.clustered import Array, codes
 
 _Z = 1.96
 # Imagined tasks for each verdict, at the end of the scale that is being bounded and at the other.
@@ -49,8 +48,8 @@ class Correction:
         self._low, self._span = bounds[0], bounds[1] - bounds[0]
         scaled = (np.array(truths, float) - self._low) / self._span
         self._known = np.flatnonzero(~np.isnan(scaled))
-        self._tasks = _codes(tasks)
-        self._groups = _codes([float if isinstance(v, float) else v for v in verdicts])
+        self._tasks = codes(tasks)
+        self._groups = codes([float if isinstance(v, float) else v for v in verdicts])
         self._shares = np.bincount(self._groups) / len(verdicts)
         self._counts = self._by_group(np.ones(len(self._known)))
         grades = np.array([v if isinstance(v, float) else None for v in verdicts], float)
@@ -144,7 +143,7 @@ def labels_alone(variance: float, span: float, precision: float) -> int:
 
 def label_variance(values: Sequence[float], tasks: Sequence[Hashable], span: float) -> float:
     """Of one label, raised where those of a task go together. Never zero, however few there are."""
-    sums = np.bincount(_codes(tasks), np.array(values) - np.mean(values))
+    sums = np.bincount(codes(tasks), np.array(values) - np.mean(values))
     return float(sums @ sums + span**2 / 4) / len(values)
 
 
@@ -160,8 +159,3 @@ def _line(grades: Array, truths: Array) -> tuple[Array, Array]:
     pulls = np.where(both, centred - offset, 0)
     pulls /= pulls @ pulls
     return centred * (pulls[both] @ truths[both]), -offset * is_graded.mean() * pulls[is_known]
-
-
-def _codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:
-    seen: dict[Hashable, int] = {}
-    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.intp)
