@@ -312,6 +312,18 @@ def test_challenge_continues_the_test_with_the_sheet(project, undecided, path, c
     assert project.challenge(name, margin=0.01).decision == "promoted"
 
 
+@pytest.mark.parametrize("options", [[], ["--name", "tone"], ["--name", "other"]])
+def test_a_sheet_leads_back_to_the_criterion_that_asked(project, undecided, path, cli, options):
+    tone = gb.open(project.path, name="tone")
+    tone.challenge("column:old")
+    tone.challenge("column:new")
+    tone.label(export=path, count=5)
+    rows = filled(map(json.loads, path.read_text().splitlines()), undecided.get)
+    printed = cli("add", write(path, rows), *options)[1]
+    assert "gaugeblock challenge c2 " in printed and "--name tone" in printed
+    assert printed.count("--name") == 1
+
+
 def test_the_next_command_names_the_judges_model(project, path, cli, server, prompt_file):
     rows = [row | {"judge.old": n % 2 > 0} for n, row in enumerate(scripted.helpdesk(60))]
     project.add(rows[:30], without(rows[30:], "label"))

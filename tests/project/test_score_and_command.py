@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -6,6 +7,8 @@ import pytest
 from made_up import judged_rows, support_rows, write
 
 import gaugeblock as gb
+from gaugeblock.demo import _MODULES
+from gaugeblock.methods import METHODS
 
 
 def test_rates_leave_out_rows_without_a_verdict_and_bound_them(project, cli, tmp_path):
@@ -102,6 +105,13 @@ def test_status_loads_no_numeric_library(project):
     project.evolve(support_rows(50))
     script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", script, "status", "--project", project.path], check=True)
+
+
+@pytest.mark.parametrize(("command", "names"), [("evolve", METHODS), ("demo", _MODULES)])
+def test_help_lists_every_choice_and_loads_no_numeric_library(command, names):
+    script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", script, command, "--help"], text=True)
+    assert set(names) <= set(re.findall(r"[\w-]+", printed.partition("╭")[2]))
 
 
 @pytest.mark.sandbox

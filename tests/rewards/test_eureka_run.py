@@ -146,3 +146,17 @@ def test_without_the_extra_the_demo_says_how_to_install_it(monkeypatch, missing)
     monkeypatch.setitem(sys.modules, missing, None)
     with pytest.raises(gb.InputError, match=r"pip install 'gaugeblock\[rl\]'"):
         gb.demo("reward")
+
+
+def test_a_reward_written_by_hand_is_sent_to_training_and_not_to_labelling(project, tmp_path, cli):
+    files = [tmp_path / name for name in ("first.toml", "second.toml")]
+    for file, source in zip(files, (LOITER, GOOD), strict=True):
+        rule = {"kind": "reward", "environment": "Corridor", "source": source}
+        file.write_text(tomli_w.dumps({"rule": rule}))
+    project.challenge(files[0])
+    code, challenged = cli("challenge", files[1])
+    assert code == 1 and "gaugeblock coevolve" in challenged
+    printed = challenged + cli("approve", "c2", "--by", "ann", "--why", "tried")[1] + cli("show")[1]
+    printed = printed.replace(str(project.path), "")
+    assert "No outcome has proved it" in printed
+    assert "label" not in printed.lower() and "0 of 0" not in printed

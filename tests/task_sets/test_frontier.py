@@ -125,3 +125,12 @@ def test_the_trial_shows_a_gain_only_where_tasks_differ():
             ours, random = frontier.trial(results, 30, chance)
             gains[name].append(ours - random)
     assert abs(np.mean(gains["alike"])) < 0.04 and np.mean(gains["flat"]) > 0.1
+
+
+def test_approval_records_the_movement_that_the_challenge_found(tmp_path, monkeypatch):
+    monkeypatch.setattr("gaugeblock.engine.sample._MOST_UNLABELLED", 30)
+    project = gb.open(tmp_path)
+    candidate = project.evolve(runs([10, 16, 22]), **FIRST).candidate
+    found = project.show(candidate).record["table"]
+    project.approve(candidate, by="ann", why="cheaper runs")
+    assert found["ruler"] and project.show().record["table"] == found

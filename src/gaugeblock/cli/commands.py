@@ -35,7 +35,11 @@ app = App(
 
 @app.command(sort_key=0)
 def demo(example: str = "coding", /, *, common: Common = USUAL) -> None:
-    """Evolve and promote a judge on a shipped example, with no model and no key."""
+    """Evolve and promote a judge on a shipped example, with no model and no key.
+
+    Args:
+        example: coding (the default), coevolve, checker, tasks, reward or values.
+    """
     kept = None if common.project == USUAL.project else common.project
     # The demo ends on a command for the user's own project, not for this one.
     Common(json=common.json).show(gb.demo(example, project=kept, progress=ProgressLine()))
@@ -96,7 +100,8 @@ def evolve(
     Args:
         file: Cases to add first.
         start: Where the search starts. In a project with no criterion, it becomes the first.
-        method: auto, double-ratchet, tune, autocalibrate, evorubric, dr-tulu or skillcoach.
+        method: auto (the default), double-ratchet, tune, autocalibrate, evorubric, dr-tulu,
+            skillcoach, values, opencomputer or frontier.
         seed: The same seed and data give the same criterion.
         detector: Your own detectors: FILE.py or FILE.py:NAME.
         without: Leave out checks, such as phrase, peers or python.dissent.

@@ -32,15 +32,10 @@ class Common:
         else:
             print_lines(render.lines(result, self._options(), models))
 
-    def _options(self) -> list[str]:
+    def _options(self) -> dict[str, str]:
         """What a suggested command needs in order to reach the same criterion."""
         given = {"--project": (self.project, USUAL.project), "--name": (self.name, USUAL.name)}
-        return [
-            word
-            for flag, (value, usual) in given.items()
-            if value != usual
-            for word in (flag, str(value))
-        ]
+        return {flag: str(value) for flag, (value, usual) in given.items() if value != usual}
 
 
 @Parameter(name="*", group="Models")

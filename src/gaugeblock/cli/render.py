@@ -52,7 +52,7 @@ _COMMANDS_THAT_JUDGE = {
 }
 
 
-def lines(result: Result, options: list[str], models: Sequence[str] = ()) -> Iterator[str]:
+def lines(result: Result, options: dict[str, str], models: Sequence[str] = ()) -> Iterator[str]:
     if summary := getattr(result, "summary", None):
         yield summary
     yield from _BODIES[type(result).__name__](result)
@@ -60,13 +60,14 @@ def lines(result: Result, options: list[str], models: Sequence[str] = ()) -> Ite
     yield from section("Next", steps)
 
 
-def _step(step: Step, options: list[str], models: Sequence[str]) -> str:
+def _step(step: Step, options: dict[str, str], models: Sequence[str]) -> str:
     """With the options that it needs in order to reach the same project and models."""
     # A shell command may hold a key, so it is not printed back.
     shown = ["COMMAND" if model.startswith(SHELL_PREFIXES) else model for model in models]
     named = [word for model in shown for word in ("--model", model)]
-    asks = step.command.split()[1] in _COMMANDS_THAT_JUDGE and " --model " not in step.command
-    words = [*(named if asks else ()), *options]
+    given = step.command.split()
+    words = named if given[1] in _COMMANDS_THAT_JUDGE and "--model" not in given else []
+    words += [word for option in options.items() if option[0] not in given for word in option]
     return f"{step.command} {shlex.join(words)}".rstrip() + f"  # {step.purpose}"
 
 

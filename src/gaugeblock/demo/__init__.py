@@ -22,13 +22,7 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__).parent
 _HELD_OUT = 0.3
-_MODULES = (
-    "coevolve",
-    "checker",
-    "tasks",
-    "reward",
-    "values",
-)
+_MODULES = ("coevolve", "checker", "tasks", "reward", "values")
 """Demos with a module of their own, whose `show` takes a project and a progress."""
 
 
@@ -51,7 +45,7 @@ def demo(
 ) -> Demo:
     """Run the example, in a folder that is thrown away unless `project` names a new one."""
     if example not in (names := ["coding", *_MODULES]):
-        raise InputError(f"There is no demo called {example!r}.", f"Use {' or '.join(names)}.")
+        raise InputError(f"There is no demo called {example!r}.", f"Use {', '.join(names)}.")
     with ExitStack() as stack:
         scratch = Project(project or stack.enter_context(TemporaryDirectory()), progress=progress)
         if scratch.log().events:

@@ -44,6 +44,5 @@ def approve(
 
 def enter(space: Workspace, reference: naming.Reference, may_swap: bool) -> Contest:
     named = naming.with_judges(space, naming.in_project(space, reference), may_swap)
-    sides = filter(None, [named, naming.current(space)])
-    is_costly = any(side.criterion.rule.needs.models for side in sides)
-    return freeze(space, named, Sample.unsealed(space, is_costly), reference)
+    sides = [side.criterion for side in (named, naming.current(space)) if side]
+    return freeze(space, named, Sample.between(space, sides), reference)

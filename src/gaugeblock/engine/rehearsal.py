@@ -1,6 +1,6 @@
 """Making, in a dry run, the requests that a challenge or a search would make."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 from gaugeblock.core.asking import Request
@@ -19,9 +19,9 @@ _USUAL_CRITERIA = 600
 _CASES_SHOWN = 8
 
 
-def rehearse_contest(space: Workspace, sides: Iterable[Criterion], opens_gate: bool = True) -> None:
+def rehearse_contest(space: Workspace, sides: Sequence[Criterion], opens_gate: bool = True) -> None:
     """Both sides meet the open cases and the sealed ones, whose labels stay unread."""
-    unsealed, sealed = _samples(space)
+    unsealed, sealed = Sample.between(space, sides), _sealed(space)
     for criterion in sides:
         unsealed.judgments(criterion)
         if opens_gate:
@@ -54,9 +54,9 @@ def rehearse_search(
 
     samples = prompt_of(data, brief).samples
     judge(exam.batch, {*brief.roles.judges, brief.roles.verifier}, range(-effort.passes, 0))
-    for sample in _samples(space):
+    for sample in (Sample.unsealed(space, is_costly=True), _sealed(space)):
         judge(sample.frame(standard).batch, brief.roles.judges, range(effort.width))
 
 
-def _samples(space: Workspace) -> tuple[Sample, Sample]:
-    return Sample.unsealed(space, is_costly=True), Sample(space, space.vault.gate_outputs())
+def _sealed(space: Workspace) -> Sample:
+    return Sample(space, space.vault.gate_outputs())

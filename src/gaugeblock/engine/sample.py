@@ -38,6 +38,13 @@ class Sample:
         """Every case that is not sealed."""
         return cls(space, space.vault.open_cases(sys.maxsize))
 
+    @classmethod
+    def between(cls, space: Workspace, sides: Sequence[Criterion]) -> "Sample":
+        """A change in the list of tasks moves the ruler on all of them, so none is left out."""
+        if len({side.tasks.inputs for side in sides}) > 1:
+            return cls.whole(space)
+        return cls.unsealed(space, any(side.rule.needs.models for side in sides))
+
     @cached_property
     def tasks(self) -> list[str]:
         return [row.task for row in self.rows]

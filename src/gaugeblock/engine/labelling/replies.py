@@ -94,15 +94,16 @@ def _challenges(space: Workspace, keys: Collection[str]) -> Iterator[Step]:
     tasks = {row.task for row in space.vault.rows(keys).values()}
     draws = {seq for seq, task in space.draws.tasks_by_event() if task in tasks}
     trials = {event.trial for seq, _, event in space.ledger.of(Drew) if seq in draws}
-    history = space.history
-    undecided = {e.finalist: name for name, e in history.waiting.items()}
-    for seq, _, trial in reversed(space.ledger.of(TrialOpened)):
-        if seq in trials and (candidate := undecided.pop(trial.finalist, None)):
-            words = ["gaugeblock", "challenge", candidate]
-            margin = history.waiting[candidate].margin
-            words += ["--margin", str(margin)] if margin else []
-            words += [word for model in _judges(space, candidate) for word in ("--model", model)]
-            yield Step(shlex.join(words), "continue its test with these labels")
+    asked = [trial for seq, _, trial in space.ledger.of(TrialOpened) if seq in trials]
+    for name, finalist in dict.fromkeys((trial.name, trial.finalist) for trial in reversed(asked)):
+        own = space.named(name)
+        for candidate, decided in own.history.waiting.items():
+            if decided.finalist == finalist:
+                words = ["gaugeblock", "challenge", candidate]
+                words += ["--name", name] if name != space.history.name else []
+                words += ["--margin", str(decided.margin)] if decided.margin else []
+                words += [word for model in _judges(own, candidate) for word in ("--model", model)]
+                yield Step(shlex.join(words), "continue its test with these labels")
 
 
 def _judges(space: Workspace, candidate: str) -> list[str]:
