@@ -134,7 +134,7 @@ def test_a_reference_is_used_only_when_the_policy_names_it(project, tmp_path):
         for n in range(30)
     ]
     assert gb.open(tmp_path / "blind").evolve(rows).version is None
-    assert project.evolve(rows, use=["reference"]).needs == ["the columns reference"]
+    assert project.evolve(rows, use=["reference"]).needs == ["the column reference"]
 
 
 def test_costly_misses_make_a_stricter_judge(tmp_path):

@@ -132,5 +132,5 @@ def test_approval_records_the_movement_that_the_challenge_found(tmp_path, monkey
     project = gb.open(tmp_path)
     candidate = project.evolve(runs([10, 16, 22]), **FIRST).candidate
     found = project.show(candidate).record["table"]
-    project.approve(candidate, by="ann", why="cheaper runs")
+    assert not project.approve(candidate, by="ann", why="cheaper runs").unproven
     assert found["ruler"] and project.show().record["table"] == found

@@ -6,6 +6,7 @@ from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.values import with_doubts
+from gaugeblock.methods import method_for
 
 _MOST_LEFT = 10
 _MOST_LINES = 100
@@ -75,7 +76,8 @@ def _summary(contest: Contest, finding: Finding, version: str | None, action: st
 
 
 def _unproven(contest: Contest, finding: Finding) -> Iterator[str]:
-    if finding.decision != "promoted":
+    # Labels test a rule, and say nothing of a choice of tasks.
+    if finding.decision != "promoted" or contest.changed_parts == ["tasks"]:
         return
     if finding.evidence == "internal" and contest.finalist.rule.proved_by:
         yield "No outcome has proved it."
@@ -134,15 +136,20 @@ def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
             yield Step(f"gaugeblock label {candidate}", "label cases on which the two disagree")
             yield Step(f"gaugeblock score FILE --criterion {candidate}", "use it meanwhile")
             yield Step(approve, "or accept it unproved")
+        case "kept" if proof:
+            yield proof
+        case "kept" if method_for("auto", contest.finalist.rule) != "auto":
+            yield from (Step("gaugeblock evolve FILE", "search with more cases"), _ASK_A_MODEL)
         case "kept":
-            yield from [proof] if proof else _WAYS_TO_SEARCH_BETTER
+            yield from _WAYS_TO_SEARCH_BETTER
 
 
+_ASK_A_MODEL = Step("gaugeblock evolve --proposer MODEL", "have a strong model write proposals")
 _WAYS_TO_SEARCH_BETTER = (
     Step(
         "gaugeblock evolve FILE",
         "search with more labels, more outputs per task, or `judge.*` columns",
     ),
     Step("gaugeblock evolve --detector FILE.py", "offer a check of your own"),
-    Step("gaugeblock evolve --proposer MODEL", "have a strong model write proposals"),
+    _ASK_A_MODEL,
 )

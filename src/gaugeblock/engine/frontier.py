@@ -151,7 +151,8 @@ class _Field:
             ours, random = np.mean(trials, axis=0)
             yield (
                 f"Tasks chosen on half the systems order {ours:.0%} of the other half's "
-                f"pairs as all tasks do; random tasks order {random:.0%}."
+                f"pairs as all tasks do; random tasks order {random:.0%}"
+                + (", so on these systems choosing does not help." if ours <= random else ".")
             )
 
     def left_out(self) -> Iterator[str]:

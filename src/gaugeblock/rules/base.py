@@ -62,7 +62,9 @@ class Needs(Struct, frozen=True):
         }
         named = ", ".join(self.columns[:3])
         more = f" and {len(self.columns) - 3} more" if len(self.columns) > 3 else ""
-        columns = [f"the columns {named}{more}"] if self.columns else []
+        columns = (
+            [f"the column{'s' * bool(self.columns[1:])} {named}{more}"] if self.columns else []
+        )
         models = [f"the model {model}" if model else "a model" for model in self.models]
         return [*(what for what, needed in flags.items() if needed), *columns, *models]
 

@@ -162,9 +162,10 @@ class Values(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit
 
     def outline(self, kind: Kind) -> list[str]:
         fate = {"pass_fail": "Fail", "pairwise": "Rank last", "graded": "Give the lowest grade to"}
+        lead = f" by over {self.tie_within:g}" if self.tie_within else ""
         heading = {
             "pass_fail": f"Pass an output that reaches {self.pass_at or 0:g} on",
-            "pairwise": f"Prefer the output that leads by over {self.tie_within:g} on",
+            "pairwise": f"Prefer the output that leads{lead} on",
             "graded": "Grade from {:g} to {:g}".format(*self.scale or (0, 1))
             + (", kept within {:g} to {:g},".format(*self.within) if self.within else "")
             + " by",
