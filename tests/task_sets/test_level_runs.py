@@ -196,7 +196,16 @@ def test_the_numpy_learner_learns_to_walk_rooms():
     assert before < 0.4 < 0.8 < pupil.solve_rates(1, chance).mean()
 
 
-def test_held_out_mazes_can_be_solved_and_are_not_those_for_tuning():
-    held_out, tuning = (mazes.designed(s[:4]) for s in (mazes.HELD_OUT, mazes.VALIDATION))
-    assert min(map(mazes.distance, held_out)) >= mazes.SIDE
+def test_a_walker_sees_its_trail_as_it_faces_until_the_maze_is_reset():
+    maze = mazes.Maze(["S..", "...", "..G"])
+    maze.reset()
+    here, ahead, right, behind, left = maze.step(1)[0][-5:]
+    assert behind > 0 == here == ahead == right == left
+    assert not maze.reset()[0][-5:].any()
+
+
+@pytest.mark.parametrize("side", [13, 31])
+def test_held_out_mazes_can_be_solved_and_are_not_those_for_tuning(side):
+    held_out, tuning = (mazes.designed(s[:4], side) for s in (mazes.HELD_OUT, mazes.VALIDATION))
+    assert min(map(mazes.distance, held_out)) >= side
     assert not set(map(as_text, held_out)) & set(map(as_text, tuning))
