@@ -251,3 +251,10 @@ print(FunctionModel(judge).name)
     first, second = (run.communicate()[0] for run in runs)
     assert first == second
     assert first.startswith(b"python/judge@")
+
+
+def test_the_environment_is_read_once_however_much_text_a_function_holds(monkeypatch):
+    texts, scans = [f"text {number}" for number in range(500)], []
+    monkeypatch.setattr(os.environ, "items", lambda: scans.append(1) or ())
+    name(lambda prompt: texts[0])
+    assert 0 < len(scans) < 10

@@ -152,6 +152,9 @@ def test_children_end_on_cancellation(tmp_path):
         call = asyncio.create_task(shell.complete(Request(shell.name, "")))
         while not (pid.read_text() or call.done()):
             await asyncio.sleep(0.01)
+        # asyncio hangs if every task is cancelled while it still connects a process's pipes.
+        for _ in range(20):
+            await asyncio.sleep(0)
 
     asyncio.run(abandon())
     assert ends(int(pid.read_text()))
@@ -239,3 +242,10 @@ def test_a_local_virtual_environment_and_the_network_work():
         ask("shell/env/bin/python judge.py", str(server.getsockname()[1]))
         with server.accept()[0] as connection:
             assert connection.recv(5) == b"hello"
+
+
+@confined
+def test_even_root_cannot_read_the_environment_of_another_process():
+    assert ask("shell/head -c 1 /proc/self/environ")
+    with pytest.raises(SuspendedError, match="Permission denied"):
+        ask(f"shell/sh -c 'head -c 1 /proc/$1/environ' sh {os.getpid()}")

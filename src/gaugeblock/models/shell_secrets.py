@@ -8,13 +8,18 @@ _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIAL|A
 _SHORTEST_SECRET = 8
 
 
-def without_secrets(text: str) -> str:
-    """The text without the value of any environment variable that is named like a secret."""
-    secrets = [
+def secrets() -> list[str]:
+    """The values of the environment variables that are named like secrets, longest first."""
+    found = [
         value
         for name, value in os.environ.items()
         if len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name)
     ]
-    for secret in sorted(secrets, key=len, reverse=True):
+    return sorted(found, key=len, reverse=True)
+
+
+def without_secrets(text: str, known: list[str] | None = None) -> str:
+    """`known` saves reading the environment again for each of many texts."""
+    for secret in secrets() if known is None else known:
         text = text.replace(secret, "[hidden]")
     return text

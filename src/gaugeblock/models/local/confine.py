@@ -16,13 +16,20 @@ from gaugeblock.models.local.command import Command
 # A process with threads cannot safely run code between fork and exec, so this does it afterwards.
 # The worker's package is imported under its own name, so the rest of gaugeblock is never loaded.
 _LAUNCHER = """
-import os, resource, signal, sys
+import ctypes, os, resource, signal, sys
 package, command, offline, *grants = sys.argv[1:]
 sys.path.append(package)
 from worker import landlock, libc, seccomp
 rights = {"r": landlock.READ_AND_RUN, "w": landlock.FULL_USE}
 paths = {grant[1:]: rights[grant[0]] for grant in grants}
 libc.prctl(38, 1)  # PR_SET_NO_NEW_PRIVS
+# With CAP_SYS_ADMIN or CAP_PERFMON, root reads others' environments in spite of Landlock.
+c, header, sets = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522), (ctypes.c_uint32 * 6)()
+unread = c.capget(header, sets)
+for at in range(6):  # Effective, permitted and inheritable: their low words, then their high.
+    sets[at] &= ~(1 << 21 if at < 3 else 1 << 38 - 32)
+if unread or c.capset(header, sets):
+    sys.exit("its capabilities cannot be lowered")
 # An earlier call may have removed a path, or put a link in its place.
 landlock.restrict_to(
     {p: r for p, r in paths.items() if os.path.exists(p) and os.path.realpath(p) == p}

@@ -26,7 +26,7 @@ from gaugeblock.core.errors import ModelError
 from gaugeblock.core.hashing import digest
 from gaugeblock.models.local.code import MUTATORS, global_names, wording
 from gaugeblock.models.local.state import CONTAINERS, State, attributes, captured, defaults
-from gaugeblock.models.shell_secrets import without_secrets
+from gaugeblock.models.shell_secrets import secrets, without_secrets
 
 _WRITTEN_OUT = (bytes, numbers.Number, range, PurePath, datetime.date, datetime.timedelta)
 _STANDARD_LIBRARY = PurePath(inspect.__file__).parent
@@ -69,7 +69,7 @@ class _Walk:
 
     def __init__(self, state: State, own_package: str) -> None:
         self._state = state
-        self._own_package = own_package
+        self._own_package, self._secrets = own_package, secrets()
         # Each value is kept so that no other takes its id.
         self._seen: dict[int, tuple[object, str]] = {}
 
@@ -85,7 +85,7 @@ class _Walk:
         if issubclass(kind, Enum):
             return value.name, self.digest(value.value)
         if issubclass(kind, str):
-            return without_secrets(value)
+            return without_secrets(value, self._secrets)
         if value is None or issubclass(kind, _WRITTEN_OUT):
             return "value", str(value)
         if kind is re.Pattern:

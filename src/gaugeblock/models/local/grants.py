@@ -34,7 +34,7 @@ _AGENTS = ("aider", "claude", "codex", "copilot", "gemini", "goose", "llm", "ope
 
 def settings() -> Iterator[Path]:
     """Where programs keep their settings and their logins."""
-    yield Path("/proc")  # In spite of Landlock, root can read any process's environment there.
+    yield Path("/proc")
     yield from _from_environment(*_CERTIFICATE_VARIABLES, *_STATE_FOLDERS)
     yield from (e for e in children(Path.home()) if _is_open_dot_entry(e))
 
