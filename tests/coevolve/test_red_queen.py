@@ -192,7 +192,8 @@ def test_each_split_keeps_to_its_use(project):
     project.coevolve(config(role, meta={"function": edit}, budget=120))
     assert {split_of[one.input] for one in shown if one.role == "coder"} == {"train"}
     assert {split_of[r[2]] for r in records(project) if "coder" in r[1]} == {"validation"}
-    assert set(order[order.index("test") :]) == set(checked) == {"test"}
+    assert set(order[order.index("test") :]) == set(checked[3:]) == {"test"}
+    assert checked[:3] == ["train"] * 3, "only to see that the check works"
     with project._open() as space:
         task_of = {case.row.case.input: case.row.task for case in space.vault.open_cases(0)}
     trained = {task_of[one.input] for one in shown if one.role == "reviewer"}

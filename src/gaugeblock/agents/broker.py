@@ -189,7 +189,7 @@ def trouble_with(reply: Reply) -> str | None:
     return troubles.get(reply.ending)
 
 
-def raise_if_outage(error: BaseException) -> None:
+def raise_if_outage(error: BaseException, who: str = "A role or a tool") -> None:
     """What trusted code raises is the agent's failure, unless it says that the world failed."""
     if isinstance(error, GaugeblockError):
         raise error
@@ -199,7 +199,7 @@ def raise_if_outage(error: BaseException) -> None:
             causes += [earlier]
     if any(isinstance(c, _OUTAGES) or not _OF_HTTP.isdisjoint(dir(c)) for c in causes):
         raise SuspendedError(
-            without_secrets(f"A role or a tool raised {type(error).__name__}: {error}."),
+            without_secrets(f"{who} raised {type(error).__name__}: {error}."),
             "Put that right, then run again.",
         ) from error
 

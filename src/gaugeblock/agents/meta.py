@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import asdict
 
 from gaugeblock.agents import edits
+from gaugeblock.agents.broker import raise_if_outage
 from gaugeblock.agents.lockstep import Wait, together
 from gaugeblock.agents.parameters import as_json
 from gaugeblock.agents.records import Feedback, Host, Invalid, Parent
@@ -18,6 +19,7 @@ from gaugeblock.core.asking import Request
 from gaugeblock.core.hashing import digest
 from gaugeblock.judges.template import fence
 from gaugeblock.models.local.workshop import Work, in_folder
+from gaugeblock.models.shell_secrets import without_secrets
 
 _OPENING = (
     "You are improving a workspace of prompts and code, which AI agents and their evaluators run "
@@ -34,6 +36,8 @@ _VALUES_FILE, _FEEDBACK_FILE = ".parameters.json", ".feedback.json"
 class MetaAgent:
     exposure: str | None = None
     """Why it could read sealed labels, if it could."""
+    command = ""
+    """Its command's name, which changes with the scripts that it names."""
 
     def __call__(
         self, parents: Sequence[Parent], step: str = "Editing"
@@ -80,11 +84,18 @@ class Mutation(MetaAgent):
 class FunctionEditor(MetaAgent):
     """The user's own function, from a `Parent` to what `parent.snapshot.edited` gives."""
 
-    def __init__(self, function: Callable[[Parent], Snapshot]) -> None:
+    def __init__(self, function: Callable[[Parent], object]) -> None:
         self._function = function
 
     def _edit(self, parent: Parent, wait: Wait) -> Snapshot:
-        return self._function(parent)
+        try:
+            child = self._function(parent)
+        except Exception as error:
+            raise_if_outage(error, "The meta-agent")
+            raise ValueError(without_secrets(f"it raised {error!r}")) from error
+        if not isinstance(child, Snapshot):
+            raise ValueError("it did not return what `parent.snapshot.edited` gives")
+        return child
 
 
 class ModelEditor(MetaAgent):
@@ -118,9 +129,9 @@ class CommandEditor(MetaAgent):
     """A command, such as a coding agent, that edits a scratch copy in place."""
 
     def __init__(self, command: str, host: Host, guidance: str = "") -> None:
-        self._name = host.models.allow(in_folder(command, "shell"))
+        self.command = host.models.allow(in_folder(command, "shell"))
         self._host, self._guidance = host, guidance
-        self.exposure = host.models.exposure(self._name)
+        self.exposure = host.models.exposure(self.command)
 
     def _edit(self, parent: Parent, wait: Wait) -> Snapshot:
         snapshot = parent.snapshot
@@ -135,7 +146,7 @@ class CommandEditor(MetaAgent):
             _VALUES_FILE: as_json(snapshot.values),
             _FEEDBACK_FILE: as_json(list(map(asdict, parent.feedback))),
         }
-        request = Request(self._name, prompt, sample=parent.sample, files=files)
+        request = Request(self.command, prompt, sample=parent.sample, files=files)
         work = Work.of(*wait(self._host.ask, [request]))
         if work.unreadable:
             raise ValueError(work.unreadable)

@@ -33,6 +33,8 @@ class Role:
 
     exposure: str | None = None
     """Why it could read sealed labels, if it could."""
+    command = ""
+    """Its command's name, which changes with the scripts that it names."""
 
     def __init__(self, grants: Grants, host: Host) -> None:
         self._grants, self._host = grants, host
@@ -171,15 +173,15 @@ class _Command(Role):
 
     def __init__(self, command: str, grants: Grants, host: Host) -> None:
         super().__init__(grants, host)
-        self._name = host.models.allow(in_folder(command, f"offline/{grants.caps.seconds}"))
-        self.exposure = host.models.exposure(self._name)
+        self.command = host.models.allow(in_folder(command, f"offline/{grants.caps.seconds}"))
+        self.exposure = host.models.exposure(self.command)
 
     def _act(self, broker: Broker) -> str:
         job, given = broker.assignment, broker.given
         files = given["files"] | {f".{n}.json": as_json(given[n]) for n in ("task", "parameters")}
         files[READABLE] = job.task.database
         prompt = "\n\n".join(filter(None, [job.extra, job.task.context, job.task.input]))
-        [reply] = broker.ask([Request(self._name, prompt, sample=job.sample, files=files)])
+        [reply] = broker.ask([Request(self.command, prompt, sample=job.sample, files=files)])
         work = Work.of(reply)
         if work.error:
             raise Failed(work.error)

@@ -9,13 +9,13 @@ from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Finding, Pick
+    from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Finding, Pick, Version
 
 
 def body(result: Coevolution) -> Iterator[str]:
     yield from section("Chosen by best belief", _picks(result))
-    yield from section("Evaluators, on open anchors", _evaluators(result))
-    yield from section("Checkpoints", (line for c in result.checkpoints for line in _checkpoint(c)))
+    yield from section("Evaluators, on open anchors", evaluators(result.evaluators))
+    yield from section("Checkpoints", checkpoints(result.checkpoints))
     yield from section("Dynamics", dynamics(result.dynamics))
     yield from section("Work", _work(result))
     yield from section("Still unproven", result.unproven)
@@ -42,9 +42,13 @@ def _pick(title: str, pick: Pick) -> Iterator[str]:
             yield f"  {role}'s gain over the start: {tested.gain:+.2f}"
 
 
-def _evaluators(result: Coevolution) -> Iterator[str]:
-    for name, versions in result.evaluators.items():
+def evaluators(slots: dict[str, list[Version]]) -> Iterator[str]:
+    for name, versions in slots.items():
         yield f"{name}: " + ", then ".join(f"{v.version} {v.anchor_score:.2f}" for v in versions)
+
+
+def checkpoints(held: list[Checkpoint]) -> Iterator[str]:
+    return (line for checkpoint in held for line in _checkpoint(checkpoint))
 
 
 def _checkpoint(checkpoint: Checkpoint) -> Iterator[str]:

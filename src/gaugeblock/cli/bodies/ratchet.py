@@ -55,7 +55,5 @@ def _skills(result: Ratcheted) -> Iterator[str]:
 
 
 def _metric(result: Ratcheted) -> Iterator[str]:
-    for name, versions in result.evaluators.items():
-        yield f"{name}: " + ", then ".join(f"{v.version} {v.anchor_score:.2f}" for v in versions)
-    for checkpoint in result.checkpoints:
-        yield from coevolve._checkpoint(checkpoint)
+    yield from coevolve.evaluators(result.evaluators)
+    yield from coevolve.checkpoints(result.checkpoints)

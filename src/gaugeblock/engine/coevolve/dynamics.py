@@ -11,7 +11,7 @@ import numpy as np
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.coevolve.cycles import cycles
 from gaugeblock.engine.coevolve.parts import Agent
-from gaugeblock.engine.coevolve.results import Checkpoint, Finding, Node, Shift
+from gaugeblock.engine.coevolve.results import Checkpoint, Finding, Node
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.sources import shared_sources
@@ -20,7 +20,6 @@ from gaugeblock.engine.final_audit.report import FinalAudit
 from gaugeblock.stats.dynamics import LEVEL, outruns
 
 _STATES = ("found", "unchecked", "clear")
-_CELLS = ("old_old", "new_old", "old_new", "new_new")
 
 
 class Scores(NamedTuple):
@@ -90,17 +89,6 @@ def audited(audit: FinalAudit) -> Scores:
         row.outcome if row.outcome in ("win", "loss", "tie") else None for row in audit.rows
     ]
     return Scores(*([one and one == side for one in outcomes] for side in ("loss", "win")))
-
-
-def shift(role: str, chosen: int, old: Scores, new: Scores) -> Shift | None:
-    """The same outputs under the first evaluator and the last, where all four have a verdict."""
-    rows = [row for row in zip(*old, *new, strict=True) if None not in row]
-    if not rows:
-        return None
-    cells = dict(zip(_CELLS, zip(*rows, strict=True), strict=True))
-    system, ruler = (change(cells[a], cells[b]) for a, b in (_CELLS[:2], _CELLS[1::2]))
-    means = {cell: marks.count(True) / len(rows) for cell, marks in cells.items()}
-    return Shift(role, 0, chosen, len(rows), means, system, ruler) if system and ruler else None
 
 
 def kinship(run: Run, agent: Agent, slot: Slot, nodes: Sequence[Node], best: int) -> list[Finding]:

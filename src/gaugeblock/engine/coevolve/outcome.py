@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from gaugeblock.agents.broker import raise_if_outage
 from gaugeblock.checks import Runner
 from gaugeblock.checks.custom import settings_for
 from gaugeblock.core.errors import InputError
@@ -38,7 +39,11 @@ class Outcome:
 
     def __call__(self, outputs: Sequence[tuple[Problem, str]]) -> list[Judgment]:
         if callable(self._check):
-            return [self._judgment(self._check(one.row, output)) for one, output in outputs]
+            try:
+                return [self._judgment(self._check(one.row, output)) for one, output in outputs]
+            except Exception as error:
+                raise_if_outage(error, "The outcome check")
+                raise
         return list(map(self._read, self._run([self._job(*pair) for pair in outputs], "Checking")))
 
     def _job(self, problem: Problem, output: str) -> Job:

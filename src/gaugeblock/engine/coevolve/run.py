@@ -1,6 +1,6 @@
 """One run of either method: its slots, its journal and its events in the ledger."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,9 +11,11 @@ from msgspec.structs import asdict, replace
 from gaugeblock.agents import Mutation, Snapshot
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import intake, naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
+from gaugeblock.engine.coevolve import separation
 from gaugeblock.engine.coevolve.checkpoint import Checkpoints
 from gaugeblock.engine.coevolve.config import Config
 from gaugeblock.engine.coevolve.parts import Agent, Parts
@@ -21,10 +23,13 @@ from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem, deal
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.models.local import SHELL_PREFIXES
 from gaugeblock.models.local.fingerprint import fingerprint
 from gaugeblock.store.events import Coevolved
 from gaugeblock.store.journal import Journal
 from gaugeblock.store.tiers import SEALING_STARTS
+
+_OUTCOME_TRIES = 3
 
 
 class Run(Parts):
@@ -32,8 +37,10 @@ class Run(Parts):
         super().__init__(space, config, base)
         self.notes: list[str] = []
         """What the result must say is unproven."""
+        separation.refuse_strangers(space, self.anchors)
         for table in filter(None, self.anchors.values()):
             self.notes += intake.add(space, [table], intake.Terms(columns=table.mapped)).warnings()
+        separation.refuse_copies(self.root, separation.sealed_questions(space), "sealed anchor")
         # Again, since a scale of grades is taken from the anchors that stayed open.
         self.evaluators = {name: self.evaluator(name) for name in self.evaluators}
         first = {name: self._first_version(name) for name in self.evaluators}
@@ -45,9 +52,11 @@ class Run(Parts):
             name: Slot(space.named(name), slot, first[name], self.peers[name], keeps_train)
             for name, slot in config.evaluators.items()
         }
-        for caveat in (caveat for slot in self.slots.values() for caveat in self._caveats(slot)):
-            space.progress(caveat)
-            self.notes.append(caveat)
+        exposures = [self.meta.exposure, *(agent.role.exposure for agent in self.agents.values())]
+        self.exposure = next(filter(None, exposures), "")
+        """Why the meta-agent or an agent could read sealed labels, if one could."""
+        for caveat in self._caveats():
+            self._warn(caveat)
         self.record("start", f"{config.method}, seed {config.seed}", first)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.journal = Journal(self.folder / "journal.sqlite")
@@ -56,7 +65,33 @@ class Run(Parts):
     def deal(self, agent: Agent, shares: Mapping[str, float]) -> dict[str, list[Problem]]:
         splits, notes = deal(agent.name, agent.problems, shares, self.space.vault)
         self.notes += notes
+        asked = {n: separation.questions(p.task.input for p in some) for n, some in splits.items()}
+        unseen = asked["test"] - asked["train"] - asked["validation"]
+        separation.refuse_copies(self.root, unseen, "test task")
         return splits
+
+    def try_outcome(self, agent: Agent, outputs: Iterable[tuple[Problem, str | None]]) -> None:
+        """On training outputs. The report may be its first use, which is late to find it broken."""
+        given = [(problem, output) for problem, output in outputs if output][:_OUTCOME_TRIES]
+        judged = agent.outcome(given) if agent.outcome and given else []
+        if judged and all(one.verdict == "fail" and one.note for one in judged):
+            self._warn(
+                f"The outcome check of {agent.name} may be broken: on each of the first "
+                f"{plural(len(judged), 'output')} it gave no answer, and {judged[0].note}."
+            )
+
+    def unproven(self) -> Iterator[str]:
+        yield from self.notes
+        for name, slot in self.slots.items():
+            if (current := slot.space.history.current) != slot.version:
+                yield (
+                    f"This repeats an earlier run, and {name} has since become {current}. "
+                    "Change `seed` to start from that."
+                )
+
+    def _warn(self, caveat: str) -> None:
+        self.space.progress(caveat)
+        self.notes.append(caveat)
 
     def recorded(self, step: str) -> Any:
         """The detail of one of this run's events, if the ledger has it."""
@@ -96,22 +131,27 @@ class Run(Parts):
                 )
         return str(space.history.current)
 
-    def _caveats(self, slot: Slot) -> Iterator[str]:
+    def _caveats(self) -> Iterator[str]:
         """What a user should hear before the budget is spent."""
-        name = slot.name
-        if self.usable(name, slot.criterion) != self.criterion(name, self.root):
-            yield f"{name} starts as the project's {slot.version}, not as the workspace has it."
-        is_gated = self.config.search.replacement and slot.settings.gate == "sealed"
-        if is_gated and not self.space.vault.gate_sets():
-            yield (
-                f"No anchor is sealed, so the gate cannot replace {name}. "
-                f"Sealing starts at {SEALING_STARTS} labelled tasks."
-            )
+        if self.exposure:
+            yield f"{self.exposure} So neither the anchors nor the test tasks are kept from it."
+        for name, slot in self.slots.items():
+            if self.usable(name, slot.criterion) != self.criterion(name, self.root):
+                yield f"{name} starts as the project's {slot.version}, not as the workspace has it."
+            is_gated = self.config.search.replacement and slot.settings.gate == "sealed"
+            if is_gated and not self.space.vault.gate_sets():
+                yield (
+                    f"No anchor is sealed, so the gate cannot replace {name}. "
+                    f"Sealing starts at {SEALING_STARTS} labelled tasks."
+                )
 
     def _identify(self) -> str:
         """By the contents of all that it depends on, so that no run resumes on another's steps."""
         vault, settings = self.space.vault, asdict(self.config)
-        settings["workspace"] = self.root.hash, self.programs
+        names = [self.meta.command, self.meta_model]
+        names += [name for a in self.agents.values() for name in (a.role.command, a.model)]
+        commands = [name for name in names if name.startswith(SHELL_PREFIXES)]
+        settings["workspace"] = self.root.hash, self.programs, *commands
         settings["roles"] = [
             (name, replace(a.settings, tasks=a.problems, outcome=a.outcome and a.outcome.identity))
             for name, a in self.agents.items()

@@ -82,7 +82,8 @@ def deal(
 
     The search sees no task that has a sealed anchor, and is not tested on one that has an open one.
     """
-    tiers = vault.tiers()
+    tiers, listed = vault.tiers(), len(problems)
+    problems = _distinct(problems)
     anchored = {question: tiers[task] for task, question in vault.questions() if task in tiers}
     likenesses = {one.id: likeness(Row(one.task.case(""), one.id)) for one in problems}
     # An input that several tasks share, such as a standing instruction, identifies none of them.
@@ -105,9 +106,20 @@ def deal(
             f"None of the {plural(len(problems), 'task')} of {role} is left for validation.",
             "Add tasks that have no sealed anchor, or fill in their `split`.",
         )
+    repeats = listed - len(problems)
     spoilt = {
         f"{role} is tested on {plural(seen, 'task')} whose anchors the search could read.": seen,
         f"The search ran {role} on {plural(unsealed, 'task')} whose anchors are sealed, "
         "so the gate's evidence is weaker than it says.": unsealed,
+        f"The run left out {plural(repeats, 'task')} of {role}, each the same as another but "
+        "for its id.": repeats,
     }
     return splits, [note for note, count in spoilt.items() if count]
+
+
+def _distinct(problems: Sequence[Problem]) -> list[Problem]:
+    """A row that is repeated would count one output as several successes."""
+    firsts: dict[str, Problem] = {}
+    for one in problems:
+        firsts.setdefault(repr({**one.row, "id": None}), one)
+    return list(firsts.values())

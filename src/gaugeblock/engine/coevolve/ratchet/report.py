@@ -20,7 +20,7 @@ from gaugeblock.engine.coevolve.ratchet.results import Learnt, Ratcheted, Round
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem
-from gaugeblock.engine.coevolve.testing import tested
+from gaugeblock.engine.coevolve.testing import in_words, is_pass, shift, tested
 from gaugeblock.engine.final_audit.report import FinalAudit
 from gaugeblock.search.skills.loop import Checkpoint, Loop
 from gaugeblock.search.skills.prompted import Coach
@@ -48,17 +48,17 @@ class Report:
         audit, slot, check = auditing(before, after), self.slot, self.agent.outcome
         scores = partial(self._scores, before, after)
         internal = scores(slot.grade, slot.accepts) if slot else None
-        real = scores(check, _is_pass) if check else None
+        real = scores(check, is_pass) if check else None
         metric = tested("internal", internal.after, internal.before) if internal else None
         outcome = tested("outcome", real.after, real.before) if real else None
-        shift, found = None, []
+        moved, found = None, []
         if slot and internal:
             anchor = real or (dynamics.audited(audit) if audit else None)
             found = [dynamics.lag(self.agent, slot, internal, anchor, is_audit=not real)]
             if slot.versions[1:]:
                 first = naming.resolve(slot.space, slot.versions[0].version).criterion
                 old = scores(partial(slot.grade, criterion=first), slot.accepts)
-                shift = dynamics.shift(self.agent.name, self.best.round, old, internal)
+                moved = shift(self.agent.name, (0, self.best.round), [*old, *internal])
         models = {
             "skill coach": [self.coach.model] if self.coach.asked else [],
             "auditor": audit.models if audit else [],
@@ -79,9 +79,9 @@ class Report:
             evaluators={self.slot.name: self.slot.versions} if self.slot else {},
             checkpoints=checkpoints,
             course=[Round(c.round, len(c.offers), loop.score(c)) for c in loop.checkpoints],
-            shift=shift,
+            shift=moved,
             dynamics=dynamics.findings(self.run, checkpoints, found, models),
-            unproven=[*self._unproven(outcome, audit), *self.run.notes],
+            unproven=[*self._unproven(outcome, audit), *self.run.unproven()],
             next=list(self._next(audit)),
         )
 
@@ -116,12 +116,8 @@ class Report:
     def _summary(self, test: results.Tested | None, audit: FinalAudit | None) -> str:
         name, rounds = self.agent.name, plural(len(self.loop.checkpoints) - 1, "round")
         said = f"In {rounds}, no skill made {name} better on its validation tasks"
-        if self.best.offers and test and test.rate and test.gain:
-            verb = "passes" if test.evidence == "outcome" else "satisfies its metric on"
-            said = (
-                f"With the skills of {rounds}, {name} {verb} {test.rate.estimate:.0%} of its test "
-                f"tasks, a change of {100 * test.gain.estimate:+.0f} points"
-            )
+        if self.best.offers and test and (tested_as := in_words(name, test, "metric")):
+            said = f"With the skills of {rounds}, {tested_as}"
         elif self.best.offers:
             said = f"{name} learnt skills in {rounds}, but no test task got a verdict"
         is_suspect = audit and audit.findings
@@ -158,7 +154,3 @@ class Report:
             )
         if self.slot:
             yield Step(f"gaugeblock audit{named}", f"find where {self.slot.version} is wrong")
-
-
-def _is_pass(verdict: Verdict | None) -> bool | None:
-    return None if verdict is None else verdict == "pass"

@@ -10,7 +10,7 @@ from gaugeblock.core.cases import Row, first_tasks
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
-from gaugeblock.engine.coevolve.checkpoint import found_by
+from gaugeblock.engine.coevolve.checkpoint import Challenger, found_by
 from gaugeblock.engine.coevolve.ratchet.audit import Audit
 from gaugeblock.engine.coevolve.ratchet.report import Report
 from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
@@ -78,6 +78,8 @@ class _Ratchets:
         test = [self._problems[task] for task in self._test]
         audit = Audit(run, self._slot, test)
         loop = Loop(practice, self._training, self._validation, staff, settings, coach.chance)
+        bare = ((self._problems[task], practice.work(Job(task)).output) for task in self._training)
+        run.try_outcome(self._agent, bare)
         best = alternate(
             loop, settings.schedule, self._evolve_metric, run.config.budget, run.space.progress
         )
@@ -124,11 +126,17 @@ class _Ratchets:
             return False
         config, phase = self._run.config, len(self._checkpoints)
         method = DoubleRatchet(Settings(rounds=rounds))
+
+        def challengers(slot: Slot) -> list[Challenger]:
+            found = found_by(
+                slot, config.method, method, config.seed + phase, self._unlabelled(slot)
+            )
+            # The search read the agent's outputs, and so whatever the agent could.
+            return [replace(one, exposure=self._run.exposure) for one in found]
+
         [ruling] = self._run.checkpoints.hold(
             str(phase),
-            lambda slot: found_by(
-                slot, config.method, method, config.seed + phase, self._unlabelled(slot)
-            ),
+            challengers,
             is_last=phase + 1 == sum(due > 0 for due, _ in config.skills.schedule),
         )
         is_replaced = ruling.after != ruling.before

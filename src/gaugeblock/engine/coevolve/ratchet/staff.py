@@ -96,7 +96,7 @@ class _Own:
         try:
             said = self._run.staff[part](*arguments)
         except Exception as error:
-            raise_if_outage(error)
+            raise_if_outage(error, f"Your {part}")
             raise _misanswered(part, f"it raised {error!r}") from error
         try:
             return msgspec.convert(said, shape)

@@ -11,6 +11,7 @@ from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Item, Slot
 from gaugeblock.engine.coevolve.tasks import SHARES, Problem
+from gaugeblock.engine.coevolve.testing import is_pass
 from gaugeblock.rules import Criterion
 from gaugeblock.store.vault import Stored
 
@@ -47,7 +48,7 @@ class Bench:
 
     def by_outcome(self, agent: Agent, work: Sequence[tuple[Snapshot, Problem]]) -> list[Mark]:
         assert agent.outcome
-        return self._marks(agent, work, agent.outcome, _passes)
+        return self._marks(agent, work, agent.outcome, lambda judged: is_pass(judged.verdict))
 
     def by_slot(
         self,
@@ -95,10 +96,6 @@ class Bench:
             note = f"It answered {judged.verdict}, and {label} is right. {_reason(judged)}"
             marks.append(Mark(slot.accepts(judged.verdict) == slot.accepts(label), output, note))
         return marks
-
-
-def _passes(judged: Judgment) -> bool | None:
-    return None if judged.verdict is None else judged.verdict == "pass"
 
 
 def _reason(judged: Judgment) -> str:

@@ -16,13 +16,12 @@ from gaugeblock.engine.coevolve.red_queen.population import Population
 from gaugeblock.engine.coevolve.results import Checkpoint, Leader, Point, Ruling, Shift
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
-from gaugeblock.engine.coevolve.testing import change
+from gaugeblock.engine.coevolve.testing import shift
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.methods import PROPOSERS
 from gaugeblock.rules import Criterion
 from gaugeblock.search.archive import Record
 
-_CELLS = ("old_old", "old_new", "new_old", "new_new")
 _SHORTLIST = 5
 _BRIDGE_TASKS = 30
 
@@ -97,11 +96,9 @@ class Epochs:
     def _challengers(self, slot: Slot) -> Iterator[Challenger]:
         run, pool = self._run, self._pools.get(slot.name)
         offered = [*islice(self._of_archive(slot), _SHORTLIST), *self._of_methods(slot)]
-        exposures = [run.meta.exposure, *(agent.role.exposure for agent in run.agents.values())]
-        exposure = next(filter(None, exposures), "")
         for one in offered:
             bonus = pool.bonus(Criterion.from_toml(one.criterion)) if pool else 0.0
-            yield replace(one, bonus=bonus, exposure=exposure if one.odds is None else "")
+            yield replace(one, bonus=bonus, exposure=run.exposure if one.odds is None else "")
 
     def _of_archive(self, slot: Slot) -> Iterator[Challenger]:
         """The nodes' own evaluators, most believed first."""
@@ -129,16 +126,7 @@ class Epochs:
         problems = population.bench.splits[name]["validation"][:_BRIDGE_TASKS]
         columns = [
             population.bench.by_slot(agent, [(population.snapshots[node], p) for p in problems], c)
-            for node in nodes
             for c in (old, None)
+            for node in nodes
         ]
-        rows = [[mark.success for mark in row] for row in zip(*columns, strict=True)]
-        if not (rows := [row for row in rows if None not in row]):
-            return None
-        cells = dict(zip(_CELLS, zip(*rows, strict=True), strict=True))
-        system = change(cells["old_old"], cells["new_old"])
-        ruler = change(cells["new_old"], cells["new_new"])
-        assert system
-        assert ruler
-        means = {cell: marks.count(True) / len(rows) for cell, marks in cells.items()}
-        return Shift(name, *nodes, len(rows), means, system, ruler)
+        return shift(name, nodes, [[mark.success for mark in marks] for marks in columns])

@@ -53,6 +53,10 @@ class Population:
         if fault := self._fault(run.root):
             run.journal.forget("output")
             raise InputError(f"The starting workspace cannot run: {fault}.", "Correct it.")
+        for agent in run.agents.values():
+            work = self.training(agent, run.root)
+            made = zip(work, self.bench.attempts(agent, work), strict=True)
+            run.try_outcome(agent, [(problem, one.output) for (_, problem), one in made])
 
     def _can_evolve(self, slot: Slot) -> bool:
         """No budget goes to an evaluator that is to stay frozen, or that no mutation reaches."""

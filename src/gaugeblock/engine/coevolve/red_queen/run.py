@@ -25,7 +25,7 @@ from gaugeblock.engine.coevolve.results import (
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import SHARES, Problem
-from gaugeblock.engine.coevolve.testing import tested
+from gaugeblock.engine.coevolve.testing import in_words, tested
 from gaugeblock.methods.rqgm import RedQueen
 from gaugeblock.search.archive import Record
 
@@ -118,7 +118,7 @@ class _Report:
             dynamics=dynamics.findings(
                 run, epochs.checkpoints, found, {"meta-agent": [run.meta_model]}
             ),
-            unproven=[*self._unproven(generalist), *run.notes],
+            unproven=[*self._unproven(generalist), *run.unproven()],
             next=list(self._next()),
         )
 
@@ -183,17 +183,13 @@ class _Report:
         )
 
     def _summary(self, best: Pick) -> str:
-        spent, said = plural(self._last.evaluations, "evaluation"), []
+        spent, said = plural(self._last.evaluations, "evaluation"), list[str]()
         for name, test in best.test.items():
-            if test.rate and test.gain:
-                verb = "passes" if test.evidence == "outcome" else "satisfies its evaluator on"
-                start = test.rate.estimate - test.gain.estimate
-                doubt = " (which may be chance)" if test.gain.low <= 0 < test.gain.estimate else ""
-                said.append(
-                    f"{name} {verb} {test.rate.estimate:.0%} of its test tasks, "
-                    f"against {start:.0%} at the start{doubt}"
-                )
-        if len(self._archive) == 1:
+            start = self._tests[0][name]
+            # Rates over different tasks cannot be set side by side.
+            rate = None if start.unjudged or test.unjudged else start.rate
+            said += filter(None, [in_words(name, test, "evaluator", rate)])
+        if len(self._archive) == 1 and self._population.edits:
             said = ["no edit gave a valid workspace"]
         elif not said:
             said = [
