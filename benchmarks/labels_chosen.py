@@ -20,9 +20,9 @@ from scipy.stats import sem, t
 
 import gaugeblock as gb
 from gaugeblock.core.progress import silent
-from gaugeblock.engine.contest import _ONE_CLASS_ACCURACY as ONE_CLASS_ACCURACY
 from gaugeblock.engine.first import FIRST_ODDS
 from gaugeblock.engine.labelling.desk import Desk
+from gaugeblock.engine.sealed import ONE_CLASS_ACCURACY
 from gaugeblock.engine.workspace import workspace
 from gaugeblock.methods import PROPOSERS
 from gaugeblock.search.development import Brief

@@ -1,5 +1,6 @@
 """The manual's examples and tables, against the product."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -56,3 +57,11 @@ def test_each_check_is_listed_as_it_is(check):
     trust = "root" if check.root else check.trust.name.lower()
     row = f"| `{check.name}` | {check.summary} | {trust} | {', '.join(check.needs)} |"
     assert row in (ROOT / "docs/checks.md").read_text("utf-8")
+
+
+def test_what_the_benchmarks_import_from_the_package_exists():
+    """They run apart from the tests, so a renamed module would otherwise break one unnoticed."""
+    sources = (path.read_text("utf-8") for path in (ROOT / "benchmarks").glob("*.py"))
+    for node in (node for source in sources for node in ast.walk(ast.parse(source))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("gaugeblock"):
+            exec(ast.unparse(node), {})

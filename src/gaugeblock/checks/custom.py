@@ -115,7 +115,7 @@ def settings_for(detector: Callable[..., object] | str | Path) -> list[dict[str,
     names = [found for found in defined if found == name or not (name or found.startswith("_"))]
     if not names:
         cause = program.syntax_error or f"it defines {', '.join(defined) or 'no function'}"
-        raise InputError(f"No detector in {detector}: {cause}.", "Name a top-level function.")
+        raise InputError(f"No such function in {detector}: {cause}.", "Name a top-level function.")
     return [{"name": found, "source": program.source} for found in names]
 
 

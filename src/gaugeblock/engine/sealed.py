@@ -14,7 +14,7 @@ from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.paired import is_constant
 from gaugeblock.store.events import Decided
 
-_ONE_CLASS_ACCURACY = 0.7
+ONE_CLASS_ACCURACY = 0.7
 _ENOUGH_TO_CALL_CONSTANT = 20
 
 
@@ -44,7 +44,7 @@ def _looks_better(contest: Contest) -> bool:
     sample, dev, finalist = contest.sample, contest.dev, contest.finalist
     tells_apart = not is_constant(sample.verdicts(finalist))
     has_unlabelled = len(sample.rows) > len(dev.labels)
-    return tells_apart and has_unlabelled and dev.score(finalist) >= _ONE_CLASS_ACCURACY
+    return tells_apart and has_unlabelled and dev.score(finalist) >= ONE_CLASS_ACCURACY
 
 
 def _rule(space: Workspace, contest: Contest) -> Finding | Decision:

@@ -1,5 +1,6 @@
 """Cases drawn so that every row is as likely as any other."""
 
+from functools import partial
 from statistics import fmean
 
 from gaugeblock.core.cases import Need
@@ -16,7 +17,7 @@ def draw(space: Workspace, need: Need, count: int) -> None:
     for task, size in sizes.items():
         if count <= 0:
             break
-        keys = sorted((case.key for case in space.vault.outputs([task])), key=uniform)
+        keys = sorted((c.key for c in space.vault.outputs([task])), key=partial(uniform, task))
         chosen[task] = keys[: int(size / usual + uniform("task", task))]
         count -= len(chosen[task])
     record_draw(space, need, chosen)
