@@ -34,7 +34,7 @@ def show(project: Project, say: Progress) -> Demo:
     say(f"3. Test both on {len(held_out)} designed levels that neither has met.")
     for line in (*result.decision.reasons, result.decision.summary):
         say(f"   {line}")
-    say("   A generator tuned by hand can do as well: docs/task-sets.md has the figures.")
+    say("   A generator tuned by hand comes close: docs/task-sets.md has the figures.")
     say("4. The evolved levels of highest regret:\n")
     kept = Criterion.from_toml(project.show(str(result.decision.candidate)).toml).tasks.inputs
     for rows in zip(*(msgspec.json.decode(one)["rows"] for one in kept[:_SHOWN]), strict=True):
