@@ -22,6 +22,7 @@ from gaugeblock.cli.bodies import (
     shown,
 )
 from gaugeblock.cli.layout import section, some, spent
+from gaugeblock.core.wording import plural
 from gaugeblock.models.local import SHELL_PREFIXES
 
 if TYPE_CHECKING:
@@ -111,7 +112,8 @@ def _status(result: Status) -> Iterator[str]:
         yield from section("Criteria", [f"{name}: {now}" for name, now in result.criteria.items()])
     yield from section("Declared cases", [f"{n:,} {layer}" for layer, n in result.layers.items()])
     sets = [
-        f"{one.tasks:,} tasks, opened {one.opened} times, error budget {one.budget:.2g}"
+        f"{plural(one.tasks, 'task')}, opened {plural(one.opened, 'time')}, "
+        f"error budget {one.budget:.2g}"
         for one in result.gate
     ]
     level = (
