@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from math import inf
 
 from msgspec import Struct
@@ -54,7 +55,9 @@ class Score(Struct, frozen=True, kw_only=True):
     """Over the rows with a verdict: passes, wins for `a`, or the mean grade."""
     worst_case: float | None
     best_case: float | None
-    """The rate over all rows, had those without a verdict gone the worst or the best way."""
+    """The rate, had the rows without a verdict gone the worst or the best way."""
+    other_tasks: int
+    """Abstentions on tasks that the criterion does not count. They enter no rate."""
     corrected: Interval | None
     """The rate that the labels imply, once the judge's errors are allowed for."""
     corrected_note: str
@@ -97,12 +100,15 @@ def score(
         if j.verdict is not None
     ]
     values, tasks = [value for value, _ in judged], [task for _, task in judged]
-    bounds, unjudged = bounds_of(criterion, values), len(rows) - len(values)
+    counted = [not criterion.outside_tasks(row.case) for row in rows]
+    bounds, unjudged = bounds_of(criterion, values), sum(counted) - len(values)
     rate = clustered_mean(values, tasks, bounds).interval() if values else None
-    worst, best = ((sum(values) + unjudged * end) / len(rows) for end in bounds)
-    verdicts = [judgment.verdict for judgment in judgments]
+    worst = best = None
+    if values or (unjudged and kind != "graded"):
+        worst, best = ((sum(values) + unjudged * end) / sum(counted) for end in bounds)
+    verdicts = [judgment.verdict for judgment in compress(judgments, counted)]
     known = held(space, table)
-    labelled, labels = known.table.rows, known.table.kind
+    labelled, labels = list(compress(known.table.rows, counted)), known.table.kind
     corrected = correct(space, criterion, labelled, verdicts, labels, handpicked, precision)
     read = [judgment for judgment in judgments if judgment.status != "error"]
     statuses = Counter(judgment.status for judgment in judgments)
@@ -116,8 +122,9 @@ def score(
         hash=criterion.hash,
         counts=Counts(statuses["ok"], statuses["abstain"], statuses["error"]),
         rate=rate,
-        worst_case=worst if values or kind != "graded" else None,
-        best_case=best if values or kind != "graded" else None,
+        worst_case=worst,
+        best_case=best,
+        other_tasks=counted.count(False),
         corrected=corrected.rate,
         corrected_note=corrected.note,
         labels_only=corrected.labels_only,

@@ -144,10 +144,8 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
         use = tuple(dict.fromkeys([*self.policy.use, *(own if is_granted else ())]))
         return replace(self, policy=replace(self.policy, use=use))
 
-    def exclusion(self, case: Case) -> str | None:
-        """Why the case lies outside these tasks or this scope, if it does."""
-        if "system_error" in case.columns:
-            return _CRASHED
+    def outside_tasks(self, case: Case) -> str | None:
+        """Why the case is no part of what is measured, if it is not."""
         if case.input.strip() in self.tasks.wording:
             return "its task has been reworded since"
         if self.tasks.inputs and case.input.strip() not in self.tasks.listed:
@@ -155,6 +153,14 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
         for column, values in self.tasks.where.items():
             if _plain(case.columns.get(column, "")) not in map(_plain, values):
                 return f"its {column} is not {_either(values)}"
+        return None
+
+    def exclusion(self, case: Case) -> str | None:
+        """Why the case lies outside these tasks or this scope, if it does."""
+        if "system_error" in case.columns:
+            return _CRASHED
+        if why := self.outside_tasks(case):
+            return why
         for field in ("task_type", "language", "risk"):
             if allowed := getattr(self.scope, field):
                 actual = case.columns.get(field)

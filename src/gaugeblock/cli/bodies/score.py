@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gaugeblock.cli.layout import section, some, spent
+from gaugeblock.core.wording import plural
 
 if TYPE_CHECKING:
     from gaugeblock.engine.score import Score
@@ -13,8 +14,10 @@ if TYPE_CHECKING:
 
 def body(result: Score) -> Iterator[str]:
     counts = result.counts
-    if counts.abstain or counts.error:
-        yield f"It abstained on {counts.abstain:,} rows and failed on {counts.error:,}."
+    if result.other_tasks:
+        yield f"Left out, as not among its tasks: {plural(result.other_tasks, 'row')}."
+    if (abstained := counts.abstain - result.other_tasks) or counts.error:
+        yield f"It abstained on {abstained:,} rows and failed on {counts.error:,}."
         if result.worst_case is not None:
             yield (
                 f"Counting those, the rate lies between {result.worst_case:.3f} and "
