@@ -134,3 +134,35 @@ def test_approval_records_the_movement_that_the_challenge_found(tmp_path, monkey
     found = project.show(candidate).record["table"]
     assert not project.approve(candidate, by="ann", why="cheaper runs").unproven
     assert found["ruler"] and project.show().record["table"] == found
+
+
+def test_rows_outside_the_set_enter_no_figure_of_a_score(tmp_path):
+    project = gb.open(tmp_path)
+    project.approve(project.evolve(runs([10, 16, 22]), **FIRST).candidate, by="ann", why="cheaper")
+    rows = runs([16])
+    scored = project.score(rows)
+    assert (scored.worst_case, scored.best_case, scored.other_tasks) == (0.5, 0.5, 48)
+    assert "all 12 usable rows" in scored.labels_needed_note
+    labelled = project.score([row | {"label": row["passed"]} for row in rows])
+    assert (labelled.labels_used, labelled.labels_only.estimate) == (12, 0.5)
+    rows[10]["system_error"] = rows[0]["system_error"] = "timed out"
+    assert project.score(rows).worst_case == pytest.approx(5 / 12)
+    assert project.score(rows[:5]).worst_case is None
+
+
+def test_choosing_tasks_cannot_replace_the_rule(tmp_path):
+    project, rows = gb.open(tmp_path), [row | {"other": row["passed"]} for row in runs([10, 22])]
+    project.approve(project.evolve(rows, **FIRST).candidate, by="ann", why="cheaper")
+    with pytest.raises(InputError, match="another rule than v2"):
+        project.evolve(rows, method="frontier", from_="column:other")
+    assert project.evolve(rows, **FIRST).version == "v2"
+
+
+def test_no_set_is_installed_in_place_of_a_criterion_that_was_refused(tmp_path):
+    rows = [row | {"label": "pass", "split": "dev"} for row in runs([10, 22])]
+    (file := tmp_path / "floored.toml").write_text(
+        'rule = { kind = "column", name = "passed", holds = "pass_fail" }\n'
+        'policy = { use = ["passed"], floors = { pass_recall = 0.4 } }'
+    )
+    outcome = gb.open(tmp_path / "project").evolve(rows, method="frontier", from_=file)
+    assert outcome.version is None and "breaks a floor" in outcome.reasons[0]

@@ -46,7 +46,10 @@ def roll(
         return estimate(space.models)
     if not space.history.current:
         first = naming.Named(named.name, criterion)
-        space.progress(challenge(space, freeze(space, first, sample, start)).summary)
+        installed = challenge(space, freeze(space, first, sample, start))
+        if installed.decision != "promoted":
+            return installed
+        space.progress(installed.summary)
     tasks = field.rolled((naming.current(space) or named).criterion.tasks)
     finalist = naming.Named(f"frontier, seed {seed}", replace(criterion, tasks=tasks))
     contest = freeze(space, finalist, sample, start, Proposal(criterion.rule, 1.0))
@@ -80,6 +83,13 @@ def contestants(
         )
     found = naming.resolve(space, start or "current", naming.setting(space, table))
     named = naming.with_judges(space, found)
+    # Results can show which tasks tell systems apart, but not that one rule beats another.
+    if (current := naming.current(space)) and current.criterion.rule != named.criterion.rule:
+        raise InputError(
+            f"That would score the systems by another rule than {current.name}, which is current.",
+            "Give it its own --name, or `challenge` with it first. "
+            "To have another model write the tasks, name it with --proposer.",
+        )
     rows = table.rows if table else Sample.whole(space).rows
     systems = sorted({row.system for row in rows})
     if not 2 <= len(systems) <= _MOST_SYSTEMS or named.criterion.rule.gives == "pairwise":
