@@ -209,3 +209,8 @@ def test_held_out_mazes_can_be_solved_and_are_not_those_for_tuning(side):
     held_out, tuning = (mazes.designed(s[:4], side) for s in (mazes.HELD_OUT, mazes.VALIDATION))
     assert min(map(mazes.distance, held_out)) >= side
     assert not set(map(as_text, held_out)) & set(map(as_text, tuning))
+
+
+def test_a_generator_too_poor_to_half_fill_the_buffer_still_trains(tmp_path):
+    result = gb.open(tmp_path).coevolve(CONFIG | {"search": {}, "steps": 1000})
+    assert result.training_steps > 0 and result.edits_admitted > 0

@@ -53,8 +53,11 @@ def turn(
         return len(buffer.offer((one.level, one.regret) for one in played))
 
     if buffer.filled < 0.5 or chance.random() >= min(buffer.filled, settings.replay):
-        offer(pupil.score(levels.fresh(settings.batch, chance), chance))
-        return 0
+        fresh = levels.fresh(settings.batch, chance)
+        # A generator of few levels may never half fill the buffer.
+        if set(fresh) - buffer.scores.keys():
+            offer(pupil.score(fresh, chance))
+            return 0
     offer(replayed := pupil.train(buffer.draw(settings.batch, chance), chance))
     if not levels.editor:
         return 0
