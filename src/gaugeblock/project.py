@@ -122,7 +122,7 @@ class Project:
         table = tables.read_table(
             source, columns=columns, usual=usual, kind=kind, hints=hints, answers=answers
         )
-        table.rows = states.pinned(table.rows, Path(table.path).parent)
+        table.rows = states.pinned(table.rows, Path(table.path).parent, self.path)
         if answers:
             with self._open() as space:
                 table = returns.sort_out(space, table)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import gaugeblock as gb
 from gaugeblock.core.errors import CriterionError, InputError
 from gaugeblock.rules import Checker, Criterion
 
@@ -319,3 +320,27 @@ def test_the_manuals_checkers_load():
     page = (Path(__file__).parents[2] / "docs" / "checkers.md").read_text("utf-8")
     sources = re.findall(r"```python\n(.*?)```", page, re.S)
     assert [Checker.from_python(source, "it").reads for source in sources] == ["state", "code"]
+
+
+def test_only_a_reference_that_passes_them_vouches_for_added_tests(project, checker):
+    task, code = "Add one.", "def inc(x):\n    return x + 1"
+    project.add([*solutions(SORTING), {"input": task, "output": code}])
+    project.challenge(checker(SUITE | {task: ["inc(1) == 2"]}, ""))
+    wrong = checker(SUITE | {task: ["inc(1) == 2", "inc(2) == 99"]}, "")
+    assert project.challenge(wrong).decision == "kept"
+
+
+def test_a_state_may_not_hold_the_project(tmp_path, rows, checker):
+    project = gb.open(tmp_path / "work" / "project")
+    project.add(rows)
+    with pytest.raises(InputError, match="no check may read"):
+        project.score([rows[0] | {"final_state": str(tmp_path / "work")}], criterion=checker())
+
+
+def test_the_remedy_for_a_right_solution_that_is_rejected_works(project, checker):
+    rows, suite = solutions(FIRST_OR_LAST, SORTING), checker(SUITE, "")
+    doubt = project.evolve(rows, from_=suite).unproven[0]
+    assert "reject some right solutions" in doubt and "Begin by reading 1," in doubt
+    project.add([rows[0] | {"label": "pass"}])
+    outcome = project.evolve(from_=suite)
+    assert outcome.version == "v3" and project.score(rows).rate.estimate == 1

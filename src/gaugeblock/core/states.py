@@ -50,17 +50,18 @@ def digest_of(files: dict[str, str]) -> str:
     return digest(hashes)
 
 
-def pinned(rows: list[Row], base: Path) -> list[Row]:
+def pinned(rows: list[Row], base: Path, project: Path) -> list[Row]:
     """The rows with each state's absolute path, and the digest that it is held to from now on."""
 
     @cache
     def pin(name: str) -> dict[str, str]:
         folder = (base.expanduser() / name).resolve()
-        if base.expanduser().resolve().is_relative_to(folder):
-            raise InputError(
-                f"The final state {name} holds the runs' own file, whose labels no check may read.",
-                "Give each run's state a folder of its own.",
-            )
+        for what, place in (("the runs' own file", base), ("the project", project)):
+            if place.expanduser().resolve().is_relative_to(folder):
+                raise InputError(
+                    f"The final state {name} holds {what}, whose labels no check may read.",
+                    "Give each run's state a folder of its own.",
+                )
         return {STATE: str(folder), NAME: name, DIGEST: digest_of(files_in(str(folder)))}
 
     def of(row: Row) -> Row:

@@ -18,8 +18,9 @@ from gaugeblock.search.checkers.mutants import mutants
 from gaugeblock.store.vault import Stored
 
 _ORACLE = (
-    "The added tests take the reference solution's word, on arguments that may lie outside what "
-    "a task allows. Read them."
+    "The added tests take the reference solution's word on arguments that a task may not allow, so "
+    "expect them to reject some right solutions, above all on tasks with no labels. To mend that, "
+    "`add` those again with the label pass, and `evolve --from` the suite that you began with."
 )
 _SEALED = (
     "A search sees no sealed task, so repairs none of its own checks. To open one, `reveal` a run "
@@ -31,8 +32,9 @@ class _Tally(NamedTuple):
     labelled: int
     fixed: list[str]
     broken: list[str]
-    caught: int
+    caught: list[Row]
     """Unlabelled runs that passed before, and now fail."""
+    passed: list[Row]
     changed: int
     is_blinded: bool
 
@@ -47,17 +49,19 @@ def replay(space: Workspace, contest: Contest) -> Finding:
         f"Replayed on {plural(runs.labelled, 'run')} with a verdict: it settles "
         f"{plural(len(runs.fixed), 'disagreement')}, and breaks {len(runs.broken)}."
     ] * bool(runs.labelled)
-    caught = runs.caught if solved else 0
+    # Where no reference passes the tests, failing more solutions shows nothing.
+    vouched = {row.case.input for row in oracle.passed}
+    caught = stored = [row for row in runs.caught if row.case.input in vouched]
     if solved:
         what = "stored solution"
         if not caught and not runs.fixed:
-            what, caught = "mutant", _tally(contest, _of(space, _mutated(solved))).caught
+            what, caught = "mutant", _tally(contest, _of(space, _mutated(oracle.passed))).caught
         reasons.append(
-            f"It fails {plural(caught, what)} that {contest.rival_name} passed, and "
+            f"It fails {plural(len(caught), what)} that {contest.rival_name} passed, and "
             f"{len(oracle.broken)} of {plural(len(solved), 'reference solution')}."
         )
     evidence: Evidence = "development" if runs.labelled else "outcome" if solved else "internal"
-    found = Finding("promoted", evidence, reasons, caveats=(_ORACLE,) * bool(solved))
+    found = Finding("promoted", evidence, reasons, caveats=(_doubt(stored),) * bool(solved))
     advice = (Step(f"gaugeblock show {contest.rival_name} {contest.frozen.candidate}", "compare"),)
     if (broken := ", ".join([*runs.broken, *oracle.broken][:5])) or runs.is_blinded:
         reason = f"It breaks what was right: {broken}." if broken else f"{BLIND.capitalize()}."
@@ -70,6 +74,11 @@ def replay(space: Workspace, contest: Contest) -> Finding:
     found = found if runs.fixed or oracle.fixed or caught else found._replace(decision="kept")
     found = _with_sealed(space, contest, found)
     return found._replace(next=advice) if found.decision == "kept" else found
+
+
+def _doubt(caught: Sequence[Row]) -> str:
+    some = ", ".join(row.id for row in caught[:5])
+    return f"{_ORACLE} Begin by reading {some}, which they fail." if some else _ORACLE
 
 
 def _with_sealed(space: Workspace, contest: Contest, found: Finding) -> Finding:
@@ -107,7 +116,8 @@ def _tally(contest: Contest, sample: Sample) -> _Tally:
         labelled=sum(row.label is not None and contest.counts(row) for row in sample.rows),
         fixed=[row.id for row, _, now in moved if now and now == row.label],
         broken=[row.id for row, was, _ in moved if was and was == row.label],
-        caught=sum((row.label, was, now) == (None, "pass", "fail") for row, was, now in moved),
+        caught=[row for row, was, now in moved if (row.label, was, now) == (None, "pass", "fail")],
+        passed=[row for row, now in zip(sample.rows, new, strict=True) if now == "pass"],
         changed=len(moved),
         is_blinded=blinded((row.label, was, now) for row, was, now in moved),
     )
