@@ -7,6 +7,7 @@ from corridor import BROKEN, GOOD, LOITER, SIGNATURE, config
 
 import gaugeblock as gb
 from gaugeblock.engine.coevolve.eureka import run as eureka
+from gaugeblock.rules.reward import OWN
 from gaugeblock.search.rewards.training import Trainer
 
 pytestmark = pytest.mark.sandbox
@@ -160,3 +161,12 @@ def test_a_reward_written_by_hand_is_sent_to_training_and_not_to_labelling(proje
     printed = printed.replace(str(project.path), "")
     assert "No outcome has proved it" in printed
     assert "label" not in printed.lower() and "0 of 0" not in printed
+
+
+def test_a_model_reads_an_environment_that_is_named_by_its_file(project, tmp_path):
+    prompts, file = [], Path(sys.modules["corridor"].__file__)
+    asked = config(tmp_path, environment=f"{file}:Corridor", task="Reach the door.")
+    asked["search"] |= {"rounds": 1, "samples": 1}
+    project.coevolve(asked, model=lambda prompt: prompts.append(prompt) or OWN)
+    assert "The door is four steps" in prompts[0] and "self.at = max(0" in prompts[0]
+    assert "def config" not in prompts[0]

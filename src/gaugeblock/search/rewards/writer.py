@@ -1,6 +1,7 @@
 """Reward programs from a model, which reads the environment's source and reflects on training."""
 
 import inspect
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from statistics import fmean
@@ -63,8 +64,16 @@ def _described(specimen: Environment) -> str:
     lines = [f"# Observations: {specimen.observation_space}", f"# Actions: {specimen.action_space}"]
     # A class that was typed at a prompt, or is compiled, has no source.
     with suppress(OSError, TypeError):
-        lines.append(inspect.getsource(type(getattr(specimen, "unwrapped", specimen))))
+        lines.append(_source_of(type(getattr(specimen, "unwrapped", specimen))))
     return "\n".join(lines)
+
+
+def _source_of(kind: type) -> str:
+    if kind.__module__ in sys.modules:
+        return inspect.getsource(kind)
+    # One that was named as FILE.py:NAME has no module left, but its methods know their file.
+    methods = map(inspect.getsource, filter(inspect.isfunction, vars(kind).values()))
+    return "\n".join([f"class {kind.__name__}:", f'    """{kind.__doc__ or ""}"""', *methods])
 
 
 def _program(reply: str) -> str:
