@@ -176,6 +176,23 @@ def test_sealed_runs_test_a_shared_endpoint(project, run, checker, sealed, decis
     assert set(re.findall(r"run-\d+", said)) == {rows[-1]["id"]}
 
 
+def test_sealed_runs_that_an_opening_leaves_out_are_not_taken_as_unbroken(project, run, checker):
+    tasks = [f'Set the theme to "dark" in profile {number}.' for number in range(60)]
+
+    def add(label, these):
+        rows = [run(label, task, theme="Dark") for task in these]
+        rows += [run("fail", task, theme="light") for task in these]
+        project.add([row | {"split": "gate"} for row in rows])
+
+    add("fail", tasks[:6])
+    project.challenge(checker(dict.fromkeys(tasks, (IS_DARK,))))
+    loose = checker(dict.fromkeys(tasks, ("setting(state, 'theme').lower() == 'dark'",)))
+    assert "breaks 6" in " ".join(project.challenge(loose).reasons)
+    add("pass", tasks[6:])
+    outcome = project.challenge(loose)
+    assert outcome.decision == "needs_approval" and "6 sealed verdicts" in outcome.reasons[0]
+
+
 def replying(prompts, **fields):
     def model(prompt):
         prompts.append(prompt)

@@ -95,9 +95,13 @@ def _with_sealed(space: Workspace, contest: Contest, found: Finding) -> Finding:
         doubt = f"It changes {plural(changed, 'sealed verdict')}. {opening.reasons[0]}"
         return found._replace(decision="needs_approval", reasons=[doubt, *found.reasons])
     ruled = gate.rule(opening)
-    sealed = _tally(contest, Sample(space, space.vault.gate_cases(opening.seq)))
+    opened = [one for one in space.vault.gate_cases(opening.seq) if one.row.label is not None]
+    sealed = _tally(contest, Sample(space, opened))
     told = f"Of the sealed runs, it settles {len(sealed.fixed)} and breaks {len(sealed.broken)}."
     reasons = [*found.reasons, told, *ruled.reasons[:2]]
+    if not sealed.broken and (unread := changed - sealed.changed) > 0:
+        doubt = f"It changes {plural(unread, 'sealed verdict')} that this opening does not cover."
+        return ruled._replace(decision="needs_approval", reasons=[doubt, *reasons])
     if sealed.broken or ruled.decision == "promoted":
         return ruled._replace(decision="kept" if sealed.broken else "promoted", reasons=reasons)
     # Too few to prove a gain on other tasks, so the evidence stays that of the replay.
