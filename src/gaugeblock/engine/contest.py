@@ -100,9 +100,9 @@ class Contest:
         return self.incumbent.criterion.hash if self.incumbent else None
 
     @property
-    def question(self) -> tuple[str, str | None, float]:
-        """What makes one test the same as another."""
-        return self.finalist.hash, self.incumbent_hash, self.margin
+    def models(self) -> list[str]:
+        """Those that either side asks."""
+        return [model for side in self.sides for model in side.rule.needs.models]
 
     @cached_property
     def disagreement(self) -> float:

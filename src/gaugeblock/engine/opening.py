@@ -34,7 +34,7 @@ class Gate:
     def last_opening(self) -> tuple[Entry[Opened], Decided | None] | None:
         """The latest look at this very question, unless there is something new to look at."""
         history, contest = self._space.history, self._contest
-        question = (history.name, *contest.question)
+        question = (history.name, contest.finalist.hash, contest.incumbent_hash, contest.margin)
         for entry, decided in reversed(history.openings):
             earlier = entry.event
             if (earlier.name, earlier.finalist, earlier.incumbent, earlier.margin) == question:
@@ -79,7 +79,7 @@ class Gate:
                 f"The gate's {plural(tasks, 'task')} could prove nothing at level {look.level:.2g}."
             )
             return contest.finding("undecided", reason)
-        for model in (model for side in contest.sides for model in side.rule.needs.models):
+        for model in contest.models:
             space.models.require(model, "the gate")
         detectable = min(1.0, detectable_gain(tasks, contest.disagreement, look.level))
         space.progress(

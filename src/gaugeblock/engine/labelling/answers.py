@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.store.draws import Answer
+from gaugeblock.store.draws import Answer, State
 from gaugeblock.store.events import Answered
 from gaugeblock.store.vault import DRAWN_FOR, Label
 
@@ -31,8 +31,8 @@ def is_disputed(answers: Sequence[Answer]) -> bool:
     return len(verdicts) > 1 and all(answer.state != "settled" for answer in said)
 
 
-def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> int:
-    """Call in a transaction, for cases that were asked for. Returns how many answers were new."""
+def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> None:
+    """Call in a transaction, for cases that were asked for."""
     asked, stored = space.draws.asked(), space.vault.labels_of(a.key for a in given)
     answers, new, labels = space.draws.answers(), [], {}
     for answer in given:
@@ -42,9 +42,8 @@ def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> int:
         added = [answer]
         if label.verdict != label_of(so_far):
             # A file gave or replaced this label, and an answer does not overrule it unseen.
-            added.insert(
-                0, Answer(answer.key, "a file", "settled" if so_far else "given", label[0])
-            )
+            state: State = "settled" if so_far else "given"
+            added.insert(0, Answer(answer.key, "a file", state, label.verdict))
         so_far += added
         new += added
         if (verdict := label_of(so_far)) != label.verdict:
@@ -54,4 +53,3 @@ def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> int:
         space.draws.write_answers(new)
         space.vault.write({}, labels, {})
         space.ledger.append(Answered(given[0].labeller, kind, len({a.key for a in new})))
-    return sum(answer.labeller != "a file" for answer in new)

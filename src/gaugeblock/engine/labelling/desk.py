@@ -19,11 +19,11 @@ from gaugeblock.engine.sealed import on_sealed_labels
 from gaugeblock.engine.trials.trial import Trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.draws import Answer
+from gaugeblock.tables.labels import CHOICES
 
 _DRAWN_AT_ONCE = 5
 # A meter that moved with every label would tell the labeller what each judge had said.
 _METER_STEP = 5
-_VERDICTS = {"pass_fail": ("pass", "fail"), "pairwise": ("a", "b", "tie")}
 
 
 class Asked(Struct, frozen=True):
@@ -180,7 +180,7 @@ class Desk:
     def _check(self, answer: Answer, asked: Collection[str]) -> None:
         if answer.key not in asked or not answer.labeller.strip():
             raise InputError("That answer lacks a drawn case or a name.", "Give both.")
-        allowed, verdict = _VERDICTS.get(self.kind), answer.verdict
+        allowed, verdict = CHOICES.get(self.kind), answer.verdict
         if answer.state in ("unsure", "withdrawn"):
             fits = verdict is None
         else:

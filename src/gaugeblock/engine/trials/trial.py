@@ -59,12 +59,12 @@ class Trial:
 
     @classmethod
     def open(cls, space: Workspace, contest: Contest) -> "Trial":
-        for model in (model for side in contest.sides for model in side.rule.needs.models):
+        for model in contest.models:
             space.models.require(model, "the gate")
         earlier = space.history.waiting.get(contest.frozen.candidate)
         edge = _edge(contest, earlier.outcome.gain if earlier else contest.dev_gain)
         start = Start(_span(contest), contest.disagreement, edge, known(space, contest))
-        look = _plan(space, contest)
+        look, _ = _plan(space, contest, len(fresh_tasks(space, "gate")))
         event = TrialOpened(
             by=space.user,
             why=f"of {contest.frozen.candidate} against {contest.rival_name}",
@@ -136,9 +136,9 @@ def with_outlook(space: Workspace, contest: Contest, finding: Finding) -> Findin
         same = "The two agree on every open case, so labels can hardly tell them apart."
         return finding._replace(reasons=[*finding.reasons, same])
     else:
-        look, by_trial = _plan(space, contest), tasks_by_trial(space)
+        look, earlier = _plan(space, contest, len(pool))
         labels = labels_to_settle(_edge(contest, finding.gain), look.level)
-        at_hand = round(rate * sum(len(by_trial.get(seq, ())) for seq in look.gate_sets))
+        at_hand = round(rate * earlier)
     lacking = ceil((labels - at_hand) / rate) - sum(pool.values())
     return finding._replace(more_labels=labels, more_outputs=max(lacking, 0))
 
@@ -147,13 +147,16 @@ def _edge(contest: Contest, gain: Interval | None) -> float:
     return likely_edge(gain.estimate - contest.margin if gain else None, contest.disagreement)
 
 
-def _plan(space: Workspace, contest: Contest) -> Look:
-    """A trial goes through earlier trials' tasks, at a lower level, only if it is short of new."""
-    fresh = len(fresh_tasks(space, "gate"))
+def _plan(space: Workspace, contest: Contest, fresh: int) -> tuple[Look, int]:
+    """With how many tasks of earlier trials it goes through, which lowers its level.
+
+    It does that only if the `fresh` tasks are too few.
+    """
     is_short = fresh * contest.disagreement < _ENOUGH_DISAGREEMENTS
-    sizes = {seq: len(tasks) for seq, tasks in tasks_by_trial(space).items() if is_short}
-    sizes[space.ledger.next_seq] = max(fresh, 1)
-    return plan_look(space.history.looks, contest.finalist.hash, sizes, SPENT_PER_TRIAL)
+    earlier = {seq: len(tasks) for seq, tasks in tasks_by_trial(space).items()} if is_short else {}
+    sizes = earlier | {space.ledger.next_seq: max(fresh, 1)}
+    look = plan_look(space.history.looks, contest.finalist.hash, sizes, SPENT_PER_TRIAL)
+    return look, sum(earlier.get(seq, 0) for seq in look.gate_sets)
 
 
 def _span(contest: Contest) -> float | None:

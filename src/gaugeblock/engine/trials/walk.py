@@ -47,9 +47,8 @@ class Walk:
         self, space: Workspace, contest: Contest, opening: Entry[TrialOpened], drawing: Drawing
     ) -> None:
         self._space, self._contest, self._opening, self._drawing = space, contest, opening, drawing
-        is_costly = any(side.rule.needs.models for side in contest.sides)
-        self._chunk = _CHUNK_FOR_MODELS if is_costly else _CHUNK
-        self._survey = _SURVEY_FOR_MODELS if is_costly else _SURVEY
+        self._chunk = _CHUNK_FOR_MODELS if contest.models else _CHUNK
+        self._survey = _SURVEY_FOR_MODELS if contest.models else _SURVEY
         self._said: dict[str, list[Said]] = {}
         self._errors: dict[str, int] = {}
         self._batches: dict[int, Batch] = {}

@@ -11,6 +11,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.rules.values import Values, margin
 from gaugeblock.search.values.testimony import Testimony
+from gaugeblock.stats.agreement import correlation
 
 _ALIKE, _NEARLY_THE_SAME = 0.5, 0.9
 _CLEAR_ODDS = 20
@@ -29,7 +30,7 @@ def cautions(said: Testimony, values: Values, cases: Sequence[Case]) -> Iterator
             yield f"{name} {how}, so any weight or veto on it fits. The search keeps its share."
     design, names = said.design(values)[:, told], tuple(compress(names, told))
     figures = dict(zip(names, design.T, strict=True))
-    alike = {both: _correlation(*map(figures.__getitem__, both)) for both in combinations(names, 2)}
+    alike = {both: correlation(*map(figures.__getitem__, both)) for both in combinations(names, 2)}
     for one, other in sorted(alike, key=alike.__getitem__, reverse=True)[:_MOST_NAMED]:
         if alike[one, other] >= _NEARLY_THE_SAME:
             yield (
@@ -53,13 +54,9 @@ def cautions(said: Testimony, values: Values, cases: Sequence[Case]) -> Iterator
         if adds(figure, design, rulings):
             yield f"The labels favour {word} outputs, beyond what the dimensions explain."
         for place, name in enumerate(names):
-            r = _correlation(figures[name], figure)
+            r = correlation(figures[name], figure)
             if r >= _ALIKE and adds(figure, np.delete(design, place, axis=1), rulings):
                 yield (
                     f"Length confound: {word} outputs have a higher {name} (r = {r:.2f}), and "
                     "length could stand in for it. Label cases in which the two disagree."
                 )
-
-
-def _correlation(one: Numbers, other: Numbers) -> float:
-    return float(np.corrcoef(one, other)[0, 1]) if one.std() and other.std() else 0.0
