@@ -97,9 +97,10 @@ def test_grades_and_a_save_that_fails(project, browser):
         ada = Window(browser, served, "Ada")
         ada.press("0", "t", "2", ".", "5", "Enter")
         case = ada.raw("Input")
-        ada.page.route("**/act", lambda route: route.abort())
+        # In the page itself, so that the failure is in place before the key is pressed.
+        ada.page.evaluate("() => { window.real = fetch; fetch = () => Promise.reject(Error()) }")
         ada.press("3")
-        ada.page.unroute("**/act")
+        ada.page.evaluate("() => { fetch = real }")
         ada.press("s", "o", "Shift+Q")
         assert ada.page.get_by_role("alert").inner_text().startswith("Not saved.")
         assert ada.raw("Input") == case
