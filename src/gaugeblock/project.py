@@ -5,7 +5,7 @@ Engine modules are imported where they are used, so that reading a project loads
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from os import PathLike
@@ -15,15 +15,14 @@ from typing import TYPE_CHECKING, Literal, Unpack
 import msgspec
 
 from gaugeblock import tables
-from gaugeblock.core import states
 from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, silent
-from gaugeblock.engine import intake, overview, reveal
+from gaugeblock.engine import intake, overview, reading, reveal
 from gaugeblock.engine.calling import Calling, priceable
 from gaugeblock.engine.estimate import Estimate, estimate
-from gaugeblock.engine.labelling import returns
+from gaugeblock.engine.reading import Columns
 from gaugeblock.engine.workspace import Workspace, workspace
 from gaugeblock.models import ModelSpec
 from gaugeblock.store.database import sole_writer
@@ -43,29 +42,6 @@ if TYPE_CHECKING:
     from gaugeblock.engine.score import Score
     from gaugeblock.engine.show import Shown
     from gaugeblock.report import Report
-
-Columns = Mapping[str, str] | None
-
-
-def _names(columns: Columns) -> dict[str, str]:
-    return {tables.column_name(k): tables.column_name(v) for k, v in (columns or {}).items()}
-
-
-def _paths(sources: Iterable[Source | None]) -> list[Path]:
-    return [Path(source).resolve() for source in sources if isinstance(source, str | PathLike)]
-
-
-def _placeholders(criteria: Sequence[Reference | None]) -> list[str]:
-    from gaugeblock.engine import naming
-
-    return [name for criterion in criteria for name in naming.placeholders_of(criterion)]
-
-
-def _check_output(output: str | PathLike[str] | None, sources: Sequence[Source]) -> None:
-    if output is not None:
-        if Path(output).resolve() in _paths(sources):
-            raise InputError(f"{output} is the file being scored.", "Write to another file.")
-        tables.check_writable(Path(output))
 
 
 class Project:
@@ -94,7 +70,7 @@ class Project:
         calling: Calling | None = None,
         *sources: Source | None,
     ) -> AbstractContextManager[Workspace]:
-        private = _paths(sources)
+        private = reading.paths(sources)
         return workspace(self.path, self.name, self._progress, access, calling or {}, private)
 
     def _read(
@@ -105,33 +81,8 @@ class Project:
         labelled: bool = False,
         answers: bool = False,
     ) -> tables.Table:
-        """The placeholders of a prompt among `criteria` may show which columns are meant."""
         with self._open() as space:
-            history = space.history
-            kind, usual, label_columns = history.kind, history.mappings, history.label_columns
-        mapped = _names(columns)
-        labels = {mapped["label"]} if mapped.get("label") else label_columns
-        for ours, theirs in mapped.items():
-            if theirs in labels and ours != "label":
-                raise InputError(
-                    f"{theirs} holds labels, which no rule may see.",
-                    f"Map {ours} to another column.",
-                )
-        placeholders = _placeholders(criteria) if criteria else []
-        hints = tables.Hints(placeholders, labelled and not kind) if placeholders else None
-        table = tables.read_table(
-            source, columns=columns, usual=usual, kind=kind, hints=hints, answers=answers
-        )
-        table.rows = states.pinned(table.rows, Path(table.path).parent, self.path)
-        if answers:
-            with self._open() as space:
-                table = returns.sort_out(space, table)
-        for note in table.notes:
-            self._progress(note)
-        if table.inferred:
-            taken = ", ".join(f"{theirs} as the {ours}" for ours, theirs in table.inferred.items())
-            self._progress(f"Taking {taken}. To choose others, pass --column.")
-        return table
+            return reading.read(space, source, columns, criteria, labelled, answers)
 
     def add(
         self,
@@ -157,7 +108,11 @@ class Project:
             )
         read = [self._read(source, columns, answers=True) for source in sources]
         terms = intake.Terms(
-            layer, "handpicked" if handpicked or layer else "random", replace, _names(columns), by
+            layer,
+            "handpicked" if handpicked or layer else "random",
+            replace,
+            reading.names(columns),
+            by,
         )
         with self._open("write") as space:
             return intake.add(space, read, terms)
@@ -218,7 +173,7 @@ class Project:
         with self._open("read", calling, source) as space:
             evolve.check(space, asked, from_, table)
         with self._open("write", calling, source) as space:
-            return evolve.evolve(space, asked, from_, table, _names(columns))
+            return evolve.evolve(space, asked, from_, table, reading.names(columns))
 
     def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Result:
         """Evolve agents together with their evaluators. The same call resumes a stopped run.
@@ -371,7 +326,7 @@ class Project:
         """
         from gaugeblock.engine import score
 
-        _check_output(output, [source])
+        reading.check_output(output, [source])
         table = self._read(source, columns, [criterion])
         with self._open("read", calling, source) as space:
             result = score.score(space, table, criterion, handpicked, precision)
@@ -404,7 +359,7 @@ class Project:
         from gaugeblock.engine.compare.report import compare
 
         sources = [old] if new is None else [old, new]
-        _check_output(output, sources)
+        reading.check_output(output, sources)
         read = [self._read(source, columns, criteria) for source in sources]
         with self._open("read", calling, *sources) as space:
             return space.unless_dry(compare(space, read, criteria, fail_on, output))

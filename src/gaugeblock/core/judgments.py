@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.verdicts import as_score
 
 Status: TypeAlias = Literal["ok", "abstain", "error"]
 Cause: TypeAlias = Literal["output", "judge", "conflict"]
@@ -55,6 +56,18 @@ class Judgment(Struct, frozen=True):
     note: str = ""
     """A model's reason for its verdict, or why there is none."""
     trace: Trace | None = None
+
+    @property
+    def value(self) -> float | None:
+        """1 for a pass or a win for `a`, 0.5 for a tie, 0 for their opposites, or the grade."""
+        return None if self.verdict is None else as_score(self.verdict)
+
+    @property
+    def feedback(self) -> str:
+        """The verdict and its grounds, in words for a person or an optimiser."""
+        head = {"ok": f"Verdict: {self.verdict}.", "abstain": "No verdict.", "error": "Error."}
+        found = (f"{fired.detector}: {fired.on}" for fired in self.fired)
+        return "\n".join(filter(None, [head[self.status], self.note, *found]))
 
 
 def abstention(note: str) -> Judgment:

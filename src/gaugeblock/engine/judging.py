@@ -1,7 +1,7 @@
 """Judging the rows of a file, for the commands that do not add them to the project."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -54,14 +54,22 @@ def tiers_of(space: Workspace, rows: Sequence[Row], tasks: Sequence[str] = ()) -
 def judge(
     space: Workspace, criterion: Criterion, rows: Sequence[Row], ask: Ask | None = None
 ) -> list[Judgment]:
+    places = list(_whole_tasks(rows))
+    chunks = ([rows[at] for at in chunk] for chunk in places)
     judgments: dict[int, Judgment] = {}
-    for chunk in _whole_tasks(rows):
-        cases, tasks = [rows[at].case for at in chunk], [rows[at].task for at in chunk]
-        judgments.update(
-            zip(chunk, criterion.judge(cases, tasks, space.run, ask or space.ask), strict=True)
-        )
+    for chunk, judged in zip(places, judge_chunks(space, criterion, chunks, ask), strict=True):
+        judgments.update(zip(chunk, judged, strict=True))
         space.progress("Judging", len(judgments), len(rows))
     return [judgments[at] for at in range(len(rows))]
+
+
+def judge_chunks(
+    space: Workspace, criterion: Criterion, chunks: Iterable[Sequence[Row]], ask: Ask | None = None
+) -> Iterator[list[Judgment]]:
+    """Each chunk holds whole tasks. They are taken as they are needed, and answered in order."""
+    for chunk in chunks:
+        cases, tasks = [row.case for row in chunk], [row.task for row in chunk]
+        yield criterion.judge(cases, tasks, space.run, ask or space.ask)
 
 
 def _whole_tasks(rows: Sequence[Row]) -> Iterator[list[int]]:
