@@ -273,6 +273,7 @@ class Criterion(Standard, frozen=True, kw_only=True):
             fields = tomllib.loads(text)
             if fields.pop("format", FORMAT) != FORMAT:
                 raise CriterionError(f"{name} is in a newer format.", "Upgrade gaugeblock.")
+            fields.pop("origin", None)  # an export's provenance, which is no part of the criterion
             rule = fit(msgspec.convert(fields, _Ruled).rule)
             del fields["rule"]
             return Criterion(rule=rule, **msgspec.convert(fields, Standard).granting(rule).parts())
