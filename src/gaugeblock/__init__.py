@@ -11,10 +11,13 @@ from gaugeblock.core.errors import (
     SuspendedError,
 )
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.judgments import Judgment
 from gaugeblock.demo import demo
 from gaugeblock.project import Project
+from gaugeblock.scorer import Scorer
 
 open = Project
+load = Scorer
 
 __all__ = [
     "CriterionError",
@@ -22,11 +25,14 @@ __all__ = [
     "GaugeblockError",
     "InputError",
     "Interval",
+    "Judgment",
     "ModelError",
     "Project",
     "ProjectError",
     "SandboxUnavailableError",
+    "Scorer",
     "SuspendedError",
     "demo",
+    "load",
     "open",
 ]

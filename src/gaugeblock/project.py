@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from gaugeblock.engine.coevolve.command import Result
     from gaugeblock.engine.coevolve.config import Given
     from gaugeblock.engine.compare.report import Comparison
+    from gaugeblock.engine.export import Export
     from gaugeblock.engine.final_audit.report import FinalAudit
     from gaugeblock.engine.labelling.report import Labelling
     from gaugeblock.engine.labelling.unattended import Labeller
@@ -475,6 +476,15 @@ class Project:
 
         with self._open() as space:
             return show.show(space, criterion, newer)
+
+    def export(
+        self, criterion: Reference = "current", *, output: str | PathLike[str] = "criterion.toml"
+    ) -> Export:
+        """Write a criterion to a file that `gaugeblock.load` makes a function of, anywhere."""
+        from gaugeblock.engine.export import export
+
+        with self._open() as space:
+            return export(space, criterion, Path(output).expanduser())
 
     def reveal(self, id: str, *, why: str, by: str = "", file: str = "") -> reveal.Revelation:
         """Show a case with its label. A sealed one becomes a regression case for good."""

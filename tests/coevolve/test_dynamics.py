@@ -12,7 +12,7 @@ from astray import knowing
 from made_up import judged_rows
 
 import gaugeblock as gb
-from gaugeblock.cli.render import lines
+from gaugeblock.display.render import lines
 from gaugeblock.engine.coevolve.sources import lineages, shared
 from gaugeblock.report.run_plots import archive_tree
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import gaugeblock as gb
-from gaugeblock.cli import render
 from gaugeblock.core.errors import InputError
 from gaugeblock.demo import mazes
+from gaugeblock.display import render
 from gaugeblock.methods import accel
 from gaugeblock.rules import Criterion
 from gaugeblock.search.replay import Buffer

@@ -2,10 +2,11 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -23,6 +24,8 @@ from gaugeblock.cli.options import (
 from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
 from gaugeblock.core.cases import Need
 
+F = TypeVar("F", bound=Callable[..., Any])
+
 app = App(
     name="gaugeblock",
     help=gb.__doc__,
@@ -31,9 +34,15 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
+_places = count()
 
 
-@app.command(sort_key=0)
+def command(function: F) -> F:
+    """The help lists the commands in the order in which they stand here."""
+    return app.command(function, sort_key=next(_places))
+
+
+@command
 def demo(example: str = "coding", /, *, common: Common = USUAL) -> None:
     """Evolve and promote a judge on a shipped example, with no model and no key.
 
@@ -45,7 +54,7 @@ def demo(example: str = "coding", /, *, common: Common = USUAL) -> None:
     Common(json=common.json).show(gb.demo(example, project=kept, progress=ProgressLine()))
 
 
-@app.command(sort_key=1)
+@command
 def add(
     file: Path,
     /,
@@ -74,7 +83,7 @@ def add(
     )
 
 
-@app.command(sort_key=2)
+@command
 def evolve(
     file: Path | None = None,
     /,
@@ -133,7 +142,7 @@ def evolve(
     common.show(outcome, models.model)
 
 
-@app.command(sort_key=7)
+@command
 def coevolve(config: Path, /, *, models: Models = NO_MODELS, common: Common = USUAL) -> None:
     """Evolve agents together with their evaluators. Run it again to resume.
 
@@ -143,7 +152,7 @@ def coevolve(config: Path, /, *, models: Models = NO_MODELS, common: Common = US
     common.show(common.open().coevolve(config, **models.options), models.model)
 
 
-@app.command(sort_key=3)
+@command
 def challenge(
     criterion: str,
     /,
@@ -165,7 +174,7 @@ def challenge(
     return int(not models.dry_run and outcome.decision != "promoted")
 
 
-@app.command(sort_key=3.5)
+@command
 def label(
     candidate: str | None = None,
     /,
@@ -209,7 +218,7 @@ def label(
     common.show(result, models.model)
 
 
-@app.command(sort_key=4)
+@command
 def score(
     file: Path,
     /,
@@ -244,7 +253,7 @@ def score(
     common.show(result, models.model)
 
 
-@app.command(sort_key=5)
+@command
 def compare(
     old: Path,
     new: Path | None = None,
@@ -279,7 +288,7 @@ def compare(
     return int(not models.dry_run and bool(result.failed))
 
 
-@app.command(sort_key=6)
+@command
 def audit(
     file: Path | None = None,
     /,
@@ -316,7 +325,7 @@ def audit(
     common.show(result, models.model)
 
 
-@app.command(sort_key=7)
+@command
 def final_audit(
     baseline: Path,
     evolved: Path,
@@ -341,7 +350,7 @@ def final_audit(
     common.show(result, models.model)
 
 
-@app.command(sort_key=8)
+@command
 def report(
     *files: Path,
     criteria: Criteria = (),
@@ -363,7 +372,7 @@ def report(
     common.show(result, models.model)
 
 
-@app.command(sort_key=9)
+@command
 def library(
     criterion: str = "current", /, *, models: Models = NO_MODELS, common: Common = USUAL
 ) -> None:
@@ -375,7 +384,7 @@ def library(
     common.show(common.open().library(criterion, **models.options), models.model)
 
 
-@app.command(sort_key=10)
+@command
 def rubrics(
     file: Path,
     /,
@@ -400,7 +409,7 @@ def rubrics(
     common.show(result, models.model)
 
 
-@app.command(sort_key=11)
+@command
 def approve(
     criterion: str,
     /,
@@ -423,7 +432,7 @@ def approve(
     common.show(outcome, models.model)
 
 
-@app.command(sort_key=12)
+@command
 def rollback(
     version: str,
     /,
@@ -437,19 +446,19 @@ def rollback(
     common.show(common.open().rollback(version, by=by, why=why, **models.options), models.model)
 
 
-@app.command(sort_key=13)
+@command
 def status(*, common: Common = USUAL) -> None:
     """Show the current version, the tiers, and the gate's remaining budget."""
     common.show(common.open().status())
 
 
-@app.command(sort_key=14)
+@command
 def log(*, common: Common = USUAL) -> None:
     """List every import, opening and decision."""
     common.show(common.open().log())
 
 
-@app.command(sort_key=15)
+@command
 def show(
     criterion: str = "current",
     newer: str | None = None,
@@ -470,7 +479,24 @@ def show(
         common.show(shown)
 
 
-@app.command(sort_key=16)
+@command
+def export(
+    criterion: str = "current",
+    /,
+    *,
+    output: Annotated[Path, Parameter(alias="-o")] = Path("criterion.toml"),
+    common: Common = USUAL,
+) -> None:
+    """Write a criterion to a file that works without the project.
+
+    Args:
+        criterion: A version, a candidate, a .md or .toml file, or column:NAME.
+        output: The .toml file to write; by default criterion.toml.
+    """
+    common.show(common.open().export(criterion, output=output))
+
+
+@command
 def reveal(id: str, /, *, why: str, by: str = "", file: str = "", common: Common = USUAL) -> None:
     """Show a case with its label. A sealed one becomes a regression case for good.
 
@@ -480,7 +506,7 @@ def reveal(id: str, /, *, why: str, by: str = "", file: str = "", common: Common
     common.show(common.open().reveal(id, why=why, by=by, file=file))
 
 
-@app.command(sort_key=17)
+@command
 def verify(*, common: Common = USUAL) -> int:
     """Check that the project has not been edited or damaged. Exits 1 if it has."""
     verification = common.open().verify()

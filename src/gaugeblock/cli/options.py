@@ -8,8 +8,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import gaugeblock as gb
-from gaugeblock.cli import render
 from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
+from gaugeblock.core.results import Result
+from gaugeblock.display import render
 from gaugeblock.engine.calling import Calling
 
 
@@ -26,7 +27,7 @@ class Common:
     def open(self) -> gb.Project:
         return gb.open(self.project, name=self.name, progress=ProgressLine())
 
-    def show(self, result: render.Result, models: Sequence[str] = ()) -> None:
+    def show(self, result: Result, models: Sequence[str] = ()) -> None:
         if self.json:
             print_json(result)
         else:

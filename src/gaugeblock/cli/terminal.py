@@ -1,6 +1,5 @@
 """Writing to a terminal, where users' text must stay text."""
 
-import re
 import sys
 import time
 from collections.abc import Iterable
@@ -8,12 +7,12 @@ from typing import TextIO
 
 import msgspec
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from gaugeblock.display import harmless
 
 
 def print_lines(lines: Iterable[str], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
-    text = _CONTROL.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
+    text = harmless(lines)
     print(
         text.encode(stream.encoding, "backslashreplace").decode(stream.encoding),
         file=stream,

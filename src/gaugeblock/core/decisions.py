@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.results import Result
 
 Outcome: TypeAlias = Literal["promoted", "kept", "undecided", "needs_approval"]
 Evidence: TypeAlias = Literal["sealed", "development", "outcome", "internal"]
@@ -18,7 +19,7 @@ class Step(Struct, frozen=True):
     purpose: str
 
 
-class Decision(Struct, frozen=True, kw_only=True):
+class Decision(Struct, Result, frozen=True, kw_only=True):
     decision: Outcome
     evidence: Evidence
     version: str | None

@@ -15,6 +15,7 @@ from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.progress import Progress, silent
+from gaugeblock.core.results import Result
 from gaugeblock.project import Project
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _MODULES = ("coevolve", "checker", "tasks", "reward", "values")
 """Demos with a module of their own, whose `show` takes a project and a progress."""
 
 
-class Demo(Struct, frozen=True, kw_only=True):
+class Demo(Struct, Result, frozen=True, kw_only=True):
     summary: str
     before: float
     after: float

@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Ask, Cost, Reply, Request
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.models import Models
 
 
-class Estimate(Struct, frozen=True):
+class Estimate(Struct, Result, frozen=True):
     summary: str
     cost: Cost
     """With replies of a usual length, and no call skipped that only a reply could make needless."""

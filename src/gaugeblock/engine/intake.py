@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import Kind, Row, Tier, Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.results import Result
 from gaugeblock.core.verdicts import worth
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.labelling import replies
@@ -29,7 +30,7 @@ class Conflict(Struct, frozen=True):
     detail: str
 
 
-class Import(Struct, kw_only=True):
+class Import(Struct, Result, kw_only=True):
     summary: str = ""
     cases: int = 0
     """New ones."""

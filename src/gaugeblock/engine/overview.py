@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from gaugeblock.core.cases import Kind, Tier
 from gaugeblock.core.decisions import Step
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
@@ -39,7 +40,7 @@ class SequentialTest(Struct, frozen=True):
         return f"{self.why}, at level {self.level:.2g}, has drawn {drawn}: {self.state}."
 
 
-class Status(Struct, frozen=True, kw_only=True):
+class Status(Struct, Result, frozen=True, kw_only=True):
     summary: str
     version: str | None
     evidence: str | None
@@ -146,7 +147,7 @@ class LogEntry(Struct, frozen=True):
     event: Event
 
 
-class Log(Struct, frozen=True):
+class Log(Struct, Result, frozen=True):
     events: list[LogEntry]
 
     def story(self) -> Iterator[str]:
@@ -186,7 +187,7 @@ def log(space: Workspace) -> Log:
     )
 
 
-class Verification(Struct, frozen=True):
+class Verification(Struct, Result, frozen=True):
     summary: str
     ok: bool
     events: int

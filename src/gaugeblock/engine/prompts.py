@@ -28,6 +28,8 @@ class Setting(NamedTuple):
     """The user's name for each of ours."""
     grades: tuple[float, float] | None = None
     """The lowest and highest label that may be looked at."""
+    is_partial: bool = False
+    """Whether cases with any other columns may yet come."""
 
     @property
     def columns(self) -> set[str]:
@@ -99,7 +101,7 @@ def _columns(prompt: Prompt, setting: Setting, name: str) -> dict[str, str]:
                 "Take the placeholder out"
                 + (", or pass --column input=task." if column == "task" else "."),
             )
-        if column not in known and column not in meant:
+        if column not in known and column not in meant and not setting.is_partial:
             close = difflib.get_close_matches(column, [*ours, *known], n=1)
             outputs = PAIR if setting.kind == "pairwise" else ("output",)
             listed = ", ".join(

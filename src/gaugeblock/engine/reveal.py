@@ -5,12 +5,13 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.results import Result
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.events import Added, Revealed
 from gaugeblock.store.vault import Label
 
 
-class Revelation(Struct):
+class Revelation(Struct, Result, frozen=True):
     summary: str
     cases: list[Row]
 

@@ -14,6 +14,7 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.judgments import Fired, Status, Trace
+from gaugeblock.core.results import Result
 from gaugeblock.core.verdicts import as_score
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
@@ -46,7 +47,7 @@ class ScoredRow(Struct, frozen=True):
     trace: Trace | None
 
 
-class Score(Struct, frozen=True, kw_only=True):
+class Score(Struct, Result, frozen=True, kw_only=True):
     summary: str
     criterion: str
     hash: str

@@ -8,13 +8,14 @@ import msgspec
 from msgspec import Struct
 
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.results import Result
 from gaugeblock.engine import naming
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.criterion import PARTS
 
 
-class Shown(Struct, frozen=True, kw_only=True):
+class Shown(Struct, Result, frozen=True, kw_only=True):
     summary: str
     criterion: str
     hash: str

@@ -9,6 +9,7 @@ from msgspec import Struct
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError, ProjectError
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming, overview
 from gaugeblock.engine.audit.report import Audit
@@ -30,7 +31,7 @@ class Answer(NamedTuple):
     lead: Iterable[Block]
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class Report(Struct, Result, frozen=True, kw_only=True):
     summary: str
     path: str
     left_out: list[str]

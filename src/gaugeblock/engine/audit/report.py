@@ -12,6 +12,7 @@ from gaugeblock.core.cases import Kind
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.results import Result
 from gaugeblock.engine import naming
 from gaugeblock.engine.audit import faults, final, probes, verdict, voices
 from gaugeblock.engine.audit.agreement import (
@@ -55,7 +56,7 @@ class Counts(Struct, frozen=True):
     """The last two were left out."""
 
 
-class Audit(Struct, frozen=True, kw_only=True):
+class Audit(Struct, Result, frozen=True, kw_only=True):
     summary: str
     criterion: str
     hash: str

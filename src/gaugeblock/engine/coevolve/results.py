@@ -8,6 +8,7 @@ from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Verdict
 from gaugeblock.core.decisions import Evidence, Outcome, Step
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.results import Result
 
 
 class Work(Struct, frozen=True):
@@ -179,7 +180,7 @@ class Course(Struct, frozen=True, kw_only=True):
     """The one that each task agent and the meta-agent could ask."""
 
 
-class Coevolution(Struct, frozen=True, kw_only=True):
+class Coevolution(Struct, Result, frozen=True, kw_only=True):
     summary: str
     method: str
     run: str

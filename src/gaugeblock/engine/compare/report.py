@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Row, Verdict
 from gaugeblock.core.decisions import Step
+from gaugeblock.core.results import Result
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare import conditions, wording
 from gaugeblock.engine.compare.crossing import cross, layers
@@ -40,7 +41,7 @@ from gaugeblock.gates.objective import Labels
 from gaugeblock.tables import Table, write_records
 
 
-class Comparison(Crossing, frozen=True, kw_only=True):
+class Comparison(Crossing, Result, frozen=True, kw_only=True):
     summary: str
     headline: str
     """The summary's opening words, which are a whole statement."""

@@ -17,6 +17,7 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import CriterionError, InputError, ModelError, SandboxUnavailableError
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.results import Result
 from gaugeblock.core.verdicts import worth
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
@@ -51,7 +52,7 @@ class AuditedPair(Struct, frozen=True, kw_only=True):
     """How much better the current criterion finds the evolved output."""
 
 
-class FinalAudit(Struct, frozen=True, kw_only=True):
+class FinalAudit(Struct, Result, frozen=True, kw_only=True):
     summary: str
     auditor: str
     hash: str

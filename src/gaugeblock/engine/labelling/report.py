@@ -11,6 +11,7 @@ from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision, Outcome, Step
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.labelling.desk import Desk
@@ -30,7 +31,7 @@ USES: dict[Need, tuple[str, Step]] = {
 }
 
 
-class Labelling(Struct, frozen=True, kw_only=True):
+class Labelling(Struct, Result, frozen=True, kw_only=True):
     summary: str
     need: Need
     labels: int

@@ -8,6 +8,7 @@ from msgspec import Struct
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import CriterionError, ModelError
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.library.cards import CardReport, Duplicates, Measures, duplicates, reports
@@ -23,7 +24,7 @@ _FEW = 10
 _MOST_NAMED = 5
 
 
-class Library(Struct, frozen=True, kw_only=True):
+class Library(Struct, Result, frozen=True, kw_only=True):
     summary: str
     criterion: str
     outputs: int

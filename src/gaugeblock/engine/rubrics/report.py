@@ -11,6 +11,7 @@ from gaugeblock.core.cases import Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError, ModelError
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.fair_labels import Bar
@@ -57,7 +58,7 @@ class Condition(Struct, frozen=True):
     likeness: Likeness | None
 
 
-class Rubrics(Struct, frozen=True, kw_only=True):
+class Rubrics(Struct, Result, frozen=True, kw_only=True):
     summary: str
     judge: str
     criterion: str | None

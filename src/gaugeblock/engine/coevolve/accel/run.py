@@ -15,6 +15,7 @@ from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.errors import CriterionError, users_own
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
@@ -43,7 +44,7 @@ _CAVEAT = (
 )
 
 
-class Curriculum(Struct, frozen=True, kw_only=True):
+class Curriculum(Struct, Result, frozen=True, kw_only=True):
     summary: str
     decision: Decision
     before: Interval

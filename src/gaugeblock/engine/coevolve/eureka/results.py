@@ -5,6 +5,7 @@ from msgspec import Struct
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.results import Result
 
 
 class Work(Struct, frozen=True):
@@ -27,7 +28,7 @@ class Refusal(Struct, frozen=True):
     why: str
 
 
-class Rewarded(Struct, frozen=True, kw_only=True):
+class Rewarded(Struct, Result, frozen=True, kw_only=True):
     summary: str
     decision: Decision
     before: Interval | None

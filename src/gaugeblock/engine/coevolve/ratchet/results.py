@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.decisions import Step
+from gaugeblock.core.results import Result
 from gaugeblock.engine.coevolve.results import Checkpoint, Finding, Shift, Tested, Version
 from gaugeblock.engine.final_audit.report import FinalAudit
 from gaugeblock.search.skills.records import Skill
@@ -29,7 +30,7 @@ class Round(Struct, frozen=True):
     """The share that the last metric passes. The bank was chosen on it, so it flatters."""
 
 
-class Ratcheted(Struct, frozen=True, kw_only=True):
+class Ratcheted(Struct, Result, frozen=True, kw_only=True):
     summary: str
     method: str
     run: str

@@ -7,9 +7,13 @@ from gaugeblock.core.asking import Cost
 _MOST_LISTED = 10
 
 
+class Heading(str):
+    """A line that stands out, where it can."""
+
+
 def section(title: str, body: Iterable[str]) -> Iterator[str]:
     if indented := [f"  {line}" for line in body]:
-        yield from ("", f"{title}:", *indented)
+        yield from ("", Heading(f"{title}:"), *indented)
 
 
 def some(items: list[str]) -> list[str]:

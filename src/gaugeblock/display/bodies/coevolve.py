@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
+from gaugeblock.display.layout import section, spent
 
 if TYPE_CHECKING:
     from gaugeblock.engine.coevolve.results import Checkpoint, Coevolution, Finding, Pick, Version

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
-from gaugeblock.cli.layout import section, spent
+from gaugeblock.display.layout import section, spent
 
 if TYPE_CHECKING:
     from gaugeblock.engine.audit.findings import Finding

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gaugeblock.cli.layout import section, some, spent
+from gaugeblock.display.layout import section, some, spent
 
 if TYPE_CHECKING:
     from gaugeblock.engine.library.cards import CardReport

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gaugeblock.cli.layout import section, spent
+from gaugeblock.display.layout import section, spent
 
 if TYPE_CHECKING:
     from gaugeblock.engine.coevolve.eureka.results import Refusal, Rewarded

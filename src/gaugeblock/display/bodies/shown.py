@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from gaugeblock.cli.bodies import comparison
-from gaugeblock.cli.layout import section, some
+from gaugeblock.display.bodies import comparison
+from gaugeblock.display.layout import section, some
 from gaugeblock.engine.compare.results import Crossing
 
 if TYPE_CHECKING:

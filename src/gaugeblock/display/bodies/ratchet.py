@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from gaugeblock.cli.bodies import coevolve, final_audit
-from gaugeblock.cli.layout import section, spent
 from gaugeblock.core.wording import plural
+from gaugeblock.display.bodies import coevolve, final_audit
+from gaugeblock.display.layout import section, spent
 
 if TYPE_CHECKING:
     from gaugeblock.engine.coevolve.ratchet.results import Ratcheted

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
-
-from gaugeblock.cli.bodies import (
+from gaugeblock.core.results import Result
+from gaugeblock.core.wording import plural
+from gaugeblock.display.bodies import (
     accel,
     audit,
     coevolve,
@@ -21,20 +21,18 @@ from gaugeblock.cli.bodies import (
     score,
     shown,
 )
-from gaugeblock.cli.layout import section, some, spent
-from gaugeblock.core.wording import plural
+from gaugeblock.display.layout import section, some, spent
 from gaugeblock.models.local import SHELL_PREFIXES
 
 if TYPE_CHECKING:
     from gaugeblock.core.decisions import Decision, Step
     from gaugeblock.demo import Demo
     from gaugeblock.engine.estimate import Estimate
+    from gaugeblock.engine.export import Export
     from gaugeblock.engine.intake import Import
     from gaugeblock.engine.labelling.report import Labelling
     from gaugeblock.engine.overview import Log, Status, Verification
     from gaugeblock.engine.reveal import Revelation
-
-Result: TypeAlias = Struct
 
 _LONGEST_RULE = 30
 _COMMANDS_THAT_JUDGE = {
@@ -144,6 +142,10 @@ def _labelling(result: Labelling) -> Iterator[str]:
     yield from spent(result.cost)
 
 
+def _export(result: Export) -> Iterable[str]:
+    return section("It needs", result.needs)
+
+
 def _verification(result: Verification) -> Iterable[str]:
     return section("Problems", some(result.problems))
 
@@ -166,6 +168,7 @@ _BODIES: dict[str, Callable[[Any], Iterable[str]]] = {
     "Decision": _decision,
     "Demo": _demo,
     "Estimate": _estimate,
+    "Export": _export,
     "Import": _import,
     "Labelling": _labelling,
     "Library": library.body,

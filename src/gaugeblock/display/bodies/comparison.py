@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gaugeblock.cli.layout import section, some, spent
 from gaugeblock.core.wording import plural
+from gaugeblock.display.layout import section, some, spent
 
 if TYPE_CHECKING:
     from gaugeblock.engine.compare.history import Stretch

@@ -1,0 +1,171 @@
+"""`export`, and the callable that its file becomes."""
+
+import asyncio
+import copy
+import pickle
+import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from made_up import support_rows
+
+import gaugeblock as gb
+
+NEW_ROWS = support_rows(40, seed=1, start=200)
+
+
+@pytest.fixture
+def exported(project, tmp_path):
+    project.evolve(support_rows(60))
+    return project.export(output=tmp_path / "judge.toml")
+
+
+@pytest.fixture
+def prompt(prompt_file):
+    return prompt_file("Is {output} a good answer to {input}? Say YES or NO.")
+
+
+def fussy(prompt):
+    return "NO" if "rubbish" in prompt else "YES"
+
+
+def test_the_file_judges_as_its_project_did_once_that_is_gone(project, exported):
+    scored = project.score(NEW_ROWS)
+    verdicts = [row.verdict for row in scored.rows]
+    shutil.rmtree(project.path)
+    with gb.load(exported.path) as scorer:
+        assert scorer.hash == scored.hash == exported.hash
+        assert [scorer(row["input"], row["output"]).verdict for row in NEW_ROWS] == verdicts
+        assert [judgment.verdict for judgment in scorer.batch(NEW_ROWS)] == verdicts
+    assert set(verdicts) == {"pass", "fail"}
+
+
+def test_a_scorer_leaves_no_file_and_no_thread(prompt, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    before = set(tmp_path.iterdir()), threading.active_count()
+    with gb.load(prompt, model=fussy) as scorer:
+        assert scorer("q", "rubbish").value == 0
+    assert (set(tmp_path.iterdir()), threading.active_count()) == before
+
+
+def test_the_command_exports_the_current_version(project, exported, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cli("export")[0] == 0
+    assert (tmp_path / "criterion.toml").read_text() == (tmp_path / "judge.toml").read_text()
+
+
+def test_export_replaces_only_its_own_files(project, exported, tmp_path):
+    project.export(output=exported.path)
+    mine = tmp_path / "pyproject.toml"
+    mine.write_text("[project]\n")
+    with pytest.raises(gb.InputError, match="not a file that `export` wrote"):
+        project.export(output=mine)
+    assert mine.read_text() == "[project]\n"
+
+
+def test_an_edited_file_says_that_it_is_another_ruler(project, prompt, tmp_path):
+    path = tmp_path / "judge.toml"
+    assert project.export(prompt, output=path).evidence is None
+    path.write_text(path.read_text().replace("a good", "a bad"))
+    with pytest.warns(UserWarning, match="it has been edited"):
+        gb.load(path, model=fussy).close()
+
+
+def test_a_model_must_be_named_when_the_file_is_loaded(project, prompt, tmp_path, server):
+    project.challenge(prompt, model="openai/judge")
+    path = project.export(output=tmp_path / "judge.toml").path
+    with pytest.raises(gb.ModelError, match="openai/judge"):
+        gb.load(path)
+
+
+def test_a_column_is_given_by_name_and_its_absence_is_an_error(prompt):
+    prompt.write_text("Does {output} agree with {reference}? Say YES or NO.")
+    with gb.load(prompt, model=fussy) as scorer:
+        assert scorer("q", "a", reference="rubbish", label=7, split="train").verdict == "fail"
+        with pytest.raises(gb.CriterionError, match="reads reference"):
+            scorer("q", "a")
+
+
+def test_a_pair_is_given_as_a_tuple(prompt):
+    prompt.write_text("A: {output_a}\nB: {output_b}\nWhich is better? Say A or B.")
+    with gb.load(prompt, model=lambda p: "A" if "A: good" in p else "B") as scorer:
+        assert [scorer("q", pair).value for pair in (("good", "bad"), ("bad", "good"))] == [1, 0]
+        with pytest.raises(gb.InputError, match="judges pairs"):
+            scorer("q", "good")
+
+
+def test_an_unreadable_reply_has_no_value(prompt):
+    with gb.load(prompt, model=lambda prompt: "Bananas.") as scorer:
+        judgment = scorer("q", "a")
+    assert (judgment.status, judgment.value) == ("error", None)
+    assert judgment.feedback.startswith("Error.")
+
+
+def test_callers_share_calls_and_caps_but_not_faults(prompt):
+    started, queued = threading.Event(), threading.Event()
+    together = threading.Barrier(7, timeout=20)
+
+    def model(prompt):
+        started.set()
+        (queued if "first" in prompt else together).wait()
+        return fussy(prompt)
+
+    async def main(scorer):
+        first = asyncio.ensure_future(scorer.acall("q", "first"))
+        await asyncio.to_thread(started.wait)
+        calls = [scorer.acall("q" if n else " ", f"rubbish {n}") for n in range(8)]
+        later = asyncio.gather(*calls, return_exceptions=True)
+        await asyncio.sleep(0)
+        queued.set()
+        await first
+        return await later
+
+    with gb.load(prompt, model=model, concurrency=8, max_calls=8) as scorer:
+        fault, *judged = asyncio.run(main(scorer))
+        assert isinstance(fault, gb.InputError)
+        assert [judgment.verdict for judgment in judged] == ["fail"] * 7
+        with pytest.raises(gb.SuspendedError):
+            copy.deepcopy(scorer)("q", "one too many")
+
+
+def test_threads_get_their_own_answers(prompt):
+    outputs = [f"{'rubbish' if n % 3 else 'fine'} {n}" for n in range(60)]
+    with gb.load(prompt, model=fussy) as scorer, ThreadPoolExecutor(8) as threads:
+        values = list(threads.map(lambda output: scorer("q", output).value, outputs))
+    assert values == [float(n % 3 == 0) for n in range(60)]
+
+
+def test_cancelling_stops_the_spending(prompt):
+    asked = []
+
+    def slow(prompt):
+        asked.append(prompt)
+        time.sleep(0.02)
+        return "YES"
+
+    async def main(scorer):
+        rows = [{"input": "q", "output": f"answer {n}"} for n in range(500)]
+        task = asyncio.ensure_future(scorer.abatch(rows))
+        while not asked:
+            await asyncio.sleep(0.01)
+        task.cancel()
+        await asyncio.wait([task])
+        return await scorer.acall("q", "later")
+
+    with gb.load(prompt, model=slow, concurrency=1) as scorer:
+        assert asyncio.run(main(scorer)).verdict == "pass"
+    assert len(asked) < 250
+
+
+def test_a_cache_keeps_replies_for_the_next_scorer(prompt, tmp_path):
+    for most in (1, 0):
+        with gb.load(prompt, model=fussy, cache=tmp_path / "cache", max_calls=most) as scorer:
+            assert scorer("q", "a").verdict == "pass"
+
+
+def test_a_scorer_can_be_sent_to_another_process(exported):
+    with gb.load(exported.path) as scorer, pickle.loads(pickle.dumps(scorer)) as other:
+        assert (other.name, other.hash) == (scorer.name, scorer.hash)
+        assert other.batch(NEW_ROWS) == scorer.batch(NEW_ROWS)
