@@ -6,7 +6,7 @@ from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.replay import replay
 from gaugeblock.engine.sealed import on_sealed_labels
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.gates.objective import LabelGate
+from gaugeblock.gates.best_belief import best_belief_gate
 from gaugeblock.rules import Checker
 
 
@@ -20,10 +20,11 @@ def usual_test(space: Workspace, contest: Contest) -> Test:
     return sealed
 
 
-def on_open_labels(gate: LabelGate) -> Test:
-    def rule(contest: Contest) -> Finding:
-        old, new = (contest.dev.verdicts(side) for side in (contest.rival, contest.finalist))
-        wins, reason = gate(contest.dev.labels, old, new, contest.margin)
-        return contest.finding("promoted" if wins else "kept", reason)
+def _best_belief(contest: Contest) -> Finding:
+    old, new = (contest.dev.verdicts(side) for side in (contest.rival, contest.finalist))
+    wins, reason = best_belief_gate(contest.dev.labels, old, new, contest.margin)
+    return contest.finding("promoted" if wins else "kept", reason)
 
-    return Test(rule)
+
+BY_BEST_BELIEF = Test(_best_belief)
+"""On the open labels."""

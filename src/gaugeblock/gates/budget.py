@@ -38,9 +38,14 @@ def remaining(looks: Sequence[Look], gate_set: int) -> float:
     return budget
 
 
+def errors_to_pass(level: float) -> float:
+    """How many standard errors a gain must span to be promoted at this level."""
+    return -NormalDist().inv_cdf(max(level, 1e-300))
+
+
 def reach(level: float) -> float:
     """How many standard errors a true gain must span to be seen four times in five."""
-    return -NormalDist().inv_cdf(max(level, 1e-300)) + NormalDist().inv_cdf(_POWER)
+    return errors_to_pass(level) + NormalDist().inv_cdf(_POWER)
 
 
 def plan_look(

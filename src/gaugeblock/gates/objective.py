@@ -1,6 +1,6 @@
 """What it means for verdicts to agree with labels."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import TypeAlias
@@ -68,7 +68,3 @@ class Labels:
         if self.kind == "pass_fail" and (cost := self.miss_cost):
             losses *= [(cost if label == "fail" else 1) / max(cost, 1) for label in self.values]
         return 1 - losses
-
-
-LabelGate: TypeAlias = Callable[[Labels, Verdicts, Verdicts, float], tuple[bool, str]]
-"""From the incumbent's and the challenger's verdicts, and a margin, to whether it wins and why."""

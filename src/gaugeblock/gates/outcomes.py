@@ -7,7 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from gaugeblock.gates.budget import LIFETIME
-from gaugeblock.gates.paired import Ruling
+from gaugeblock.gates.paired import Ruling, ruling_on
 from gaugeblock.stats.changes import Bounds
 from gaugeblock.stats.clustered import clustered_mean
 
@@ -22,14 +22,7 @@ def try_level(earlier: int) -> float:
 def paired_runs(old: Sequence[float], new: Sequence[float], bounds: Bounds, level: float) -> Ruling:
     """A one-sided paired test of mean fitness, with training seeds as the units."""
     span = bounds[1] - bounds[0]
-    gain = clustered_mean(np.subtract(new, old), range(len(old)), (-span, span))
-    p_value = gain.p_value()
-    test = f"p = {p_value:.2g}, where this try allows {level:.2g}"
-    if gain.estimate <= 1e-9 * span:
-        return Ruling("kept", "It shows no gain, so the incumbent stays.", gain, p_value)
-    if p_value <= level:
-        return Ruling("promoted", f"Chance does not explain the gain: {test}.", gain, p_value)
-    return Ruling("undecided", f"Chance could explain the gain: {test}.", gain, p_value)
+    return ruling_on(clustered_mean(np.subtract(new, old), range(len(old)), (-span, span)), level)
 
 
 def exploits(

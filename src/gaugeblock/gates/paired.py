@@ -20,13 +20,17 @@ def paired_gate(
 ) -> Ruling:
     """Promote only if a challenger no more than `margin` better would rarely do this well."""
     gain = labels.gain(incumbent, challenger)
-    p_value = gain.p_value(margin)
-    test = f"p = {p_value:.2g}, where this try allows {level:.2g}"
     if is_constant(challenger):
         return Ruling("kept", "It gives every sealed case the same answer.", gain, 1.0)
     if labels.is_balanced and not labels.vary:
         return Ruling("undecided", "The sealed labels are all of one class.", gain, 1.0)
-    if gain.estimate <= margin + 1e-9:
+    return ruling_on(gain, level, margin)
+
+
+def ruling_on(gain: Mean, level: float, margin: float = 0.0) -> Ruling:
+    p_value = gain.p_value(margin)
+    test = f"p = {p_value:.2g}, where this try allows {level:.2g}"
+    if gain.estimate <= margin + 1e-9 * gain.highest:
         beyond = f" beyond the margin of {margin:g}" if margin else ""
         return Ruling("kept", f"It shows no gain{beyond}, so the incumbent stays.", gain, p_value)
     if p_value <= level:

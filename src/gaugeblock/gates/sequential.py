@@ -19,9 +19,7 @@ from numpy.typing import NDArray
 
 from gaugeblock.core.intervals import Interval
 from gaugeblock.gates.shares import Counts
-from gaugeblock.stats.clustered import root
-
-Array = NDArray[np.float64]
+from gaugeblock.stats.clustered import Array, root
 
 # Each bet is the best one for some true gain, unless that would take more than a likely edge: the
 # finalist's wins less its losses, as a share of the disagreements.

@@ -6,8 +6,8 @@ gate nothing.
 """
 
 from math import sqrt
-from statistics import NormalDist
 
+from gaugeblock.gates.budget import errors_to_pass
 from gaugeblock.stats.clustered import Mean
 
 
@@ -15,6 +15,6 @@ def is_worth_a_try(gain: Mean, sealed_tasks: int, level: float, margin: float = 
     """Whether the gain on open anchors would probably be promoted at this level."""
     deviations = gain.contributions - gain.estimate * gain.shares
     error = sqrt(gain.repeats @ deviations**2)
-    needed = -NormalDist().inv_cdf(max(level, 1e-300)) * error * sqrt(gain.tasks / sealed_tasks)
+    needed = errors_to_pass(level) * error * sqrt(gain.tasks / sealed_tasks)
     # It was picked as the best of several on these anchors, which flatters it by about an error.
     return gain.estimate - error - margin >= needed

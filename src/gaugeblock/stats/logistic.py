@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from gaugeblock.stats.clustered import Array
 
 
 class Fit(NamedTuple):

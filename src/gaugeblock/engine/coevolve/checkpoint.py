@@ -15,7 +15,7 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.anchors import on_open_labels
+from gaugeblock.engine.anchors import BY_BEST_BELIEF
 from gaugeblock.engine.candidates import freeze, thaw
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.cycles import cycle
@@ -26,7 +26,7 @@ from gaugeblock.engine.development import development
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles
-from gaugeblock.gates.best_belief import belief_in, best_belief_gate
+from gaugeblock.gates.best_belief import belief_in
 from gaugeblock.gates.budget import plan_look
 from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.gates.spending import is_worth_a_try
@@ -202,4 +202,4 @@ def _decide(slot: Slot, challenger: Challenger, since: int) -> Decision:
     )
     contest = replace(contest, margin=slot.settings.margin, odds=None)
     is_sealed = slot.settings.gate == "sealed"
-    return challenge(space, contest, None if is_sealed else on_open_labels(best_belief_gate))
+    return challenge(space, contest, None if is_sealed else BY_BEST_BELIEF)
