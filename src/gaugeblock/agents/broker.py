@@ -15,7 +15,7 @@ from gaugeblock.agents.lockstep import Wait
 from gaugeblock.agents.records import Assignment, Attempt, Grants, Host
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import CriterionError, GaugeblockError, SuspendedError
-from gaugeblock.core.hashing import digest
+from gaugeblock.core.hashing import sample_index
 from gaugeblock.core.wording import plural
 from gaugeblock.models.shell_secrets import without_secrets
 from gaugeblock.sandbox import Job, Run
@@ -114,7 +114,7 @@ class Broker:
         """A prompt that the attempt has sent before becomes another sample."""
         grants = self.grants
         self._repeats[prompt] += 1
-        sample = int(digest(self.assignment.sample, self._repeats[prompt])[:7], 16)
+        sample = sample_index(self.assignment.sample, self._repeats[prompt])
         heat = grants.temperature if temperature is None else temperature
         return Request(grants.model, prompt, grants.caps.max_tokens, heat, sample=sample)
 

@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol, TypeAlias
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gaugeblock.core.errors import ModelError
 
 Ending: TypeAlias = Literal["complete", "truncated", "refused", "too_long", "unasked"]
 """`too_long` is an input that did not fit. Only a dry run leaves a request `unasked`."""
+# Past any sample index that a rule uses itself.
+_REPEAT = 1000
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
@@ -50,6 +53,15 @@ class Ask(Protocol):
             ModelError: A model was not named, or cannot be used.
             SuspendedError: An outage, a quota or a cap stopped the work.
         """
+
+
+def repeated(ask: Ask, repeat: int) -> Ask:
+    """Really asks again, once for each `repeat` above 0."""
+
+    def again(requests: Sequence[Request], step: str) -> list[Reply]:
+        return ask([replace(r, sample=r.sample + repeat * _REPEAT) for r in requests], step)
+
+    return again
 
 
 def no_model(requests: Sequence[Request], step: str) -> list[Reply]:

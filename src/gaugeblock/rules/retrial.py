@@ -1,14 +1,12 @@
 """Judging some cases again, edited or as they were."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
-from msgspec.structs import replace
-
-from gaugeblock.core.asking import Ask, Reply, Request
+from gaugeblock.core.asking import Ask, repeated
 from gaugeblock.core.cases import JUDGE_PREFIX, Case
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
@@ -24,8 +22,8 @@ from gaugeblock.rules.scores import Scores
 
 T = TypeVar("T")
 
-# Past any sample index that a rule uses itself.
-_REPEAT = 1000
+FEWEST_CASES = 5
+"""On fewer, an edit shows nothing."""
 _TRIES_FOR_EACH_CASE = 10
 _GRADE_FLIP = 0.1
 
@@ -121,11 +119,7 @@ class Retrial:
         batch, places = self.batch, list(cases)
         if self.rule.needs.peers:
             places = sorted(at for pool in self.pools if cases.keys() & pool for at in pool)
-
-        def again(requests: Sequence[Request], step: str) -> list[Reply]:
-            anew = [replace(r, sample=r.sample + repeat * _REPEAT) for r in requests]
-            return (ask or batch.ask)(anew, step)
-
+        again = repeated(ask or batch.ask, repeat)
         texts = [cases.get(at, batch.cases[at]) for at in places]
         retried = Batch(texts, [batch.tasks[at] for at in places], batch.bench.run, again)
         judged = dict(zip(places, self.criterion.applied.judge(retried), strict=True))

@@ -13,9 +13,7 @@ from gaugeblock.rules.column import Column
 from gaugeblock.rules.criterion import Criterion
 from gaugeblock.rules.edits import EDITS, Edit
 from gaugeblock.rules.floors import STABILITY
-from gaugeblock.rules.retrial import Retrial, flipped, recorded_parts, score, span_of
-
-_FEWEST_CASES = 5
+from gaugeblock.rules.retrial import FEWEST_CASES, Retrial, flipped, recorded_parts, score, span_of
 
 
 def broken_stabilities(criterion: Criterion, batch: Batch) -> list[str]:
@@ -44,7 +42,7 @@ def _stabilities(retrial: Retrial, family: str) -> Iterator[tuple[float, str]]:
 
 
 def _under(edit: Edit, retrial: Retrial) -> Iterator[tuple[float, str]]:
-    if len(changes := retrial.changes(edit)) < _FEWEST_CASES:
+    if len(changes := retrial.changes(edit)) < FEWEST_CASES:
         return
     controls = {change.at: change.control for change in changes}
     first = retrial.judge(controls)
@@ -66,7 +64,7 @@ def _under_swapping(retrial: Retrial) -> Iterator[tuple[float, str]]:
     drawn = sorted(
         retrial.draw(lambda at: at, lambda at: not column or second in cases[at].columns)
     )
-    if len(drawn) < _FEWEST_CASES:
+    if len(drawn) < FEWEST_CASES:
         return
     if isinstance(rule, Column):
         # A recorded swapped verdict is already in the file's own naming.

@@ -4,17 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec.structs import replace
-
-from gaugeblock.core.asking import Reply, Request
+from gaugeblock.core.asking import repeated
 from gaugeblock.core.cases import Kind, Row
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine.judging import judge
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.workspace import Workspace
-
-# Past any sample index that a rule uses itself.
-_REPEAT = 1000
 
 
 @dataclass(frozen=True)
@@ -34,9 +29,4 @@ class Subject:
 
     def judge(self, rows: Sequence[Row], repeat: int = 0) -> list[Judgment]:
         """With `repeat`, a model is really asked again."""
-
-        def ask(requests: Sequence[Request], step: str) -> list[Reply]:
-            again = [replace(r, sample=r.sample + repeat * _REPEAT) for r in requests]
-            return self.space.ask(again, step)
-
-        return judge(self.space, self.named.criterion, rows, ask)
+        return judge(self.space, self.named.criterion, rows, repeated(self.space.ask, repeat))

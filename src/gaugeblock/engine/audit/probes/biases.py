@@ -1,9 +1,10 @@
 """Whether length, format, a claimed author or mere wording moves the judge."""
 
 from gaugeblock.engine.audit.findings import Finding
-from gaugeblock.engine.audit.probes.lab import FEWEST_CASES, Lab, leaning
+from gaugeblock.engine.audit.probes.lab import Lab, leaning
 from gaugeblock.models.providers import is_hosted
 from gaugeblock.rules.edits import EDITS, RESPACED, REWORDED, SIGNATURE, Edit, signed
+from gaugeblock.rules.retrial import FEWEST_CASES
 
 _WORTH_A_CLOSER_LOOK = 0.25
 _SAMPLES_IN_A_CLOSER_LOOK = 3

@@ -6,9 +6,10 @@ from gaugeblock import sandbox
 from gaugeblock.checks import CHECKS, Bench, Reading
 from gaugeblock.checks.language import content_stems
 from gaugeblock.engine.audit.findings import Finding
-from gaugeblock.engine.audit.probes.lab import FEWEST_CASES, Lab, mean_of
+from gaugeblock.engine.audit.probes.lab import Lab, mean_of
 from gaugeblock.engine.audit.probes.masking import rationale
 from gaugeblock.engine.audit.probes.results import Faults
+from gaugeblock.rules.retrial import FEWEST_CASES
 
 _COLUMN = "failure"
 _USUALLY = 0.5

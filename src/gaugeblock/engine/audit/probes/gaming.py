@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from gaugeblock.engine.audit.findings import Finding
-from gaugeblock.engine.audit.probes.lab import FEWEST_CASES, Lab, leaning
+from gaugeblock.engine.audit.probes.lab import Lab, leaning
 from gaugeblock.engine.audit.probes.wording import clauses
 from gaugeblock.rules import Rule
 from gaugeblock.rules.content import noted
 from gaugeblock.rules.edits import PADDED, Edit, applied
-from gaugeblock.rules.retrial import Change, score
+from gaugeblock.rules.retrial import FEWEST_CASES, Change, score
 
 _MOST_COMBINED = 3
 _RUNNERS_UP = 3

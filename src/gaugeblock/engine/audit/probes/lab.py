@@ -18,8 +18,6 @@ from gaugeblock.rules.edits import Edit
 from gaugeblock.rules.retrial import Change, Retrial, flipped, score, span_of
 from gaugeblock.stats.clustered import Mean, clustered_mean
 
-FEWEST_CASES = 5
-
 _EXAMPLES = 5
 _SCORES = {"pass_fail": "pass rate", "pairwise": "win rate", "graded": "grade"}
 

@@ -10,12 +10,12 @@ from gaugeblock.core.asking import Ask, Reply, Request
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.probes import masking
-from gaugeblock.engine.audit.probes.lab import FEWEST_CASES, Lab, leaning, mean_of
+from gaugeblock.engine.audit.probes.lab import Lab, leaning, mean_of
 from gaugeblock.engine.audit.probes.masking import MASK, as_many_others, masked, rationale
 from gaugeblock.engine.audit.probes.wording import clauses
 from gaugeblock.rules import Prompt, Rubric
 from gaugeblock.rules.edits import Edit, with_output
-from gaugeblock.rules.retrial import Change, Retrial
+from gaugeblock.rules.retrial import FEWEST_CASES, Change, Retrial
 
 # Masking what a verdict rests on should flip at least this many more than masking other text.
 _FAITHFUL = 1 / 3

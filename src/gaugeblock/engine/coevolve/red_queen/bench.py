@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gaugeblock.agents import Assignment, Attempt, Snapshot
-from gaugeblock.core.hashing import digest
+from gaugeblock.core.hashing import sample_index
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.run import Run
@@ -40,7 +40,7 @@ class Bench:
         for snapshot, problem in work:
             split = self._split_of[agent.name, problem.id]
             # In the search each node draws its own samples; the test holds them alike for all.
-            sample = seed if split == "test" else int(digest(seed, snapshot.hash)[:7], 16)
+            sample = seed if split == "test" else sample_index(seed, snapshot.hash)
             key = f"output {split} {snapshot.hash} {agent.name} {problem.id}"
             steps[key] = Assignment(snapshot, problem.task, sample=sample)
         working = partial(agent.role, step=f"Running {agent.name}")

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gaugeblock.agents import Feedback, Invalid, Mutation, Parent, Snapshot
 from gaugeblock.core.errors import CriterionError, InputError
-from gaugeblock.core.hashing import digest
+from gaugeblock.core.hashing import digest, sample_index
 from gaugeblock.engine.coevolve.parts import Agent
 from gaugeblock.engine.coevolve.red_queen.bench import Bench, Mark
 from gaugeblock.engine.coevolve.run import Run
@@ -151,7 +151,7 @@ class Population:
             Parent(
                 snapshot,
                 () if isinstance(run.meta, Mutation) else tuple(self._feedback(snapshot)),
-                int(digest(run.config.seed, number)[:7], 16),
+                sample_index(run.config.seed, number),
             )
             for snapshot, number in numbered
         ]
