@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 
@@ -97,6 +98,11 @@ def _grade(digits: str) -> float | None:
 
 def worth(verdict: Verdict) -> float:
     return _WORTH[verdict] if verdict in _WORTH else float(verdict)
+
+
+def worths(verdicts: Iterable[Verdict | None]) -> list[float]:
+    """For arithmetic on arrays. No verdict is NaN, which no result may show."""
+    return [math.nan if verdict is None else worth(verdict) for verdict in verdicts]
 
 
 def as_score(verdict: Verdict) -> float:

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, abstention
-from gaugeblock.core.verdicts import worth
+from gaugeblock.core.verdicts import worths
 from gaugeblock.rules.base import verdict_for
 from gaugeblock.rules.expressions import Finite, Mask, Numbers
 
@@ -43,11 +43,8 @@ class Readings(NamedTuple):
             for at, judgment in enumerate(judgments)
             if judgment.status == "error"
         }
-        worths = [
-            [[np.nan if j.verdict is None else worth(j.verdict) for j in its] for its in side]
-            for side in sides
-        ]
-        levels = np.array(worths, float).transpose(0, 2, 1)
+        found = [[worths(j.verdict for j in its) for its in side] for side in sides]
+        levels = np.array(found, float).transpose(0, 2, 1)
         return Readings(tuple(names), levels, np.zeros(levels.shape[:2], bool), faults)
 
 

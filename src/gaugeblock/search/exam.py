@@ -11,7 +11,7 @@ import numpy as np
 
 from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.core.hashing import digest
-from gaugeblock.core.verdicts import worth
+from gaugeblock.core.verdicts import worth, worths
 from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.rules import Batch, Rule
 from gaugeblock.rules.floors import broken_floors, matches
@@ -114,7 +114,7 @@ class Exam:
 
     def proposal(self, rule: Rule, history: list[str]) -> Proposal:
         """The rule as a finalist, with the odds that its verdicts bear on the labels."""
-        merits = np.array([np.nan if v is None else worth(v) for v in self.verdicts(rule)])
+        merits = np.array(worths(self.verdicts(rule)))
         if self.data.kind == "pairwise":
             merits = np.concatenate([merits, 1 - merits])
         return Proposal(rule, judge_weight(self.anchor, -merits)[1], history)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array, Mean, clustered_mean
+from gaugeblock.stats.clustered import Array, Mean, clustered_mean, codes
 
 _MOST_LEVELS = 100
 
@@ -44,8 +44,7 @@ def concordance(
     """
     if not len(labels):
         return None
-    seen: dict[Hashable, int] = {}
-    task_of = np.array([seen.setdefault(task, len(seen)) for task in tasks])
+    task_of = codes(tasks)
     if len(np.unique(labels)) > _MOST_LEVELS:
         step = np.ptp(labels) / _MOST_LEVELS
         labels = np.round(labels / step) * step

@@ -6,6 +6,7 @@ from gaugeblock.checks.sql.schema import read_schema
 from gaugeblock.core.cases import Case
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import uniform
+from gaugeblock.core.verdicts import mirrored
 from gaugeblock.engine.labelling.approvals import Approval
 from gaugeblock.engine.labelling.desk import Asked
 from gaugeblock.store.draws import Answer
@@ -58,6 +59,6 @@ def turned(answer: Answer, asked: Asked, name: str) -> Answer:
         return answer
     verdict, note = answer.verdict, answer.note
     return answer._replace(
-        verdict="b" if verdict == "a" else "a" if verdict == "b" else verdict,
+        verdict=verdict and mirrored(verdict),
         note=note.removesuffix(_TURNED) if note.endswith(_TURNED) else note and note + _TURNED,
     )

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import JUDGE_PREFIX, Row, Verdict
 from gaugeblock.core.judgments import Judgment
-from gaugeblock.core.verdicts import worth
+from gaugeblock.core.verdicts import worths
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.naming import Named, recorded_judges
 from gaugeblock.judges.opinion import Opinion
@@ -28,8 +28,7 @@ class Scores(NamedTuple):
 
 
 def numbers(verdicts: Sequence[Verdict | None]) -> Array:
-    """1 for a pass or a win for `a`, or the grade. No verdict is NaN, which no result may show."""
-    return np.array([np.nan if verdict is None else worth(verdict) for verdict in verdicts], float)
+    return np.array(worths(verdicts), float)
 
 
 def values_of(judgments: Sequence[Judgment]) -> Array:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from gaugeblock.core.cases import Verdict
 from gaugeblock.core.hashing import digest
-from gaugeblock.core.verdicts import worth
+from gaugeblock.core.verdicts import worths
 from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve.results import Checkpoint, Cycle, Finding
 from gaugeblock.engine.coevolve.slot import Slot
@@ -45,14 +44,10 @@ def cycle(
     found = [
         Cycle(earlier[back.earlier].name, earlier[back.between].name, on, *back[3:], p_value)
         for on, (verdicts, tasks) in grounds.items()
-        if (back := likeliest_return([np.array(_numbers(v)) for v in verdicts], tasks))
+        if (back := likeliest_return([np.array(worths(v)) for v in verdicts], tasks))
         and (p_value := len(grounds) * back.p_value) <= LEVEL
     ]
     return min(found, key=lambda one: one.p_value, default=None)
-
-
-def _numbers(verdicts: Sequence[Verdict | None]) -> list[float]:
-    return [np.nan if verdict is None else worth(verdict) for verdict in verdicts]
 
 
 def cycles(slot: Slot, checkpoints: Sequence[Checkpoint]) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.verdicts import worths
 from gaugeblock.rules import Criterion, Standard
 from gaugeblock.stats.changes import Bounds
 from gaugeblock.stats.clustered import Array
@@ -27,7 +28,6 @@ _VERDICTS: dict[Kind, dict[float, Verdict]] = {
     "pass_fail": {1: "pass", 0: "fail"},
     "pairwise": {1: "a", 0: "b", 0.5: "tie"},
 }
-_VALUES = {verdict: value for kind in _VERDICTS.values() for value, verdict in kind.items()}
 
 
 class State(IntEnum):
@@ -68,7 +68,7 @@ class Marks:
         return cls(
             criterion,
             np.array([State[j.status.upper()] for j in judgments], np.int8),
-            np.array([as_value(j.verdict) for j in judgments], float),
+            np.array(worths(j.verdict for j in judgments), float),
             np.array([_reason(j) for j in judgments], object),
         )
 
@@ -137,10 +137,6 @@ class Marks:
         if self.kind == "graded":
             return [value if value == value else None for value in values]
         return list(map(_VERDICTS[self.kind].get, values))
-
-
-def as_value(verdict: Verdict | None) -> float:
-    return np.nan if verdict is None else _VALUES[verdict] if isinstance(verdict, str) else verdict
 
 
 def _reason(judgment: Judgment) -> str:

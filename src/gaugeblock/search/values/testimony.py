@@ -12,6 +12,7 @@ from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.verdicts import worth
 from gaugeblock.rules.expressions import Mask, Numbers
 from gaugeblock.rules.values import Readings, Values, margin, weighted_mean
+from gaugeblock.stats.clustered import codes
 from gaugeblock.stats.logistic import fit_logistic, sigmoid
 
 # How far the whole span of the mean may move a label, in logits or in units of a grade's noise.
@@ -48,8 +49,7 @@ class Testimony:
     ) -> "Testimony":
         usable = readable(readings)
         said = {at: worth(v) for at, v in enumerate(labels) if v is not None and usable[at]}
-        codes: dict[Hashable, int] = {}
-        coded = np.array([codes.setdefault(tasks[at], len(codes)) for at in said], float)
+        coded = codes([tasks[at] for at in said]).astype(float)
         return Testimony(kind, readings.only([*said]), np.array([*said.values()]), coded, [*said])
 
     def only(self, places: Sequence[int]) -> "Testimony":
