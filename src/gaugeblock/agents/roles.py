@@ -31,13 +31,13 @@ _PROMPT = re.compile(r"\S+\.(md|txt)")
 class Role:
     """A task agent. Make one with `role`."""
 
-    exposure: str | None = None
-    """Why it could read sealed labels, if it could."""
     command = ""
     """Its command's name, which changes with the scripts that it names."""
 
     def __init__(self, grants: Grants, host: Host) -> None:
         self._grants, self._host = grants, host
+        self.exposure = host.models.exposure(grants.model)
+        """Why it could read sealed labels, if it could."""
 
     def __call__(self, assignments: Sequence[Assignment], step: str = "Working") -> list[Attempt]:
         """One attempt for each, in order.
@@ -89,7 +89,7 @@ class _Prompted(Role):
                 "Pass --model, such as openai/NAME, anthropic/NAME or ollama/NAME.",
             )
         super().__init__(grants, host)
-        self._path, self.exposure = path, host.models.exposure(grants.model)
+        self._path = path
 
     def _find(self, snapshot: Snapshot) -> str:
         return snapshot.filled(text_of(snapshot, self._path))
@@ -115,7 +115,7 @@ class _Code(Role):
 
     def __init__(self, reference: str, grants: Grants, host: Host) -> None:
         super().__init__(grants, host)
-        self._reference, self.exposure = reference, host.models.exposure(grants.model)
+        self._reference = reference
 
     def _find(self, snapshot: Snapshot) -> str:
         return ":".join(entry_point(snapshot, self._reference))
@@ -156,7 +156,6 @@ class _Trusted(Role):
     def __init__(self, function: Callable[..., object], grants: Grants, host: Host) -> None:
         super().__init__(grants, host)
         self._function, self._names = function, list(inspect.signature(function).parameters)
-        self.exposure = host.models.exposure(grants.model)
 
     def _act(self, broker: Broker) -> str:
         given = broker.given

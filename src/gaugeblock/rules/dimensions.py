@@ -26,7 +26,7 @@ def dimensions_of(rule: Rule | None) -> dict[str, float]:
         case Rubric(buffer=None):
             return rule.dimensions or {card.name: card.weight for card in rule.cards}
         case Panel():
-            return dict(zip(_seats(rule), rule.weights or [1.0] * len(rule.of), strict=True))
+            return dict(zip(_seats(rule), rule.votes, strict=True))
         case Scores():
             return dict.fromkeys(rule.columns, 1.0)
     return {}

@@ -34,6 +34,11 @@ class Panel(BaseRule, frozen=True, tag="panel"):
             raise ValueError("`weights` needs one number for each member")
 
     @property
+    def votes(self) -> tuple[float, ...]:
+        """Each member's weight."""
+        return self.weights or (1.0,) * len(self.of)
+
+    @property
     def gives(self) -> Kind:
         return self.of[0].gives
 
@@ -67,7 +72,7 @@ class Panel(BaseRule, frozen=True, tag="panel"):
 
     def _count(self, ballot: list[Judgment]) -> Judgment:
         """A member that is unasked or has failed matters only if its vote could."""
-        seats = list(zip(self.weights or [1.0] * len(ballot), ballot, strict=True))
+        seats = list(zip(self.votes, ballot, strict=True))
         cast = [(weight, worth(j.verdict)) for weight, j in seats if j.verdict is not None]
         missing = sum(weight for weight, j in seats if j.status == "error")
         total, points = missing + sum(w for w, _ in cast), sum(w * vote for w, vote in cast)
@@ -90,7 +95,7 @@ class Panel(BaseRule, frozen=True, tag="panel"):
 
     def outline(self) -> list[str]:
         lines = ["Take the mean grade of" if self.gives == "graded" else "Take the majority of"]
-        for weight, member in zip(self.weights or [1.0] * len(self.of), self.of, strict=True):
+        for weight, member in zip(self.votes, self.of, strict=True):
             first, *rest = member.outline()
             lines += [f"  {weight:g} × {first}", *(f"      {line}" for line in rest)]
         return lines

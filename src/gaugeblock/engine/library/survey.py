@@ -56,9 +56,8 @@ def _members(rule: Rule, share: float) -> Iterator[tuple[Rubric, float]]:
     if isinstance(rule, Rubric) and rule.cards:
         yield rule, share
     elif isinstance(rule, Panel):
-        weights = rule.weights or [1.0] * len(rule.of)
-        for member, weight in zip(rule.of, weights, strict=True):
-            yield from _members(member, share * weight / sum(weights))
+        for member, weight in zip(rule.of, rule.votes, strict=True):
+            yield from _members(member, share * weight / sum(rule.votes))
 
 
 def _prefixed(rubric: Rubric, prefix: str) -> Rubric:

@@ -96,10 +96,6 @@ def triage(
     return Request(model, prompt, MOST_TOKENS, schema=_DIAGNOSIS, sample=sample)
 
 
-def diagnosis(reply: Reply) -> Diagnosis | Unreadable:
-    return written(reply, Diagnosis)
-
-
 def more_tests(model: str, task: str, checks: Sequence[str], reference: str, seed: int) -> Request:
     parts = {"task": task, "tests": "\n".join(checks), "reference": reference}
     prompt = "\n\n".join([FENCE_NOTICE, fence(parts), _TESTS])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from gaugeblock.checks.base import excerpt
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.judges.reading import Unreadable
+from gaugeblock.judges.writing import written
 from gaugeblock.rules import Checker
 from gaugeblock.search.checkers import asking
 from gaugeblock.search.checkers.archive import Archive, Run
@@ -80,7 +81,7 @@ class Repair:
         model = brief.call_on("proposer")
         request = asking.triage(model, self.checker, run, judgment, facts, lessons, sample)
         [reply] = self._archive.batch.ask([request], "Proposing")
-        found = asking.diagnosis(reply)
+        found = written(reply, asking.Diagnosis)
         if isinstance(found, Unreadable):
             brief.attempts.append(found)
             return False
