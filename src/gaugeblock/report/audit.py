@@ -170,8 +170,5 @@ def unmeasured(found: Audit) -> Iterator[str]:
     """What is missing from those sections, and what would fill it."""
     if not _agreements(found):
         yield f"Accuracy: {found.accuracy_note}."
-    yield from (f"Agreement by {one.by}: {one.note}." for one in found.breakdowns if not one.groups)
     yield from (f"Abstentions of {a.version}: {a.note}" for a in found.abstentions if not a.rate)
-    for name, source in asdict(found.uncertainty).items():
-        if source.spread is None:
-            yield f"{name.capitalize()} uncertainty: {source.note}."
+    yield from found.unmeasured()

@@ -32,14 +32,6 @@ from gaugeblock.report.plots import Dot, Row, forest
 _CHANGE = "+.3f"
 _MOST_CASES, _OPEN_CASES, _MOST_FLIPS = 10, 2, 10
 _VERDICT_TONES: dict[Verdict, Tone] = {"pass": "good", "fail": "bad"}
-_WHYS = {
-    "abstain": "it abstained",
-    "error": "errors",
-    "out_of_scope": "out of scope",
-    "other_tasks": "outside its tasks",
-    "missing": "never judged",
-    "sealed": "sealed",
-}
 
 
 def headline(found: Comparison) -> Iterator[Block]:
@@ -94,7 +86,9 @@ def split(found: Comparison, may_quote: bool) -> Iterator[Block]:
     """`may_quote` says that no case is sealed, so that any may serve as an example."""
     yield from _cells(found)
     yield from _changes(found)
-    yield from listed("The rulers", _rulers(found))
+    counting = "Counting other tasks accounts for {:+.3f} of the ruler's change."
+    detail = [] if found.task_set is None else [counting.format(found.task_set)]
+    yield from listed("The rulers", found.on_the_rulers(detail))
     if found.differences:
         yield Source("What differs between the judges", "\n".join(found.differences), is_open=True)
     if found.layers:
@@ -175,44 +169,14 @@ def _changes(found: Comparison) -> Iterator[Block]:
     yield from forest("Changes in score", rows, _CHANGE, 0, note)
 
 
-def _rulers(found: Comparison) -> Iterator[str]:
-    if found.changed:
-        yield f"They differ in their {' and '.join(found.changed)}."
-    if found.task_set is not None:
-        yield f"Counting other tasks accounts for {found.task_set:+.3f} of the ruler's change."
-    if (bridge := found.bridge) and not found.incomparable:
-        judged = plural(bridge.judged, "output")
-        yield f"They disagree on {bridge.disagreements:,} of the {judged} that both judged."
-        if bridge.ruler and not found.ruler:
-            yield f"On those outputs the score goes {_both(bridge.score)}: {bridge.ruler:+.3f}."
-    if twins := found.identical:
-        same = plural(twins.outputs, "identical output")
-        yield f"Of {same} in the two files, {twins.differing:,} got different verdicts."
-    if backs := found.labels_back:
-        yield (
-            f"Where they disagree, open labels side with the old on {backs['old']:,} "
-            f"and the new on {backs['new']:,}."
-        )
-    for ruler in found.rulers:
-        if ruler.objective is not None:
-            yield f"Against the labels, {ruler.name}'s own objective is {ruler.objective:.3f}."
-
-
 def _left_out(found: Comparison, may_quote: bool) -> Iterator[str]:
-    tasks = found.tasks
-    causes = {
-        "answered only by the old system": tasks.only_old,
-        "answered only by the new system": tasks.only_new,
-        "without a verdict in some cell": tasks.unjudged,
-    }
-    yield from (f"{plural(count, 'task')} {cause}." for cause, count in causes.items() if count)
+    yield from (f"{plural(count, 'task')} {cause}." for cause, count in found.tasks.causes.items())
     if found.unjoined:
         yield f"With those tasks, the score would go {_both(found.unjoined)}."
     for one in found.unjudged:
         ruler = found.rulers[0 if one.ruler == "old" else -1].name
         example = f" ({one.example})" if one.example and may_quote else ""
-        why = _WHYS.get(one.why, one.why)
-        yield f"{plural(one.cases, 'case')} of {one.system} under {ruler}: {why}{example}."
+        yield f"{plural(one.cases, 'case')} of {one.system} under {ruler}: {one.in_words}{example}."
 
 
 def ranking(found: Comparison) -> Iterator[Block]:

@@ -34,7 +34,7 @@ def body(result: Audit) -> Iterator[str]:
     yield from section("Abstentions, on the same cases", versions)
     yield from section("Edited cases", result.probes.lines)
     yield from section("Uncertainty in its score, as standard deviations", _uncertainty(result))
-    yield from section("Not measured", _unmeasured(result))
+    yield from section("Not measured", result.unmeasured())
     yield from section("Still unproven", result.unproven)
     yield from spent(result.cost)
 
@@ -113,10 +113,3 @@ def _uncertainty(result: Audit) -> Iterator[str]:
             f"The {found.judges} {found.of} are worth {found.effective:.1f} independent ones. "
             f"The errors of {' and '.join(found.closest)} correlate most: {found.correlation:.2f}."
         )
-
-
-def _unmeasured(result: Audit) -> Iterator[str]:
-    yield from (f"By {one.by}: {one.note}." for one in result.breakdowns if not one.groups)
-    for name, source in asdict(result.uncertainty).items():
-        if source.spread is None:
-            yield f"{name.capitalize()} uncertainty: {source.note}."

@@ -19,14 +19,6 @@ _CHANGES = {
     "observed": "observed",
     "system_new": "system, under the new ruler",
 }
-_WHYS = {
-    "abstain": "abstained on",
-    "error": "errors",
-    "out_of_scope": "out of scope",
-    "other_tasks": "outside its tasks",
-    "missing": "never judged",
-    "sealed": "sealed",
-}
 _MOST_SYSTEMS_A_STRETCH = 3
 
 
@@ -39,7 +31,8 @@ def body(result: Comparison) -> Iterator[str]:
     yield from table(result, [ruler.name for ruler in result.rulers])
     if result.unjoined and result.observed:
         yield f"  With the dropped tasks, the score would go {_both(result.unjoined)}."
-    yield from section("The rulers", _rulers(result))
+    differences = [f"  {line}" for line in result.differences]
+    yield from section("The rulers", result.on_the_rulers(differences))
     yield from section("Declared cases", (_layer(*named) for named in result.layers.items()))
     yield from section(
         "History, in which only one version's scores compare", _history(result.history)
@@ -132,37 +125,13 @@ def _flips(found: Crossing) -> Iterator[str]:
 
 def _left_out(found: Crossing, rulers: Sequence[str]) -> Iterator[str]:
     tasks = found.tasks
-    causes = {
-        "answered only by the old system": tasks.only_old,
-        "answered only by the new": tasks.only_new,
-        "without a verdict in some cell": tasks.unjudged,
-    }
     if tasks.dropped:
-        listed = ", ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
+        listed = ", ".join(f"{count:,} {cause}" for cause, count in tasks.causes.items())
         yield f"{tasks.dropped:,} of {tasks.dropped + tasks.used:,} tasks dropped: {listed}."
     for one in found.unjudged:
         ruler = rulers[0 if one.ruler == "old" else -1]
         example = f" ({' '.join(one.example.split())[:100]})" if one.example else ""
-        yield f"{one.system} under {ruler}: {one.cases:,} {_WHYS[one.why]}{example}"
-
-
-def _rulers(result: Comparison) -> Iterator[str]:
-    if result.changed:
-        yield f"They differ in: {', '.join(result.changed)}."
-    yield from (f"  {line}" for line in result.differences)
-    if (bridge := result.bridge) and not result.incomparable:
-        judged = plural(bridge.judged, "output")
-        yield f"They disagree on {bridge.disagreements:,} of the {judged} that both judged."
-        if bridge.ruler and not result.ruler:
-            yield f"On those, the score goes {_both(bridge.score)}: {bridge.ruler:+.3f}."
-    if twins := result.identical:
-        same = plural(twins.outputs, "identical output")
-        yield f"Of {same} in the two files, {twins.differing:,} got different verdicts."
-    if backs := result.labels_back:
-        yield f"Labels side with the old on {backs['old']:,} and the new on {backs['new']:,}."
-    for ruler in result.rulers:
-        if ruler.objective is not None:
-            yield f"Against the labels, {ruler.name}'s own objective is {ruler.objective:.3f}."
+        yield f"{one.system} under {ruler}: {one.cases:,} {one.in_words}{example}"
 
 
 def _layer(name: str, layer: Layer) -> str:

@@ -1,11 +1,12 @@
 """An audit of one judge: where it is wrong, where it leans, and how sure its score is."""
 
+from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Kind
@@ -93,6 +94,15 @@ class Audit(Struct, Result, frozen=True, kw_only=True):
     unproven: list[str]
     cost: Cost | None
     next: list[Step]
+
+    def unmeasured(self) -> Iterator[str]:
+        """What is missing from the breakdowns and the uncertainty, and what would fill it."""
+        for one in self.breakdowns:
+            if not one.groups:
+                yield f"Agreement by {one.by}: {one.note}."
+        for name, source in asdict(self.uncertainty).items():
+            if source.spread is None:
+                yield f"{name.capitalize()} uncertainty: {source.note}."
 
 
 def audit(

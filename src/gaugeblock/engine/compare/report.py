@@ -1,6 +1,6 @@
 """Did the system move, or the ruler?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 
 import numpy as np
@@ -10,6 +10,7 @@ from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Row, Verdict
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.results import Result
+from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare import conditions, wording
 from gaugeblock.engine.compare.crossing import cross, layers
@@ -68,6 +69,29 @@ class Comparison(Crossing, Result, frozen=True, kw_only=True):
     cost: Cost | None
     next: list[Step]
     rows: list[Disagreement]
+
+    def on_the_rulers(self, detail: Sequence[str]) -> Iterator[str]:
+        """How the two differ, with `detail` below the parts that do."""
+        if self.changed:
+            yield f"They differ in their {' and '.join(self.changed)}."
+        yield from detail
+        if (bridge := self.bridge) and not self.incomparable:
+            judged = plural(bridge.judged, "output")
+            yield f"They disagree on {bridge.disagreements:,} of the {judged} that both judged."
+            if bridge.ruler and not self.ruler:
+                scores = f"{bridge.score.old:.3f} → {bridge.score.new:.3f}"
+                yield f"On those outputs the score goes {scores}: {bridge.ruler:+.3f}."
+        if twins := self.identical:
+            same = plural(twins.outputs, "identical output")
+            yield f"Of {same} in the two files, {twins.differing:,} got different verdicts."
+        if backs := self.labels_back:
+            yield (
+                f"Where they disagree, open labels side with the old on {backs['old']:,} "
+                f"and the new on {backs['new']:,}."
+            )
+        for ruler in self.rulers:
+            if ruler.objective is not None:
+                yield f"Against the labels, {ruler.name}'s own objective is {ruler.objective:.3f}."
 
 
 def compare(

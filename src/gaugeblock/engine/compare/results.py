@@ -10,6 +10,15 @@ from gaugeblock.core.intervals import Interval
 Age: TypeAlias = Literal["old", "new"]
 AGES: tuple[Age, Age] = ("old", "new")
 
+_WHYS = {
+    "abstain": "abstained on",
+    "error": "errors",
+    "out_of_scope": "out of scope",
+    "other_tasks": "outside its tasks",
+    "missing": "never judged",
+    "sealed": "sealed",
+}
+
 
 class Pair(Struct, frozen=True):
     """A figure under each criterion; None where it gave no verdict, or there is no old one."""
@@ -38,6 +47,16 @@ class Tasks(Struct, frozen=True):
     old_ruler: int = 0
     new_ruler: int = 0
     """How many each criterion counts: all that are used, unless their `tasks` differ."""
+
+    @property
+    def causes(self) -> dict[str, int]:
+        """How many were dropped for each reason."""
+        counts = {
+            "answered only by the old system": self.only_old,
+            "answered only by the new system": self.only_new,
+            "without a verdict in some cell": self.unjudged,
+        }
+        return {cause: count for cause, count in counts.items() if count}
 
 
 class Extremes(Struct, frozen=True):
@@ -116,9 +135,13 @@ class Unjudged(Struct, frozen=True):
     system: str
     ruler: Age
     why: str
-    """`abstain`, `error`, `out_of_scope`, `other_tasks`, `missing` or `sealed`."""
+    """A key of `_WHYS`."""
     cases: int
     example: str
+
+    @property
+    def in_words(self) -> str:
+        return _WHYS[self.why]
 
 
 class Crossing(Decomposition, frozen=True, kw_only=True):
