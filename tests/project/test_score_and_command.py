@@ -7,7 +7,7 @@ import pytest
 from made_up import judged_rows, support_rows, write
 
 import gaugeblock as gb
-from gaugeblock.demo import _MODULES
+from gaugeblock.demo import NAMES
 from gaugeblock.methods import METHODS
 
 
@@ -107,7 +107,7 @@ def test_status_loads_no_numeric_library(project):
     subprocess.run([sys.executable, "-c", script, "status", "--project", project.path], check=True)
 
 
-@pytest.mark.parametrize(("command", "names"), [("evolve", METHODS), ("demo", _MODULES)])
+@pytest.mark.parametrize(("command", "names"), [("evolve", METHODS), ("demo", NAMES)])
 def test_help_lists_every_choice_and_loads_no_numeric_library(command, names):
     script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script, command, "--help"], text=True)

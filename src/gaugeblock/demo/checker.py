@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.progress import Progress
-from gaugeblock.demo import Demo, _balanced_accuracy, desk
+from gaugeblock.demo import Demo, balanced_accuracy, desk, tell
 from gaugeblock.project import Project
 
 CHECKER = Path(__file__).with_name("desk_checker.py")
@@ -20,11 +20,10 @@ def show(project: Project, say: Progress) -> Demo:
     say("2. Repair a checker with planted faults, with no model.")
     evolved = project.evolve(stored, from_=CHECKER, method="opencomputer")
     assert isinstance(evolved, Decision)
-    for line in (evolved.summary, *evolved.reasons, *evolved.unproven):
-        say(f"   {line}")
+    tell(say, evolved.summary, *evolved.reasons, *evolved.unproven)
     say(f"3. Check {len(held_out)} fresh runs of the same tasks.\n")
     before, after = (
-        _balanced_accuracy(held_out, [r.verdict for r in project.score(held_out, criterion=v).rows])
+        balanced_accuracy(held_out, [r.verdict for r in project.score(held_out, criterion=v).rows])
         for v in ("v1", "current")
     )
     return Demo(

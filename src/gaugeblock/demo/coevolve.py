@@ -7,7 +7,8 @@ from typing import Any, cast
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.progress import Progress
-from gaugeblock.demo import Demo, solutions
+from gaugeblock.demo import Demo
+from gaugeblock.demo.coding import solutions
 from gaugeblock.engine.coevolve.results import Coevolution
 from gaugeblock.project import Project
 

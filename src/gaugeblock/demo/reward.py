@@ -3,7 +3,8 @@
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import GaugeblockError
 from gaugeblock.core.progress import Progress
-from gaugeblock.demo import Demo
+from gaugeblock.demo import Demo, tell
+from gaugeblock.engine.coevolve.eureka.results import Rewarded
 from gaugeblock.project import Project
 
 CONFIG = {
@@ -16,8 +17,6 @@ CONFIG = {
 
 
 def show(project: Project, say: Progress) -> Demo:
-    from gaugeblock.engine.coevolve.eureka.results import Rewarded
-
     say("1. A car has 200 steps to reach a flag. Gymnasium's reward fines it for using fuel.")
     say("2. Search for a reward, with no model. Fitness is the share of drives that reach it.")
     result = project.coevolve(CONFIG)
@@ -27,8 +26,7 @@ def show(project: Project, say: Progress) -> Demo:
     for refusal in result.hacked[:1]:
         say(f"   One was refused as hacked. {refusal.why}")
     say("3. Train on the winner and on the car's own reward, with the same learner and steps.")
-    for line in (*result.decision.reasons, f"{result.work}.", f"{result.decision.summary}\n"):
-        say(f"   {line}")
+    tell(say, *result.decision.reasons, f"{result.work}.", f"{result.decision.summary}\n")
     before, after = result.before.estimate, result.after.estimate
     return Demo(
         summary=f"On fresh seeds, the share that reach the flag went from {before:.2f} to "

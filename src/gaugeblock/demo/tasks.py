@@ -6,7 +6,7 @@ import msgspec
 
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.progress import Progress
-from gaugeblock.demo import Demo, mazes
+from gaugeblock.demo import Demo, mazes, tell
 from gaugeblock.engine.coevolve.accel.run import Curriculum
 from gaugeblock.project import Project
 from gaugeblock.rules import Criterion
@@ -32,8 +32,7 @@ def show(project: Project, say: Progress) -> Demo:
     assert isinstance(result, Curriculum)
     say(f"   {result.training_steps:,} steps trained it; {result.scoring_steps:,} scored levels.")
     say(f"3. Test both on {len(held_out)} designed levels that neither has met.")
-    for line in (*result.decision.reasons, result.decision.summary):
-        say(f"   {line}")
+    tell(say, *result.decision.reasons, result.decision.summary)
     say("   A generator tuned by hand comes close: docs/task-sets.md has the figures.")
     say("4. The evolved levels of highest regret:\n")
     kept = Criterion.from_toml(project.show(str(result.decision.candidate)).toml).tasks.inputs

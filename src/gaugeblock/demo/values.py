@@ -7,7 +7,7 @@ from typing import Any
 
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.progress import Progress
-from gaugeblock.demo import Demo
+from gaugeblock.demo import Demo, tell
 from gaugeblock.project import Project
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.scores import Scores
@@ -49,8 +49,7 @@ def show(project: Project, say: Progress) -> Demo:
 
     def infer() -> Decision:
         outcome = project.evolve(method="values")
-        for line in (outcome.summary, *outcome.reasons, *outcome.unproven):
-            say(f"   {line}")
+        tell(say, outcome.summary, *outcome.reasons, *outcome.unproven)
         return outcome
 
     truth = ", ".join(f"{name} {weight:g}" for name, weight in _WEIGHTS.items())
