@@ -93,9 +93,7 @@ def _chance_not_positive(scales: Array, repeats: Array) -> float:
     if scales.max() <= 0 or scales.min() >= 0:
         return 1.0 if scales.max() <= 0 else _SMALLEST_CHANCE
     scales = scales / np.abs(scales).max()
-    saddle = root(
-        lambda at: float(repeats @ (scales / (1 - at * scales))), 1 / scales.min(), 1 / scales.max()
-    )
+    saddle = _saddle(scales, repeats)
     tilted = 1 - saddle * scales
     signed_root = copysign(sqrt(max(0.0, 2 * repeats @ np.log(tilted))), saddle)
     if abs(signed_root) < 1e-3:
@@ -104,6 +102,19 @@ def _chance_not_positive(scales: Array, repeats: Array) -> float:
     density = exp(-(signed_root**2) / 2) / sqrt(tau)
     tail = erfc(-signed_root / sqrt(2)) / 2 + density * (1 / signed_root - 1 / standardised)
     return min(1.0, max(_SMALLEST_CHANCE, tail))
+
+
+def _saddle(scales: Array, repeats: Array) -> float:
+    """Where the tilted mean is zero: by Newton's steps, or by halving where one would overshoot."""
+    low, high, at = 1 / scales.min(), 1 / scales.max(), 0.0
+    for _ in range(100):
+        tilted = scales / (1 - at * scales)
+        step = (repeats @ tilted) / (repeats @ tilted**2)
+        if abs(step) <= 1e-12 * max(1, abs(at)):
+            break
+        low, high = (at, high) if step < 0 else (low, at)
+        at = at - step if low < at - step < high else (low + high) / 2
+    return float(at)
 
 
 def root(rising: Callable[[float], float], low: float, high: float) -> float:
