@@ -113,7 +113,7 @@ def _patched(path: str, old: str, text: str) -> str:
 def _value(text: str) -> object:
     try:
         return msgspec.json.decode(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text.strip("'")
 
 

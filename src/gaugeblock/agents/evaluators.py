@@ -2,7 +2,6 @@
 
 import ast
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -14,6 +13,7 @@ from msgspec import Struct
 from gaugeblock.agents.snapshot import SLOT, Snapshot
 from gaugeblock.checks.python.source import bound_names, parse
 from gaugeblock.core.cases import Kind
+from gaugeblock.core.documents import toml_table
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.rules import Criterion, Detector, Grade, PassFail, Prefer, Prompt, Rule, Standard
 from gaugeblock.rules.binding import with_models
@@ -102,7 +102,7 @@ def _as_written(evaluator: Evaluator, snapshot: Snapshot) -> Criterion:
         return Criterion(rule=_program(evaluator, snapshot))
     text = text_of(snapshot, name)
     if name.endswith(".toml"):
-        return Criterion.from_toml(tomli_w.dumps(_filled(tomllib.loads(text), snapshot)), name, fit)
+        return Criterion.from_toml(tomli_w.dumps(_filled(toml_table(text), snapshot)), name, fit)
     if not name.endswith((".md", ".txt")):
         raise ValueError("it is not a .toml, .md or .py file")
     rule = fit(Prompt(text=snapshot.filled(text)))

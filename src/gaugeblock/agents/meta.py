@@ -1,6 +1,5 @@
 """Meta-agents: from a snapshot and how it did in training, to a child."""
 
-import tomllib
 from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
@@ -16,6 +15,7 @@ from gaugeblock.agents.records import Feedback, Host, Invalid, Parent
 from gaugeblock.agents.snapshot import Snapshot
 from gaugeblock.checks.python.source import parse
 from gaugeblock.core.asking import Request
+from gaugeblock.core.documents import toml_table
 from gaugeblock.core.hashing import digest
 from gaugeblock.judges.template import FENCE_NOTICE, fence
 from gaugeblock.models.local.workshop import Work, in_folder
@@ -69,7 +69,7 @@ def _check(parent: Snapshot, child: Snapshot) -> None:
         if path.endswith(".py") and (error := parse(text).syntax_error):
             raise ValueError(f"{path} is not Python: {error}")
         try:
-            tomllib.loads(text if path.endswith(".toml") else "")
+            toml_table(text if path.endswith(".toml") else "")
         except ValueError as fault:
             raise ValueError(f"{path} is not TOML: {fault}") from fault
 

@@ -70,7 +70,7 @@ class Caps(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
 
     calls: Annotated[int, Meta(ge=0, le=1000)] = 8
     tool_calls: Annotated[int, Meta(ge=0, le=1000)] = 32
-    max_tokens: Annotated[int, Meta(ge=1)] = 1024
+    max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 1024
     """In each reply."""
     seconds: Annotated[float, Meta(gt=0, le=86_400)] = 10.0
     """Of CPU for sandboxed code, and by the clock for a command with no network."""

@@ -14,13 +14,14 @@ from gaugeblock.checks.base import Family, Fault, Reading, Result, Trust, excerp
 from gaugeblock.checks.bench import Bench
 from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Case
+from gaugeblock.core.documents import text_of
 from gaugeblock.core.errors import InputError
 from gaugeblock.sandbox import Job, Limits, Outcome
 
 CUSTOM = Family("custom", suits=lambda case: False)
 
 _CASES_PER_JOB = 50
-_LIMITS = Limits(steps=20_000_000, cpu_seconds=10, exhausted_calls=_CASES_PER_JOB)
+_LIMITS = Limits(steps=20_000_000, cpu_seconds=10, exhausted_calls=5)
 _CALLER = """
 def __detect__(function, fields):
     import inspect
@@ -43,19 +44,26 @@ def _read(bench: Bench, name: str, source: str) -> list[Result]:
     calls = iter(f"__detect__({name}, {_fields(case)!r})" for case in bench.cases)
     batches = iter(lambda: tuple(islice(calls, _CASES_PER_JOB)), ())
     jobs = [Job(f"{source}\n{_CALLER}", batch, limits=_LIMITS) for batch in batches]
-    return [
+    # The first job goes alone, so that a function that never returns is not tried on every output.
+    runs = bench.run(jobs[:1], step := f"Running {name}")
+    if jobs[1:] and runs[0].calls[-1].status != "skipped":
+        runs += bench.run(jobs[1:], step)
+    results = [
         _result(name, outcome if run.load.status == "returned" else run.load)
-        for run in bench.run(jobs, f"Running {name}")
+        for run in runs
         for outcome in run.calls
     ]
+    return results + results[-1:] * (len(bench) - len(results))
 
 
 def _result(name: str, outcome: Outcome) -> Result:
+    if outcome.status == "skipped":
+        return Fault(f"{name} was not run: it ran into a limit on too many other outputs")
     if outcome.status != "returned":
         return Fault(f"{name} {outcome.status}: {outcome.value}")
     try:
         value = ast.literal_eval(outcome.value)
-    except (ValueError, SyntaxError):
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         value = ...
     match value:
         case None | "abstain":
@@ -66,7 +74,7 @@ def _result(name: str, outcome: Outcome) -> Result:
             return Reading(1, f"{name} found a drawback")
         case str():
             return Reading(1, excerpt(value, 200))
-        case int() | float():
+        case int() | float() if abs(value) <= 1e100:
             return Reading(value, f"{name} gives {value:g}")
     return Fault(
         f"{name} returned {excerpt(outcome.value)}; use True, False, None, text or a number"
@@ -105,12 +113,7 @@ def settings_for(detector: Callable[..., object] | str | Path) -> list[dict[str,
     if callable(detector):
         raise InputError(f"{detector!r} has no source to keep.", "Write it with `def`.")
     path, _, name = str(detector).partition(".py:")
-    try:
-        program = parse(Path(f"{path}.py" if name else path).read_text("utf-8-sig"))
-    except (OSError, UnicodeError) as error:
-        raise InputError(
-            f"Cannot read {detector}: {error}.", "Give FILE.py or FILE.py:NAME."
-        ) from error
+    program = parse(text_of(Path(f"{path}.py" if name else path), InputError))
     defined = [node.name for node in program.tree.body if isinstance(node, ast.FunctionDef)]
     names = [found for found in defined if found == name or not (name or found.startswith("_"))]
     if not names:

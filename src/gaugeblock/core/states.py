@@ -1,6 +1,7 @@
 """The final state of a run: a folder of files, known by its contents."""
 
 import hashlib
+import os
 from functools import cache
 from pathlib import Path
 
@@ -22,7 +23,7 @@ def files_in(folder: str) -> dict[str, str]:
     """Their absolute paths, by their names within it. Links are left out: they lead elsewhere."""
     root, size = Path(folder), 0
     found: dict[str, str] = {}
-    if not root.is_dir():
+    if not os.path.isdir(root):  # noqa: PTH112, since Path's raises on a long name
         raise InputError(
             f"The final state {folder} is not a folder.",
             f"Give `{STATE}` as a folder's path, relative to the file. "
@@ -50,18 +51,36 @@ def digest_of(files: dict[str, str]) -> str:
     return digest(hashes)
 
 
-def pinned(rows: list[Row], base: Path, project: Path) -> list[Row]:
-    """The rows with each state's absolute path, and the digest that it is held to from now on."""
+def pinned(rows: list[Row], base: Path, project: Path, in_file: bool = False) -> list[Row]:
+    """The rows with each state's absolute path, and the digest that it is held to from now on.
+
+    A file may be a stranger's, so it names only what could have come with it.
+    """
+    home = base.expanduser().resolve()
 
     @cache
     def pin(name: str) -> dict[str, str]:
-        folder = (base.expanduser() / name).resolve()
+        try:
+            folder = (home / name).resolve()
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"The final state {name[:200]!r} is not a path.", "Give the path of a folder."
+            ) from error
         for what, place in (("the runs' own file", base), ("the project", project)):
             if place.expanduser().resolve().is_relative_to(folder):
                 raise InputError(
                     f"The final state {name} holds {what}, whose labels no check may read.",
                     "Give each run's state a folder of its own.",
                 )
+        is_beside = folder.is_relative_to(home) and not any(
+            part.startswith(".") for part in folder.relative_to(home).parts
+        )
+        if in_file and not is_beside:
+            raise InputError(
+                f"The final state {name} is hidden, or lies outside {home}. A check could quote "
+                "its files, so a file of runs may name only the plain folders below its own.",
+                "Move the state or the file there, or pass the rows from Python.",
+            )
         return {STATE: str(folder), NAME: name, DIGEST: digest_of(files_in(str(folder)))}
 
     def of(row: Row) -> Row:

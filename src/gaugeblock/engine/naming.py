@@ -3,19 +3,20 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from gaugeblock import sandbox
 from gaugeblock.checks.bench import pools
 from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row
+from gaugeblock.core.documents import text_of
 from gaugeblock.core.errors import CriterionError, ModelError, SandboxUnavailableError
 from gaugeblock.engine.prompts import Setting, fitted, grade_range
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.judges.template import placeholders
 from gaugeblock.models.providers import is_hosted
 from gaugeblock.rules import Checker, Column, Criterion, Prompt, Rule, Standard
 from gaugeblock.rules.binding import with_models
@@ -26,7 +27,7 @@ Reference: TypeAlias = str | Path | Criterion
 
 _PROMPT_SUFFIXES = (".md", ".txt")
 _STRAY_SHARE = 0.02
-_COLUMN = re.compile(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?\d*\.?\d+))?")
+_COLUMN = re.compile(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?(?:\d*+\.)?\d++))?")
 
 
 class Named(NamedTuple):
@@ -126,19 +127,18 @@ def _from_file(space: Workspace, path: Path, cases: Setting) -> Criterion:
     fit = partial(fitted, setting=cases, name=str(path))
     if path.suffix.lower() == ".toml":
         return Criterion.from_toml(_text(path), str(path), fit)
-    return _as_rule(space, fit(Prompt(text=_text(path))))
+    return _as_rule(space, fit(_prompt(path)))
+
+
+def _prompt(path: Path) -> Prompt:
+    try:
+        return Prompt(text=_text(path))
+    except ValueError as fault:
+        raise CriterionError(f"{path} is not a valid prompt: {fault}.", "Shorten it.") from fault
 
 
 def _text(path: Path) -> str:
-    try:
-        text = path.read_text("utf-8-sig")
-    except OSError as error:
-        raise CriterionError(
-            f"{path} cannot be read: {error.strerror}.", "Check the path."
-        ) from error
-    except UnicodeError as error:
-        raise CriterionError(f"{path} is not UTF-8 text.", "Save it again as UTF-8.") from error
-    if not text.strip():
+    if not (text := text_of(path, CriterionError)).strip():
         raise CriterionError(f"{path} is empty.", "Write the criterion in it.")
     return text
 
@@ -149,7 +149,7 @@ def is_prompt(reference: Reference | None) -> bool:
 
 def placeholders_of(reference: Reference | None) -> list[str]:
     """Those of a prompt file; none for any other criterion."""
-    return placeholders(_text(Path(str(reference)))) if is_prompt(reference) else []
+    return list(_prompt(Path(str(reference))).columns) if is_prompt(reference) else []
 
 
 def with_judges(space: Workspace, named: Named, may_swap: bool = True) -> Named:
@@ -195,7 +195,7 @@ def _column(given: str, pass_at: float | None, cases: Setting) -> Column:
             f"The cases have no column {spellings[0]} or {spellings[1]}.",
             f"They have: {listed}." if found else "Add a file that has it.",
         )
-    scores = _scores(Counter(row.case.columns.get(name) for row in rows))
+    scores = _scores(row.case.columns.get(name) for row in rows)
     is_score = pass_at is None and bool(scores)
     if is_score and kind == "pass_fail":
         bar = f"{(min(scores) + max(scores)) / 2:.2g}"
@@ -210,14 +210,18 @@ def _column(given: str, pass_at: float | None, cases: Setting) -> Column:
     )
 
 
-def _scores(cells: Counter[str | float | None]) -> list[float]:
-    """A column's numbers, unless it holds passes and fails, among which any other is a mistake."""
-    numbers = [cell for cell in cells if isinstance(cell, float)]
-    others = sum(cells[number] for number in numbers if number not in (0, 1))
-    words = sum(cells[word] for word in ("pass", "fail", "true", "false"))
-    is_partial = any(0 < number < 1 for number in numbers)
-    is_stray = others <= _STRAY_SHARE * (cells[0.0] + cells[1.0]) and not is_partial
-    return [] if words > others or is_stray else numbers
+def _scores(cells: Iterable[str | float | None]) -> list[float]:
+    """A column's range, unless it holds passes and fails, among which any other is a mistake."""
+    counts, low, high = Counter[str](), inf, -inf
+    for cell in cells:
+        if isinstance(cell, float):
+            low, high = min(low, cell), max(high, cell)
+            counts["binary" if cell in (0, 1) else "partial" if 0 < cell < 1 else "other"] += 1
+        elif cell in ("pass", "fail", "true", "false"):
+            counts["word"] += 1
+    others = counts["partial"] + counts["other"]
+    is_stray = others <= _STRAY_SHARE * counts["binary"] and not counts["partial"]
+    return [] if counts["word"] > others or is_stray else [low, high]
 
 
 def check_kind(named: Named, kind: Kind | None) -> None:
@@ -228,8 +232,13 @@ def check_kind(named: Named, kind: Kind | None) -> None:
         )
 
 
-def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -> None:
-    """Refuse cases that lack what the criterion needs, rather than judge them by another ruler."""
+def check_fit(
+    space: Workspace, named: Named, rows: Sequence[Row], where: str, is_whole: bool = True
+) -> None:
+    """Refuse cases that lack what the criterion needs, rather than judge them by another ruler.
+
+    Among rows that are not a whole file, it is no mistake if a checker knows none of the tasks.
+    """
     name, rule, cases = named.name, named.criterion.rule, [row.case for row in rows]
     needs = rule.needs
     if needs.execution and (reason := sandbox.unavailable_reason()):
@@ -259,7 +268,11 @@ def check_fit(space: Workspace, named: Named, rows: Sequence[Row], where: str) -
             "Add or map them (--column NAME=YOURS), "
             "or run `gaugeblock evolve --without recorded --name NEW`.",
         )
-    if isinstance(rule, Checker) and not any(rule.checks_for(case.input) for case in cases):
+    if (
+        is_whole
+        and isinstance(rule, Checker)
+        and not any(rule.checks_for(case.input) for case in cases)
+    ):
         raise CriterionError(
             f"{name} has checks for none of the tasks in {where}.",
             "Each key of its CHECKS must be a task's whole `input`.",

@@ -75,6 +75,7 @@ _ANNOUNCEMENT = re.compile(
     r"|\b(?:classify|label|rate|categori[sz]e)\b[^.\n]{0,40}(?: as|:))[:,]? \(?\Z",
     re.IGNORECASE,
 )
+_CLOSED = re.compile(r" ?(?:[.)>:。]|$)", re.MULTILINE)
 _DEFINED = re.compile(rf"({_QUOTED}) (?:for|if|when)\b|^[ \t]*(?:[-*•] )?\(?([A-Z]+)[):] ", re.M)
 
 
@@ -210,8 +211,8 @@ def _lists(text: str) -> Iterator[tuple[list[str], bool]]:
         if not (announced or LED.search(before)) or FORBIDDEN.search(before):
             continue
         marked = [option for option in options if option.isupper() or not option[0].isalnum()]
-        closed = re.search(r"[/|、]| or (?:\w+ )?\S+\Z", found[0]) and re.match(
-            r" ?(?:[.)>:。]|$)", text[found.end() :], re.MULTILINE
+        closed = re.search(r"[/|、]| or (?:\w+ )?\S+\Z", found[0]) and _CLOSED.match(
+            text, found.end()
         )
         # In "PASS or FAIL, nothing else" the list ends with the marks.
         if choices := options if closed else marked if len(marked) > 1 else None:

@@ -13,10 +13,13 @@ from gaugeblock.judges.answers import Answers
 from gaugeblock.judges.opinion import DATA_NOTICE, Opinion, pooled, shown, texts
 from gaugeblock.judges.reading import Said, Unreadable, read
 from gaugeblock.judges.schemas import choice, record, text
-from gaugeblock.judges.template import fence, fill, placeholders
+from gaugeblock.judges.template import fence, fill, placeholders, places
 from gaugeblock.tables.names import PAIR
 
 CASE_PARTS = ("input", "context", "output", *PAIR)
+_LONGEST = 200_000
+_MOST_PLACES = 200
+"""Each may hold a whole output."""
 
 
 class Judge(
@@ -36,7 +39,13 @@ class Judge(
     """Whether to read token probabilities. Unset, they are read for pairs."""
     samples: Annotated[int, Meta(ge=1, le=100)] = 1
     temperature: Annotated[float, Meta(ge=0, le=2)] = 0.0
-    max_tokens: Annotated[int, Meta(ge=1)] = 1024
+    max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 1024
+
+    def __post_init__(self) -> None:
+        if len(self.text) + sum(map(len, self.criteria)) > _LONGEST:
+            raise ValueError(f"it has more than {_LONGEST:,} characters, which is the limit")
+        if places(self.text) > _MOST_PLACES:
+            raise ValueError(f"it has more than {_MOST_PLACES} placeholders, which is the limit")
 
     @cached_property
     def columns(self) -> dict[str, str]:

@@ -9,8 +9,8 @@ _BRACED = re.compile(
     r"""
       (?: \\[A-Za-z]{2,} | \^ | (?<![^\W_])[A-Za-z]_ | \\[A-Za-z]+_ )    # LaTeX, with its arguments
       (?: \{ (?: [^{}\n] | \{[^{}\n]*\} )* \} )+
-    | \{\{\{ [ ]* (?P<triple>[^{}\n]{1,80}?) [ ]* \}\}\}
-    | \{\{ [ ]* (?P<double>[^{}\n]{1,80}?) [ ]* \}\}
+    | \{\{\{ [ ]*+ (?P<triple>[^{}\n]{1,80}?) [ ]*+ \}\}\}
+    | \{\{ [ ]*+ (?P<double>[^{}\n]{1,80}?) [ ]*+ \}\}
     | \{ (?P<single>[^{}\n]{1,80}) \}
     """,
     re.VERBOSE,
@@ -47,6 +47,11 @@ class _Template(NamedTuple):
 def placeholders(text: str) -> list[str]:
     """The names that a prompt wants filled: as written, in order, once each."""
     return list(dict.fromkeys(_compiled(text).names))
+
+
+def places(text: str) -> int:
+    """How many placeholders it has, with their repeats."""
+    return len(_compiled(text).names)
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:

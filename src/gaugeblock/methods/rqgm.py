@@ -22,12 +22,12 @@ _LAST_CHECKPOINT = 0.8
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     alpha: Annotated[float, Meta(gt=0, le=1)] = 0.6
     """After N evaluations the archive holds about N ** alpha nodes."""
-    first_checkpoint: Annotated[int, Meta(ge=1)] = 32
+    first_checkpoint: Annotated[int, Meta(ge=1, le=10_000_000)] = 32
     ratio: Annotated[float, Meta(ge=1.1, le=100)] = 2.0
     """Each checkpoint comes this many times later than the one before."""
-    batch: Annotated[int, Meta(ge=1)] = 8
+    batch: Annotated[int, Meta(ge=1, le=10_000)] = 8
     """Evaluations that are chosen together, and so can run at once."""
-    train_samples: Annotated[int, Meta(ge=0)] = 3
+    train_samples: Annotated[int, Meta(ge=0, le=1000)] = 3
     """The training tasks of each role that a new node is run on."""
     replacement: bool = True
     erasure: bool = True

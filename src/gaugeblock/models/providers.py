@@ -101,8 +101,11 @@ def is_hosted(name: str) -> bool:
 
 
 def as_argument(name: str) -> str:
-    """What to print after --model. A function or a command is known only by its hash."""
-    return name if is_hosted(name) else "MODEL"
+    """What to print after --model, for a name that anyone's file may have given.
+
+    A function or a command is known only by its hash, and no name may add to a command line.
+    """
+    return name if is_hosted(name) and re.fullmatch(r"[\w./:@+=-]+", name) else "MODEL"
 
 
 def address(name: str) -> str:

@@ -1,6 +1,6 @@
 """A criterion: the whole ruler, as one immutable value and one readable file."""
 
-import tomllib
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
@@ -11,9 +11,11 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from gaugeblock import checks
+from gaugeblock.checks.base import excerpt
 from gaugeblock.checks.language import language_of
 from gaugeblock.core.asking import Ask, no_model
 from gaugeblock.core.cases import JUDGE_PREFIX, Case
+from gaugeblock.core.documents import toml_table
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment, abstention, error
@@ -22,11 +24,13 @@ from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.checker import Checker
 from gaugeblock.rules.column import Column
 from gaugeblock.rules.dimensions import Weighed, dimensions_of
+from gaugeblock.rules.limits import check_size
 from gaugeblock.rules.panel import Rule
 from gaugeblock.rules.values import Values
 from gaugeblock.sandbox import Job, Run
 
 Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
+Names: TypeAlias = Annotated[tuple[str, ...], Meta(max_length=1000)]
 Floor: TypeAlias = Literal[
     "fail_recall",
     "pass_recall",
@@ -41,6 +45,8 @@ FORMAT = 1
 PARTS = ("tasks", "rule", "aggregation", "policy", "scope")
 _HIDDEN = {"label", "id", "system", "task", "split"}
 _CRASHED = "the system under test failed, so there is no output to judge"
+_UNSEEN = re.compile(r"[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
+"""TOML leaves these as they are, but they command a terminal, or reorder the code on show."""
 
 
 def is_hidden(column: str) -> bool:
@@ -65,6 +71,10 @@ class Tasks(Part, frozen=True, dict=True):
     @cached_property
     def listed(self) -> frozenset[str]:
         return frozenset(text.strip() for text in self.inputs)
+
+    @cached_property
+    def allowed(self) -> dict[str, frozenset[str]]:
+        return {column: frozenset(map(_plain, values)) for column, values in self.where.items()}
 
 
 class Aggregation(Values, frozen=True):
@@ -92,11 +102,11 @@ class Policy(Part, frozen=True):
 class Scope(Part, frozen=True):
     """Where the criterion has been shown to work. A case that says otherwise is abstained on."""
 
-    task_type: tuple[str, ...] = ()
-    language: tuple[str, ...] = ()
-    risk: tuple[str, ...] = ()
+    task_type: Names = ()
+    language: Names = ()
+    risk: Names = ()
     permissions: tuple[Literal["execute"], ...] = ("execute",)
-    time_budget: Positive | None = None
+    time_budget: Annotated[float, Meta(gt=0, le=60)] | None = None
     """CPU seconds for each call into judged code."""
 
 
@@ -151,7 +161,7 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
         if self.tasks.inputs and case.input.strip() not in self.tasks.listed:
             return "its task is not among those listed"
         for column, values in self.tasks.where.items():
-            if _plain(case.columns.get(column, "")) not in map(_plain, values):
+            if _plain(case.columns.get(column, "")) not in self.tasks.allowed[column]:
                 return f"its {column} is not {_either(values)}"
         return None
 
@@ -258,11 +268,21 @@ class Criterion(Standard, frozen=True, kw_only=True):
         return fields
 
     def to_toml(self) -> str:
-        fields = self._fields()
-        ordered = {part: fields[part] for part in PARTS if part in fields}
-        # A multi-line string cannot keep a carriage return.
-        is_plain = b"\\r" not in msgspec.json.encode(ordered)
-        return tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=is_plain)
+        """Never a text that `from_toml` would refuse, since a project could not open it again."""
+        try:
+            check_size(self.rule)
+            fields = self._fields()
+            ordered = {part: fields[part] for part in PARTS if part in fields}
+            # A multi-line string cannot keep a carriage return.
+            is_plain = b"\\r" not in msgspec.json.encode(ordered)
+            text = tomli_w.dumps({"format": FORMAT, **ordered}, multiline_strings=is_plain)
+            text = _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+            toml_table(text)
+        except ValueError as fault:
+            raise CriterionError(
+                f"The criterion cannot be kept: {fault}.", "Correct it, or make it smaller."
+            ) from fault
+        return text
 
     @staticmethod
     def from_toml(
@@ -270,16 +290,17 @@ class Criterion(Standard, frozen=True, kw_only=True):
     ) -> "Criterion":
         """`fit` fills in what a person's file may leave unsaid."""
         try:
-            fields = tomllib.loads(text)
+            fields = toml_table(text)
             if fields.pop("format", FORMAT) != FORMAT:
                 raise CriterionError(f"{name} is in a newer format.", "Upgrade gaugeblock.")
             fields.pop("origin", None)  # an export's provenance, which is no part of the criterion
-            rule = fit(msgspec.convert(fields, _Ruled).rule)
+            check_size(rule := msgspec.convert(fields, _Ruled).rule)
+            rule = fit(rule)
             del fields["rule"]
             return Criterion(rule=rule, **msgspec.convert(fields, Standard).granting(rule).parts())
-        except (ValueError, RecursionError) as fault:
+        except ValueError as fault:
             raise CriterionError(
-                f"{name} is not a valid criterion: {fault}.",
+                f"{name} is not a valid criterion: {excerpt(str(fault), 500)}.",
                 "`gaugeblock show current --toml` prints one to start from.",
             ) from fault
 
@@ -315,4 +336,4 @@ def _plain(value: str | float) -> str:
 
 
 def _either(values: Sequence[str | float]) -> str:
-    return " or ".join(map(_plain, values))
+    return " or ".join(map(_plain, values[:10])) + (" or …" if values[10:] else "")

@@ -99,6 +99,8 @@ class Detector(Node, frozen=True, tag="detector"):
             raise ValueError(f"the settings of {self.check} are: {', '.join(wanted) or 'none'}")
         for name, kind in wanted.items():
             msgspec.convert(self.settings[name], kind)
+        if "source" in wanted and not self.settings["name"].isidentifier():
+            raise ValueError(f"{self.settings['name']!r} is not the name of a function")
 
     @cached_property
     def key(self) -> str:

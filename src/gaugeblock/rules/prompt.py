@@ -19,6 +19,7 @@ class Prompt(Judge, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag="
     """The lowest grade, or chance of a pass, that passes. Unset, anything above the middle does."""
 
     def __post_init__(self) -> None:
+        Judge.__post_init__(self)
         # With no format yet, the text may still turn out to state a scale.
         low, high = self.grades or (0, 1 if self.answers else inf)
         if self.pass_at is not None and not low < self.pass_at <= high:

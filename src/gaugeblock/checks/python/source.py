@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from gaugeblock.core.documents import NESTING, SOURCE_BYTES
+
 READS_STDIN = re.compile(r"\binput\(|\bsys\.stdin\b|\bstdin\.|\bopen\(0")
 _ALWAYS_DEFINED = {*dir(builtins), "__file__", "__builtins__", "__conditional_annotations__"}
 
@@ -50,13 +52,32 @@ class Program:
 
 
 def parse(source: str) -> Program:
+    """Within limits that let any part of the tree be walked by recursion."""
     try:
+        if len(source) > SOURCE_BYTES:
+            raise ValueError(f"it is longer than {SOURCE_BYTES:,} characters, which is the limit")
         with warnings.catch_warnings(action="ignore"):
-            return Program(source, ast.parse(source))
+            tree = ast.parse(source)
+        if len(source) > NESTING:
+            _check_nodes(tree)
+        return Program(source, tree)
     except SyntaxError as error:
         return Program(source, ast.Module([], []), f"line {error.lineno}: {error.msg}")
     except (ValueError, RecursionError, MemoryError) as error:
         return Program(source, ast.Module([], []), str(error) or "nested too deeply")
+
+
+def _check_nodes(tree: ast.AST) -> None:
+    # Statements are cheaper to recurse through, and each `elif` lies inside the one before.
+    pending = [(tree, 0.0)]
+    for node, depth in pending:
+        if depth > NESTING:
+            raise ValueError(f"it nests more than {NESTING} deep, which is the limit")
+        if isinstance(node, ast.Constant):
+            repr(node.value)  # Python reads hexadecimal numbers that it refuses to write.
+        elif not isinstance(node, ast.Name):
+            depth += 1 / 3 if isinstance(node, ast.If) else 1
+            pending += [(child, depth) for child in ast.iter_child_nodes(node)]
 
 
 def bound_names(statement: ast.stmt) -> list[str]:

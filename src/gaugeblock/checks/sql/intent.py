@@ -1,7 +1,7 @@
 """Whether a query matches the question that it was written for."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from gaugeblock.checks.base import Result, Trust, count
 from gaugeblock.checks.language import content_stems, numbers, spelled_numbers
@@ -21,6 +21,18 @@ _RANKING = re.compile(
 )
 
 
+class _Written(NamedTuple):
+    """A node as evidence. Writing one out takes as long as all those inside it, so it waits."""
+
+    node: Any
+
+    def __str__(self) -> str:
+        try:
+            return str(self.node.sql())
+        except RecursionError:
+            return "a deeply nested expression"
+
+
 def _selected(query: Query) -> list[Any]:
     return list(getattr(query.tree, "selects", []))
 
@@ -34,7 +46,8 @@ def unasked_aggregates(query: Query) -> Result:
     """How many counts, sums and the like are returned, beside other columns, unasked."""
     asked = _RANKING.sub("", query.request.lower())
     selected = [column.unalias() for column in _selected(query)]
-    unasked = [c.sql() for c in selected if c.key in _CUES and not re.search(_CUES[c.key], asked)]
+    uncued = {kind for kind, cue in _CUES.items() if not re.search(cue, asked)}
+    unasked = [_Written(column) for column in selected if column.key in uncued]
     return count(unasked if len(unasked) < len(selected) else [], "not asked for")
 
 
@@ -78,10 +91,10 @@ def invented_values(query: Query) -> Result:
 def loose_conditions(query: Query) -> Result:
     """How many outer joins and alternatives let in rows that the question did not ask for."""
     question = query.request.lower()
-    loose = []
+    loose: list[object] = []
     if not re.search(r"\b(?:no|not|never|without|even|including|any)\b|n['’]t", question):
         loose += [f"{join.side} JOIN" for join in query.nodes("join") if join.side]
     if not re.search(r"\b(?:or|either)\b", question):
         lists = [node for node in query.nodes("in") if len(node.expressions) > 1]
-        loose += [node.sql() for node in [*query.nodes("or"), *lists]]
+        loose += map(_Written, [*query.nodes("or"), *lists])
     return count(loose, "wider than the question")

@@ -24,7 +24,8 @@ class Schema:
 
     def holds(self, field: Field, value: str) -> bool:
         table, column = ('"' + name.replace('"', '""') + '"' for name in field)
-        return bool(_ask(self.path, f"SELECT 1 FROM {table} WHERE {column} = ? LIMIT 1", value))
+        query = f"SELECT 1 FROM {table} WHERE {column} = ? LIMIT 1"
+        return bool(_ask(self.path, query, value.encode(errors="replace").decode()))
 
 
 def read_schema(path: str) -> Schema:

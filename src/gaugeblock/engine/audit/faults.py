@@ -24,7 +24,7 @@ Measure: TypeAlias = Callable[[NDArray[np.intp]], Mean | None]
 # Of a test's level, the part that is spent on looking within slices.
 _FOR_SLICES = 0.2
 _MOST_CASES = 5
-_RELEASE = re.compile(r"[-_@:](\d{4}[-\d]*|latest)$")
+_RELEASE = re.compile(r"[-_@:](\d{4}[-\d]{0,40}|latest)$")
 
 
 def lean(

@@ -1,7 +1,6 @@
 """What a user asks of `coevolve`, checked before anything is stored."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gaugeblock.agents import Caps
+from gaugeblock.core.documents import text_of, toml_table
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine.coevolve.accel.config import LevelConfig
 from gaugeblock.engine.coevolve.eureka.config import RewardConfig
@@ -63,7 +63,7 @@ class AdversarialPool(Section, frozen=True):
     by: Words
     why: Words
     gives_up: str = "raw accuracy on the anchors, where leniency pays"
-    size: Annotated[int, Meta(ge=1)] = 100
+    size: Annotated[int, Meta(ge=1, le=100_000)] = 100
 
 
 class Evaluator(Section, frozen=True):
@@ -108,11 +108,11 @@ class MetaAgent(Section, frozen=True):
 class Config(Section, frozen=True, kw_only=True):
     method: Literal["rqgm", "double-ratchet"] = "rqgm"
     workspace: Any = None
-    budget: Annotated[int, Meta(ge=1)] = 512
-    seed: Annotated[int, Meta(ge=0)] = 0
-    roles: Annotated[dict[str, Role], Meta(min_length=1)]
-    evaluators: dict[str, Evaluator] = {}
-    parameters: dict[str, Any] = {}
+    budget: Annotated[int, Meta(ge=1, le=10_000_000)] = 512
+    seed: Annotated[int, Meta(ge=0, le=2**63 - 1)] = 0
+    roles: Annotated[dict[str, Role], Meta(min_length=1, max_length=100)]
+    evaluators: Annotated[dict[str, Evaluator], Meta(max_length=100)] = {}
+    parameters: Annotated[dict[str, Any], Meta(max_length=1000)] = {}
     meta: MetaAgent = MetaAgent()
     search: rqgm.Settings = rqgm.Settings()
     skills: Skills = Skills()
@@ -166,14 +166,12 @@ def load(given: Given) -> tuple[AnyConfig, Path]:
         if isinstance(given, Mapping):
             fields, folder = given, Path.cwd()
         else:
-            fields = tomllib.loads(Path(given).read_text("utf-8-sig"))
+            fields = toml_table(text_of(Path(given), InputError))
             folder = Path(given).absolute().parent
         if (method := str(fields.get("method", "rqgm"))) not in _SHAPES:
             raise ValueError(f"there is no method {method!r}, only {', '.join(_SHAPES)}")
         shape, page = _SHAPES[method]
         return msgspec.convert(fields, shape), folder
-    except OSError as error:
-        raise InputError(f"{name} cannot be read: {error.strerror}.", "Check the path.") from error
     except ValueError as error:
         raise InputError(
             f"{name} cannot be used: {error}.", f"docs/{page}.md lists every key."

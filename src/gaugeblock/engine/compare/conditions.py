@@ -15,7 +15,7 @@ from gaugeblock.engine.compare.results import Check, Crossing
 
 _GRAMMAR = re.compile(
     rf"flips|(?P<figure>{'|'.join(CHANGES)})"
-    r"(?:(?:\.(?P<end>estimate|low|high))?\s*(?P<sign><|>)\s*(?P<bar>[+-]?\d*\.?\d+))?"
+    r"(?:(?:\.(?P<end>estimate|low|high))?\s*(?P<sign><|>)\s*(?P<bar>[+-]?(?:\d*+\.)?\d++))?"
 )
 _UNDETERMINED = "undetermined: {}, but had the tasks without a verdict gone badly, {}"
 

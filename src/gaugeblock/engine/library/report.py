@@ -16,6 +16,7 @@ from gaugeblock.engine.library.causes import BLAMES, Disagreement, disagreements
 from gaugeblock.engine.library.coverage import Coverage, coverage_of
 from gaugeblock.engine.library.survey import Survey, rubrics_in, survey_of
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.models.providers import as_argument
 from gaugeblock.rules import Criterion
 from gaugeblock.search import merits
 
@@ -55,7 +56,7 @@ def library(space: Workspace, reference: naming.Reference) -> Library:
         if space.judges or space.is_dry_run:
             raise
         survey, obstacle = None, "that takes a model, and none is called unless it is named"
-        model = shlex.quote(rubrics[0][0].model or "MODEL")
+        model = as_argument(rubrics[0][0].model)
         step = Step(f"gaugeblock library{start} --model {model}", "measure the cards")
     cards = reports(rubrics, survey)
     groups = duplicates(cards, survey)

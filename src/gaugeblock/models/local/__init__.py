@@ -1,5 +1,6 @@
 """Callables and shell commands, as the runner sees them."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from gaugeblock.core.errors import ModelError
 from gaugeblock.models.base import Attempt, Call, Place
 from gaugeblock.models.prices import FREE, Price
+from gaugeblock.models.providers import as_argument
 
 if TYPE_CHECKING:
     from gaugeblock.models.local.function import FunctionModel
@@ -60,9 +62,11 @@ class LocalModel:
 
 
 def how_to_name(name: str) -> str | None:
-    """A local model's name is a hash, which cannot be passed back as it stands."""
-    if name.startswith(SHELL_PREFIXES):
+    """For a name that cannot be passed back: a hash, or whatever a stranger's file holds."""
+    if re.fullmatch(r"shell/[\w.+-]*@[0-9a-f]{12}", name):
         return "Pass --model with the same command as before."
     if name.startswith("python/"):
         return "Pass the same callable as model=, from Python."
+    if as_argument(name) == "MODEL":
+        return "Pass --model with a model that you choose; take none from a file on trust."
     return None

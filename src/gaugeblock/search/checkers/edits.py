@@ -15,7 +15,7 @@ _RELATIONS: dict[type[ast.cmpop], tuple[str, ...]] = {
     ast.LtE: ("==", "<"),
     ast.Lt: ("<=",),
 }
-_SQL_EQUALITY = re.compile(r"([\w.]+) *= *(\?|'[^']*')")
+_SQL_EQUALITY = re.compile(r"(?<![\w.])([\w.]+) *= *(\?|'[^']*')")
 
 
 class Clues(NamedTuple):

@@ -17,9 +17,9 @@ _SPREAD = 0.5
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     width: Annotated[int, Meta(ge=1, le=1024)] = 64
     rate: Annotated[float, Meta(gt=0, le=1)] = 1e-3
-    epochs: Annotated[int, Meta(ge=1)] = 3
-    minibatch: Annotated[int, Meta(ge=1)] = 256
-    entropy: Annotated[float, Meta(ge=0)] = 0.01
+    epochs: Annotated[int, Meta(ge=1, le=1000)] = 3
+    minibatch: Annotated[int, Meta(ge=1, le=1_000_000)] = 256
+    entropy: Annotated[float, Meta(ge=0, le=100)] = 0.01
     discount: Annotated[float, Meta(gt=0, le=1)] = 0.99
     trace: Annotated[float, Meta(ge=0, le=1)] = 0.95
 

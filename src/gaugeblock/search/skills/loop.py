@@ -13,7 +13,7 @@ from gaugeblock.search.skills.bank import Bank, Entry, State, drawn, ranked
 from gaugeblock.search.skills.practice import Practice
 from gaugeblock.search.skills.records import Choice, Critic, Critique, Job, Offer, Router, Writer
 
-Count = Annotated[int, Meta(ge=1)]
+Count = Annotated[int, Meta(ge=1, le=100_000)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 

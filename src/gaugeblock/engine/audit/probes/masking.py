@@ -15,7 +15,7 @@ Span = tuple[int, int]
 _RUN = 3
 _SHARED_STEMS = 2
 _LONGEST_OUTPUT = 20_000
-_QUOTATION = re.compile(r"""["“`「]([^"”`」]+)["”`」]|(?<!\w)['‘](.+?)['’](?!\w)""")
+_QUOTATION = re.compile(r"""["“`「]([^"”`」]{1,999})["”`」]|(?<!\w)['‘](.{1,999}?)['’](?!\w)""")
 _LINK = re.compile(
     r"(?:\b(?:because|since|so|therefore|thus|hence|which (?:means|makes|shows|is)|as a result)\b"
     r"|因为|所以|因此|由于)[^.,;:!?。，；\"“]*",

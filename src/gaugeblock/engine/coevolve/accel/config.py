@@ -35,7 +35,7 @@ class LevelConfig(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True)
     task: str = ""
     """In words, for a model."""
     learner: Any = {}
-    steps: Annotated[int, Meta(ge=1)] = 1_000_000
+    steps: Annotated[int, Meta(ge=1, le=10**10)] = 1_000_000
     horizon: Annotated[int, Meta(ge=1, le=100_000)] = 1000
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     search: Settings = Settings()

@@ -6,11 +6,11 @@ from msgspec import Meta
 
 from gaugeblock.search.skills.loop import Count, Settings, Staff
 
-_Phase = tuple[Annotated[int, Meta(ge=0)], Count]
+_Phase = tuple[Annotated[int, Meta(ge=0, le=1000)], Count]
 
 
 class Skills(Settings, frozen=True, kw_only=True):
-    schedule: Annotated[tuple[_Phase, ...], Meta(min_length=1)] = (
+    schedule: Annotated[tuple[_Phase, ...], Meta(min_length=1, max_length=100)] = (
         (15, 25),
         (8, 25),
         (5, 25),
