@@ -41,6 +41,26 @@ class SuspendedError(GaugeblockError):
     """An outage, a quota or a spending cap stopped the work. The same call resumes it."""
 
 
+class MissingExtraError(InputError, ImportError):
+    """An optional package is not installed."""
+
+
+class Halt(BaseException):
+    """Carries an error through another tool that would score any `Exception` as a zero."""
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Goes around the import of an optional package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs {str(error.name).partition('.')[0]}, which is not installed.",
+            f"Run: pip install 'gaugeblock[{extra}]'",
+        ) from error
+
+
 @contextmanager
 def users_own(work: str) -> Iterator[None]:
     """A fault in the user's own code or files is theirs to correct, and no verdict on anything."""

@@ -1,9 +1,11 @@
 """`evolve`: check what a method needs, add the cases, and run it."""
 
+from importlib import import_module
+
 from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Decision
-from gaugeblock.core.errors import InputError
+from gaugeblock.core.errors import InputError, needs_extra
 from gaugeblock.engine import frontier, intake, naming
 from gaugeblock.engine.estimate import Estimate
 from gaugeblock.engine.request import Request
@@ -47,6 +49,9 @@ def check(
         )
         naming.check_kind(named, space.history.kind or (table.kind if table else None))
     method = METHODS[method_for(request.method, named.criterion.rule if named else None)]
+    if method.package:
+        with needs_extra(method.package):
+            import_module(method.package)
     if method.anchor == "results":
         frontier.contestants(space, start, table)
     elif not (method.anchor == "references" and "reference" in columns):

@@ -7,6 +7,7 @@ from gaugeblock.methods.double_ratchet import DoubleRatchet
 from gaugeblock.methods.dr_tulu import DrTulu
 from gaugeblock.methods.evorubric import EvoRubric
 from gaugeblock.methods.frontier import Frontier
+from gaugeblock.methods.gepa import Gepa
 from gaugeblock.methods.opencomputer import OpenComputer
 from gaugeblock.methods.skillcoach import SkillCoach
 from gaugeblock.methods.tune import Tune
@@ -19,6 +20,7 @@ PROPOSERS: dict[str, Proposer] = {
     "double-ratchet": DoubleRatchet(),
     "tune": Tune(),
     "autocalibrate": AutoCalibrate(),
+    "gepa": Gepa(),
     "evorubric": EvoRubric(),
     "dr-tulu": DrTulu(),
     "skillcoach": SkillCoach(),

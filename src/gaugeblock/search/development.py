@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.progress import Progress, silent
+from gaugeblock.core.work import Spread, one_by_one
 from gaugeblock.judges.reading import Unreadable
 from gaugeblock.rules import Batch, Detector, Rule, Standard
 
@@ -32,6 +33,8 @@ class Development:
     """Each case's `reference`, as an oracle. The rule that is proposed cannot see it."""
     lessons: Sequence[str] = ()
     """What the project's earlier searches learned."""
+    spread: Spread = one_by_one
+    """How the checks' reading is shared among cores or a cluster."""
 
 
 class Roles(NamedTuple):
@@ -124,6 +127,8 @@ class Method:
     open case. With `results`, it reads how several systems did, and chooses tasks."""
     start: ClassVar[Start | None] = None
     """Such a rule goes to this method unless another is named."""
+    package: ClassVar[str] = ""
+    """An optional package that it runs, which the extra of the same name installs."""
 
 
 class Proposer(Method, ABC):

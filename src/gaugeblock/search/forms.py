@@ -13,6 +13,7 @@ from gaugeblock.core.asking import Reply
 from gaugeblock.core.hashing import digest
 from gaugeblock.judges.reading import Unreadable
 from gaugeblock.judges.schemas import listing, record, text
+from gaugeblock.judges.template import placeholders
 from gaugeblock.judges.writing import written
 from gaugeblock.rules import Card, Detector
 from gaugeblock.search.author import Form
@@ -26,6 +27,10 @@ _Loose: TypeAlias = str | list[str] | None
 
 class _Criteria(Struct):
     criteria: _Loose
+
+
+class _Rewrite(Struct):
+    prompt: str
 
 
 class Draft(Struct):
@@ -72,6 +77,25 @@ def _criteria(most: int, reply: Reply) -> list[str] | Unreadable:
         listed = _BULLET.findall(reply.text) if reply.ending == "complete" else []
         return list(map(_line, listed[:most])) or found
     return [line for line in dict.fromkeys(_lines(found.criteria)) if line.strip(".")][:most]
+
+
+def rewrite(original: str) -> Form[str]:
+    """A judge's prompt, written again."""
+    names = ", ".join(f"{{{name}}}" for name in placeholders(original))
+    instruction = (
+        f"Keep {f'the placeholders {names}, and add none' if names else 'placeholders out of it'}. "
+        'Keep any reply format that it asks for. Reply with JSON: {"prompt": "..."}'
+    )
+    return Form(instruction, record(prompt={"type": "string"}), partial(_rewrite, original))
+
+
+def _rewrite(original: str, reply: Reply) -> list[str] | Unreadable:
+    found = written(reply, _Rewrite)
+    if isinstance(found, Unreadable):
+        return found
+    if set(placeholders(found.prompt)) != set(placeholders(original)):
+        return Unreadable("it changed the placeholders", found.prompt[:80])
+    return [found.prompt] if found.prompt.strip() else []
 
 
 def cards(most: int, source: str) -> Form[Card]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gaugeblock.core.errors import InputError
+from gaugeblock.core.errors import InputError, needs_extra
 from gaugeblock.search.rl.episodes import Environment, Episode, Numbers
 
 _MOST_WEIGHTS = 1000
@@ -18,13 +18,8 @@ class LinearCMA:
     """It learns from the order of whole episodes' returns, so a reward's scale is nothing to it."""
 
     def __init__(self, specimen: Environment, chance: np.random.Generator) -> None:
-        try:
+        with needs_extra("rl"):
             from cmaes import CMA
-        except ImportError as error:
-            raise InputError(
-                "The learner needs cmaes, which is not installed.",
-                "Run: pip install 'gaugeblock[rl]'",
-            ) from error
         seen, self._space = specimen.observation_space, specimen.action_space
         self._is_discrete = hasattr(self._space, "n")
         outputs = int(self._space.n) if self._is_discrete else prod(self._space.shape)

@@ -7,7 +7,7 @@ from typing import Any, Protocol, SupportsFloat, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from gaugeblock.core.errors import InputError
+from gaugeblock.core.errors import needs_extra
 
 Numbers: TypeAlias = NDArray[Any]
 
@@ -102,13 +102,8 @@ def _listed(values: Any) -> list[float]:
 
 def registered(name: str, **settings: Any) -> Environment:
     """One of Gymnasium's. Observations that are not arrays are flattened into one."""
-    try:
+    with needs_extra("rl"):
         import gymnasium
-    except ImportError as error:
-        raise InputError(
-            f"{name} needs Gymnasium, which is not installed.",
-            "Run: pip install 'gaugeblock[rl]'",
-        ) from error
     made = gymnasium.make(name, disable_env_checker=True, **settings)
     is_array = isinstance(made.observation_space, gymnasium.spaces.Box)
     return made if is_array else gymnasium.wrappers.FlattenObservation(made)
