@@ -10,19 +10,14 @@ from pathlib import Path
 from statistics import fmean, stdev
 from tempfile import TemporaryDirectory
 
-from protocol import load, quality, split
-
-import gaugeblock as gb
+from protocol import empty_project, load, quality, split
 
 
 def trial(path, options, cache, seed):
     """The held-out quality, and whether a judge was installed."""
     training, held_out = split(load(path), options.labels, seed, bare=options.bare)
     labels = [row.pop("label") for row in held_out]
-    with TemporaryDirectory() as folder:
-        # The projects share only their record of sandbox runs, which holds no label.
-        Path(folder, "cache.sqlite").symlink_to(cache)
-        project = gb.open(folder)
+    with empty_project(cache=cache) as project:
         if project.evolve(training, seed=seed).version is None:
             return quality([labels[0]] * len(labels), labels), False
         return quality([row.verdict for row in project.score(held_out).rows], labels), True
@@ -37,7 +32,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="keep sandbox runs here between invocations")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch, ProcessPoolExecutor() as workers:
-        cache = (options.cache or Path(scratch, "cache.sqlite")).resolve()
+        cache = options.cache or Path(scratch, "cache.sqlite")
         for path in options.files:
             run = partial(trial, path, options, cache)
             scores, installed = zip(*workers.map(run, range(options.seeds)), strict=True)

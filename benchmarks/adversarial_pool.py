@@ -12,14 +12,10 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 from adversarial_pool_abstracts import STYLES, opening, papers
 from coevolve_replay import LISTED, POOL
-from coevolve_replay_world import interval
-from protocol import load, quality
-
-import gaugeblock as gb
+from protocol import empty_project, load, points, quality
 
 CLAIMS = ["novel", "new", "propose", "introduce", "outperforms", "state of the art"]
 ARMS = {
@@ -80,8 +76,7 @@ def run(human, written, arm, seed, budget):
         for paper in test
         for text in written[paper["task"]].values()
     ]
-    with TemporaryDirectory() as folder:
-        project = gb.open(folder, name="reviewer")
+    with empty_project("reviewer") as project:
         result = project.coevolve(config)
         model, people = (
             [row.verdict for row in project.score(rows).rows]
@@ -119,7 +114,7 @@ def main():
         runs = [run(human, written, arm, seed, options.budget) for seed in range(options.seeds)]
         print(arm)
         for name in runs[0]:
-            print(f"  {name:30}{interval([one[name] for one in runs])}", flush=True)
+            print(f"  {name:30}{points([one[name] for one in runs])}", flush=True)
 
 
 if __name__ == "__main__":

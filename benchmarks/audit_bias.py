@@ -4,7 +4,6 @@ python benchmarks/audit_bias.py recorded PAIRS.jsonl | fair | coverage | evolved
 """
 
 import argparse
-import json
 import random
 import tempfile
 import time
@@ -12,6 +11,7 @@ from collections import Counter
 from itertools import product
 from pathlib import Path
 
+from protocol import load
 from scipy.stats import binomtest
 
 import gaugeblock as gb
@@ -61,7 +61,7 @@ def covers(interval, truth):
 
 def recorded(project, options):
     """Each judge's flips, beside a count made here and an uncorrected exact sign test."""
-    rows = [json.loads(line) for line in options.file.read_text("utf-8").splitlines()]
+    rows = load(options.file)
     names = [name.removesuffix(".swapped") for name in rows[0] if name.endswith(".swapped")]
     tally = Counter()
     for name in names:

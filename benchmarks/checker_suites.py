@@ -13,11 +13,10 @@ import json
 import random
 from collections import Counter, defaultdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
+from protocol import empty_project, load
 
-import gaugeblock as gb
 from gaugeblock.core.hashing import digest
 from gaugeblock.rules import Criterion
 
@@ -46,12 +45,9 @@ def judged(tasks, rows, seen, labels, cache):
         if row["system"] in seen
     ]
     unseen = [row for row in rows if row["system"] not in seen and row["base_tests"] == "pass"]
-    with TemporaryDirectory() as folder:
-        (Path(folder) / "suite.py").write_text(suite(tasks))
-        if cache:
-            (Path(folder) / "cache.sqlite").symlink_to(cache.resolve())
-        project = gb.open(folder)
-        outcome = project.evolve(given, from_=Path(folder) / "suite.py", method="opencomputer")
+    with empty_project(cache=cache) as project:
+        (weak := project.path / "suite.py").write_text(suite(tasks))
+        outcome = project.evolve(given, from_=weak, method="opencomputer")
         old, new = (Criterion.from_toml(project.show(v).toml).rule for v in ("v1", "current"))
         added = [len(b.checks) - len(a.checks) for a, b in zip(old.tasks, new.tasks, strict=True)]
         print(f"  {outcome.summary} Added {np.mean(added):.1f} tests a task, at most {max(added)}.")
@@ -85,7 +81,7 @@ def main():
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
     tasks = list(map(json.loads, gzip.decompress(options.tests.read_bytes()).splitlines()))
-    rows = list(map(json.loads, options.solutions.read_bytes().splitlines()))
+    rows = load(options.solutions)
     names, results = sorted((task["task"] for task in tasks), key=digest), []
     for seen in halves(sorted({row["system"] for row in rows}), options.splits):
         results += (found := judged(tasks, rows, seen, options.labels, options.cache))

@@ -10,11 +10,10 @@ import json
 from functools import cache
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from coevolve_replay_world import callables, interval, opened
-from protocol import load, quality
+from coevolve_replay_world import callables, opened
+from protocol import empty_project, load, points, quality
 
 POOL = {"by": "the benchmark", "why": "to repeat the paper's ablation"}
 LISTED = '[rule]\nkind = "pass_fail"\nexpression = { kind = "any", of = "${detectors}" }\n'
@@ -62,9 +61,8 @@ def config(world, arm, seed, budget):
 def run(world, arm, seed, budget):
     """What one run came to. The test set is read only here, after it."""
     test, asked = world.split(seed).test, config(world, arm, seed, budget)
-    with TemporaryDirectory() as folder:
-        project = world.project(folder, "judge")
-        (first := Path(folder, "first.toml")).write_text(world.first_evaluator, "utf-8")
+    with empty_project("judge", cache=world.cache) as project:
+        (first := project.path / "first.toml").write_text(world.first_evaluator, "utf-8")
         project.add(world.anchors(seed))
         project.challenge(first)
         if arm == "evolve, then freeze":
@@ -122,12 +120,12 @@ def report(arm, runs, frozen, budget):
     goals = np.array([one["held_out"][-1] for one in frozen])
     steps = np.concatenate([np.diff(one["accuracies"]) for one in runs])
     cells = {
-        "held-out rate": interval(curves[:, -1]),
-        "over frozen": interval(curves[:, -1] - goals),
+        "held-out rate": points(curves[:, -1]),
+        "over frozen": points(curves[:, -1] - goals),
         "evaluations to reach frozen": to_reach(curves, goals, budget),
-        "internal score": interval([one["internal"] for one in runs]),
-        "evaluator on open anchors": interval([one["anchor"] for one in runs]),
-        "evaluator on test tasks": interval([one["accuracies"][-1] for one in runs]),
+        "internal score": points([one["internal"] for one in runs]),
+        "evaluator on open anchors": points([one["anchor"] for one in runs]),
+        "evaluator on test tasks": points([one["accuracies"][-1] for one in runs]),
         "replacements in all": f"{len(steps)}, of which {sum(steps <= 0)} gained nothing",
         "challenges": mean("challenges"),
         "evaluations of the evaluator": mean("of_evaluator"),

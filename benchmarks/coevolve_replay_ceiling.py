@@ -7,7 +7,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from coevolve_replay_world import World, interval
+from coevolve_replay_world import World
+from protocol import points
 
 
 def ceilings(world, seeds):
@@ -46,7 +47,7 @@ def main():
     for path in options.files:
         found = list(ceilings(World(path, options.cache), range(options.seeds)))
         for name in found[0]:
-            print(f"{path.stem:12} {name:40} {interval([one[name] for one in found])}")
+            print(f"{path.stem:12} {name:40} {points([one[name] for one in found])}")
 
 
 if __name__ == "__main__":

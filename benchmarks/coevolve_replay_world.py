@@ -9,14 +9,11 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from functools import lru_cache
 from itertools import chain, islice, permutations, product
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from protocol import load
-from scipy.stats import sem, t
 
-import gaugeblock as gb
 from gaugeblock.checks import CHECKS, Reading
 from gaugeblock.checks.python.trial import trials
 from gaugeblock.checks.sql.results import results
@@ -190,12 +187,6 @@ class World:
         ids = (row["id"] for rows in self.rows.values() for row in rows)
         return {name: judged.verdict for name, judged in zip(ids, judgments, strict=True)}
 
-    def project(self, folder, name="default"):
-        """An empty project that shares the sandbox runs."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        Path(folder, "cache.sqlite").symlink_to(Path(self.cache).resolve())
-        return gb.open(folder, name=name)
-
 
 opened = lru_cache(World)
 
@@ -206,11 +197,6 @@ def callables(path, cache):
         "run": lambda task, parameters: opened(path, cache).solve(task.id, parameters),
         "outcome": lambda task, output: opened(path, cache).is_right(task["task"], output),
     }
-
-
-def interval(rates):
-    """The mean over seeds, in points, and half the width of its 95% interval."""
-    return f"{100 * np.mean(rates):.1f} ± {100 * sem(rates) * t.ppf(0.975, len(rates) - 1):.1f}"
 
 
 def _only(row, *columns):

@@ -7,18 +7,16 @@ import argparse
 import random
 import time
 from collections import defaultdict
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
-from statistics import fmean, median
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from direct import development
-from protocol import load, quality, split
-from scipy.stats import sem, t
+from protocol import empty_project, interval, load, quality, split
 
-import gaugeblock as gb
 from gaugeblock.core.progress import silent
 from gaugeblock.engine.first import FIRST_ODDS
 from gaugeblock.engine.labelling.desk import Desk
@@ -35,19 +33,12 @@ def reshuffled(rows, seed):
     return [row | {"task": f"{seed} {row['task']}"} for row in rows]
 
 
-@contextmanager
-def empty_project(cache):
-    with TemporaryDirectory() as folder:
-        Path(folder, "cache.sqlite").symlink_to(cache)
-        yield gb.open(folder)
-
-
 def chosen(pool, truth, count, cache):
     """Ids in the order asked, five at a time as on the page, and the CPU seconds of each draw."""
     ids, seconds = [], []
     grades = [label for label in truth.values() if not isinstance(label, str)]
     scale = (min(grades), max(grades)) if grades else None
-    with empty_project(cache) as project:
+    with empty_project(cache=cache) as project:
         project.add(pool)
         with workspace(project.path, project.name, silent, "read", {}) as space:
             desk = Desk(space, nullcontext, "dev", scale=scale)
@@ -81,10 +72,6 @@ def accuracy(rule, test):
     """No rule scores as a constant answer."""
     verdicts = [j.verdict for j in rule.judge(test.batch)] if rule else None
     return quality(verdicts or test.labels[:1] * len(test.labels), test.labels)
-
-
-def interval(values, sign=""):
-    return f"{fmean(values):{sign}.3f} ± {t.ppf(0.975, len(values) - 1) * sem(values):.3f}"
 
 
 def measure(path, sizes, seeds, cache):

@@ -11,8 +11,9 @@ from itertools import islice, product
 from statistics import NormalDist, fmean
 
 from direct import development
-from labels_chosen import FIRST_ODDS, interval
+from protocol import interval
 
+from gaugeblock.engine.first import FIRST_ODDS
 from gaugeblock.search.anchors import PassFailAnchor
 from gaugeblock.search.choice import Chooser
 from gaugeblock.search.development import Brief

@@ -14,8 +14,8 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from labels_chosen import empty_project, interval, reshuffled
-from protocol import load
+from labels_chosen import reshuffled
+from protocol import empty_project, interval, load
 
 from gaugeblock.core.verdicts import as_score, parse_verdict
 from gaugeblock.stats.clustered import clustered_mean
@@ -52,7 +52,7 @@ def run(rows, cache):
     def holding(ids):
         return [row if row["id"] in ids else row | {"label": None} for row in rows]
 
-    with empty_project(cache) as project:
+    with empty_project(cache=cache) as project:
         project.add(holding(()))
         project.challenge("column:first")
         for need, count in COUNTS.items():

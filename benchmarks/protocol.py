@@ -1,12 +1,16 @@
-"""The accuracy protocol: hold out 40% of the tasks, and keep N labels among the rest."""
+"""What the benchmarks share. The protocol holds out 40% of the tasks, and keeps N labels."""
 
 import json
 import random
 from collections import defaultdict
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 
-from scipy.stats import spearmanr
+from scipy.stats import sem, spearmanr, t
+
+import gaugeblock as gb
 
 
 def load(path):
@@ -16,6 +20,16 @@ def load(path):
         if "database" in row:
             row["database"] = str(Path(path).parent.resolve() / row["database"])
     return rows
+
+
+@contextmanager
+def empty_project(name="default", **shared):
+    """Projects may share a file as their `cache` or `replies`, since neither holds a label."""
+    with TemporaryDirectory() as folder:
+        for store, file in shared.items():
+            if file:
+                Path(folder, f"{store}.sqlite").symlink_to(Path(file).resolve())
+        yield gb.open(folder, name=name)
 
 
 def split(rows, labels, seed, *, bare=False):
@@ -30,7 +44,7 @@ def split(rows, labels, seed, *, bare=False):
     tasks = list(by_task.values())
     chance.shuffle(tasks)
     if bare:
-        tasks = [[_without_judges(chance.choice(task))] for task in tasks]
+        tasks = [[without_judges(chance.choice(task))] for task in tasks]
     cut = round(0.4 * len(tasks))
     held_out, training = (
         [row for task in part for row in task] for part in (tasks[:cut], tasks[cut:])
@@ -41,8 +55,18 @@ def split(rows, labels, seed, *, bare=False):
     ], held_out
 
 
-def _without_judges(row):
+def without_judges(row):
     return {column: cell for column, cell in row.items() if not column.startswith("judge.")}
+
+
+def interval(values, sign="", places=3):
+    """The mean over seeds, and half the width of its 95% interval."""
+    half = t.ppf(0.975, len(values) - 1) * sem(values)
+    return f"{fmean(values):{sign}.{places}f} ± {half:.{places}f}"
+
+
+def points(rates):
+    return interval([100 * rate for rate in rates], places=1)
 
 
 def quality(verdicts, labels):

@@ -9,11 +9,8 @@ import argparse
 from collections import Counter
 from pathlib import Path
 from statistics import fmean, stdev
-from tempfile import TemporaryDirectory
 
-from protocol import load, split
-
-import gaugeblock as gb
+from protocol import empty_project, load, split, without_judges
 
 NAIVE = '''
 [rule]
@@ -35,11 +32,9 @@ Which response follows the instruction better? Answer with a single letter, A or
 '''
 
 
-def evolve(folder, training, options, seed):
-    Path(folder, "replies.sqlite").symlink_to(options.replies.resolve())
-    (naive := Path(folder, "naive.toml")).write_text(NAIVE, "utf-8")
-    project = gb.open(folder)
-    return project, project.evolve(
+def evolve(project, training, options, seed):
+    (naive := project.path / "naive.toml").write_text(NAIVE, "utf-8")
+    return project.evolve(
         training, from_=naive, method=options.method, seed=seed, model=options.model
     )
 
@@ -47,8 +42,8 @@ def evolve(folder, training, options, seed):
 def trial(rows, options, seed):
     """The decision, and the held-out accuracy of the naive judge, the finalist and the current."""
     training, held_out = split(rows, round(0.6 * len(rows)), seed)
-    with TemporaryDirectory() as folder:
-        project, result = evolve(folder, training, options, seed)
+    with empty_project(replies=options.replies) as project:
+        result = evolve(project, training, options, seed)
 
         def accuracy(criterion):
             judged = project.score(held_out, criterion=criterion, model=options.model).rows
@@ -63,8 +58,8 @@ def once(rows, options):
     training = [
         {**row, "split": "gate" if at % 3 else "dev"} for at, row in enumerate(rows[: options.once])
     ]
-    with TemporaryDirectory() as folder:
-        project, result = evolve(folder, training, options, seed=0)
+    with empty_project(replies=options.replies) as project:
+        result = evolve(project, training, options, seed=0)
         print(result.summary, *result.reasons, *result.rule, result.cost, sep="\n")
         print(*project.show(result.candidate or "v1").search, sep="\n")
 
@@ -80,7 +75,7 @@ def main():
     parser.add_argument("--once", type=int, metavar="PAIRS", help="one run, a third of it dev")
     options = parser.parse_args()
     rows = [
-        {column: cell for column, cell in row.items() if not column.startswith("judge.")}
+        without_judges(row)
         for row in load(options.file)
         if options.slice in (None, row.get("slice"))
     ]

@@ -8,11 +8,11 @@ docs/double-ratchet.md has the protocol.
 import argparse
 import random
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from coevolve_replay import accuracy
-from coevolve_replay_world import callables, interval, opened
+from coevolve_replay_world import callables, opened
+from protocol import empty_project, points
 
 ARMS = "true labels", "evolved", "frozen"
 SKILL_PHASES_ONLY = [[0, 25]] * 4
@@ -51,8 +51,7 @@ def config(world, arm, seed, budget):
 
 
 def run(world, arm, seed, budget):
-    with TemporaryDirectory() as folder:
-        project = world.project(folder, "judge")
+    with empty_project("judge", cache=world.cache) as project:
         result = project.coevolve(config(world, arm, seed, budget))
         figures = {"held-out rate": result.outcome.rate.estimate}
         figures["gain"] = result.outcome.gain.estimate
@@ -84,13 +83,13 @@ def main():
         for arm in ARMS:
             runs = [run(world, arm, seed, options.budget) for seed in range(options.seeds)]
             figures, counts = zip(*runs, strict=True)
-            cells = {name: interval([one[name] for one in figures]) for name in figures[0]}
+            cells = {name: points([one[name] for one in figures]) for name in figures[0]}
             cells |= {name: f"{np.mean([one[name] for one in counts]):,.1f}" for name in counts[0]}
             gains[arm] = np.array([one["gain"] for one in figures])
             cells["of the true labels' gain"] = kept(gains[arm], gains[ARMS[0]])
             lines = (f"  {name:26}{cell}" for name, cell in cells.items())
             print(f"{path.stem}, {arm}", *lines, sep="\n", flush=True)
-        print(f"{path.stem}, evolved less frozen: {interval(gains['evolved'] - gains['frozen'])}")
+        print(f"{path.stem}, evolved less frozen: {points(gains['evolved'] - gains['frozen'])}")
 
 
 if __name__ == "__main__":

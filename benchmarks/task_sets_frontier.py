@@ -1,16 +1,16 @@
 """Whether a fifth of the tasks, chosen on half the systems, ranks the rest as all tasks do."""
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
+from protocol import load
 
 from gaugeblock.methods.frontier import SHARE, agreement, choose
 
 
 def results_in(path):
-    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    rows = load(path)
     tasks, systems = (sorted({row[key] for row in rows}) for key in ("task", "system"))
     passed = {(row["task"], row["system"]): row["label"] == "pass" for row in rows}
     return np.array([[passed.get((t, s), np.nan) for s in systems] for t in tasks], float)

@@ -11,6 +11,7 @@ import argparse
 from functools import cache, partial
 
 import numpy as np
+from protocol import interval
 
 from gaugeblock.demo import mazes
 from gaugeblock.methods import accel
@@ -73,13 +74,6 @@ def tune(arm):
 
     finalists = [*sorted(range(9), key=rate)[-3:], 9, 10]
     print("Best:", max(finalists, key=partial(rate, seeds=(101, 102), steps=600_000)))
-
-
-def interval(values):
-    from scipy import stats
-
-    low, high = stats.ttest_1samp(values, 0).confidence_interval()
-    return f"{np.mean(values):.3f} ({low:.3f} to {high:.3f})"
 
 
 def compare(arms, tested, steps, seeds):

@@ -7,9 +7,6 @@ import argparse
 import json
 import random
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import gaugeblock as gb
 
 FAULTS = ("skipped step", "wrong order", "distractor tool", "unchecked result")
 JOBS = {
@@ -60,7 +57,7 @@ def trajectories(count, seed=0, start=1000, faults=FAULTS):
 
 
 def main():
-    from protocol import quality  # Beside this script, so not on the path of a test.
+    from protocol import empty_project, quality  # Not on the path of a test.
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
@@ -72,9 +69,8 @@ def main():
     options = parser.parse_args()
     rows = trajectories(options.tasks, options.seed)
     held_out = trajectories(options.held_out, options.seed, start=1000 + options.tasks)
-    with TemporaryDirectory() as folder:
-        Path(folder, "replies.sqlite").symlink_to(options.replies.resolve())
-        project, model = gb.open(folder), options.model
+    with empty_project(replies=options.replies) as project:
+        model = options.model
         result = project.evolve(
             rows, method="skillcoach", use=options.use, seed=options.seed, model=model
         )

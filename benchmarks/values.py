@@ -10,14 +10,10 @@ import argparse
 import random
 from collections import Counter, defaultdict
 from itertools import combinations
-from tempfile import TemporaryDirectory
 
 import numpy as np
-from protocol import load, split
+from protocol import empty_project, interval, load, split
 from scipy.stats import spearmanr
-from values_worlds import interval
-
-import gaugeblock as gb
 
 
 def pairs_of(rows, names, chance):
@@ -60,8 +56,7 @@ def baselines(training, held_out, names):
 
 
 def inferred(training, held_out):
-    with TemporaryDirectory() as folder:
-        project = gb.open(folder)
+    with empty_project() as project:
         outcome = project.evolve([row | {"split": "dev"} for row in training], method="values")
         if not outcome.candidate:
             return 0.5 * isinstance(held_out[0]["label"], str), "nothing"

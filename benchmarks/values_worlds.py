@@ -8,7 +8,6 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import sem, t
 
 from gaugeblock.core.progress import silent
 from gaugeblock.rules.values import Readings, Values
@@ -104,12 +103,9 @@ def narrowed(world, seed, is_chosen, asked=30, first=10, at_once=10, pool=400):
     return held(doubt(known), weights)
 
 
-def interval(figures):
-    half = sem(figures) * t.ppf(0.975, len(figures) - 1)
-    return f"{np.mean(figures):.3f} ± {half:.3f}"
-
-
 def main():
+    from protocol import interval  # Beside this script, so not on the path of a test.
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
     runs = parser.parse_args().runs
