@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 import scripted
@@ -12,6 +13,11 @@ from gaugeblock.sandbox import unavailable_reason
 def pytest_runtest_setup(item):
     if item.get_closest_marker("sandbox") and (reason := unavailable_reason()):
         pytest.skip(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 import msgspec
 
@@ -18,14 +18,14 @@ from gaugeblock import tables
 from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
-from gaugeblock.core.progress import Progress, silent
+from gaugeblock.core.progress import Progress, Stoppable, silent
 from gaugeblock.engine import intake, overview, reading, reveal
 from gaugeblock.engine.calling import Calling, priceable
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.reading import Columns
 from gaugeblock.engine.workspace import Workspace, workspace
 from gaugeblock.models import ModelSpec
-from gaugeblock.store.database import sole_writer
+from gaugeblock.store.locks import sole_writer
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
@@ -252,7 +252,9 @@ class Project:
                 return report.rehearse(space, for_, candidate, scale, count)
             if export is not None:
                 sheets.check(space, Path(export).expanduser())
-            desk = Desk(space, partial(sole_writer, self.path), for_, candidate, scale)
+            desk = Desk(
+                space, partial(sole_writer, self.path, self._progress), for_, candidate, scale
+            )
             if export is not None:
                 return sheets.export(desk, Path(export).expanduser(), count, by)
             if labeller is not None:
@@ -328,7 +330,8 @@ class Project:
         from gaugeblock.engine import score
 
         reading.check_output(output, [source])
-        table = self._read(source, columns, [criterion])
+        with self._open() as space:
+            table = reading.read(space, source, columns, [criterion], streams=True)
         with self._open("read", calling, source) as space:
             result = score.score(space, table, criterion, handpicked, precision)
             if space.is_dry_run:
@@ -336,6 +339,18 @@ class Project:
         if output is not None:
             tables.write_records(Path(output), map(msgspec.to_builtins, result.rows))
         return result
+
+    async def ascore(self, source: Source, **options: Any) -> Score:
+        """`score`, leaving the event loop free. Cancelling it stops the work, as Ctrl-C does."""
+        from asyncio import to_thread
+
+        progress = Stoppable(self._progress)
+        project = Project(self.path, name=self.name, progress=progress)
+        try:
+            score: Score = await to_thread(lambda: project.score(source, **options))
+        finally:
+            progress.must_stop = True
+        return score
 
     @priceable
     def compare(

@@ -18,7 +18,7 @@ def test_naming_a_model_loads_nothing_heavy(server):
         "import sys; from gaugeblock.models import Models;"
         "from gaugeblock.store.replies import ReplyStore;"
         "Models(ReplyStore(None), print).allow('openai/mock');"
-        "print({'aiohttp', 'asyncio', 'numpy', 'genai_prices'} & set(sys.modules))"
+        "print({'pycurl', 'asyncio', 'numpy', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
@@ -119,7 +119,8 @@ def test_no_error_shows_a_secret(command, server, monkeypatch, impatient, status
 def test_a_key_in_a_reply_reaches_no_file(command, server, store_path):
     server.answer = lambda *_: Says(["Your key: ", {KEY: 0.6, "none": 0.4}])
     assert command().texts(["a"], probabilities=True) == ["Your key: [hidden]"]
-    assert not [file for file in store_path.parent.iterdir() if KEY.encode() in file.read_bytes()]
+    files = [path for path in store_path.parent.rglob("*") if path.is_file()]
+    assert not [file for file in files if KEY.encode() in file.read_bytes()]
 
 
 def test_a_stand_in_key_does_not_spoil_replies(command, monkeypatch):

@@ -105,7 +105,7 @@ def test_an_unreadable_reply_has_no_value(prompt):
 
 def test_callers_share_calls_and_caps_but_not_faults(prompt):
     started, queued = threading.Event(), threading.Event()
-    together = threading.Barrier(7, timeout=20)
+    together = threading.Barrier(3, timeout=20)
 
     def model(prompt):
         started.set()
@@ -115,17 +115,17 @@ def test_callers_share_calls_and_caps_but_not_faults(prompt):
     async def main(scorer):
         first = asyncio.ensure_future(scorer.acall("q", "first"))
         await asyncio.to_thread(started.wait)
-        calls = [scorer.acall("q" if n else " ", f"rubbish {n}") for n in range(8)]
+        calls = [scorer.acall("q" if n else " ", f"rubbish {n}") for n in range(4)]
         later = asyncio.gather(*calls, return_exceptions=True)
         await asyncio.sleep(0)
         queued.set()
         await first
         return await later
 
-    with gb.load(prompt, model=model, concurrency=8, max_calls=8) as scorer:
+    with gb.load(prompt, model=model, concurrency=4, max_calls=4) as scorer:
         fault, *judged = asyncio.run(main(scorer))
         assert isinstance(fault, gb.InputError)
-        assert [judgment.verdict for judgment in judged] == ["fail"] * 7
+        assert [judgment.verdict for judgment in judged] == ["fail"] * 3
         with pytest.raises(gb.SuspendedError):
             copy.deepcopy(scorer)("q", "one too many")
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 
 from gaugeblock.cli.commands import main
 
@@ -14,6 +15,8 @@ def program() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and almost no garbage, and at exit none is worth collecting.
     gc.set_threshold(100_000)
+    # A job that is cancelled stops as it does on Ctrl-C, and keeps what it has paid for.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return main()
     finally:

@@ -110,7 +110,7 @@ def evolve(
         file: Cases to add first.
         start: Where the search starts. In a project with no criterion, it becomes the first.
         method: auto (the default), double-ratchet, tune, autocalibrate, evorubric, dr-tulu,
-            skillcoach, values, opencomputer or frontier.
+            skillcoach, values, opencomputer, frontier or gepa.
         seed: The same seed and data give the same criterion.
         detector: Your own detectors: FILE.py or FILE.py:NAME.
         without: Leave out checks, such as phrase, peers or python.dissent.

@@ -10,3 +10,19 @@ class Progress(Protocol):
 
 def silent(step: str, done: int = 0, total: int = 0) -> None:
     """Report nothing."""
+
+
+class Stoppable:
+    """A progress by which another thread can stop the work, as the first Ctrl-C does."""
+
+    def __init__(self, progress: Progress = silent) -> None:
+        self._progress, self.must_stop = progress, False
+
+    def __call__(self, step: str, done: int = 0, total: int = 0) -> None:
+        if self.must_stop:
+            from asyncio import CancelledError
+
+            # Only once, so that the calls in flight, which are paid for, are still stored.
+            self.must_stop = False
+            raise CancelledError
+        self._progress(step, done, total)

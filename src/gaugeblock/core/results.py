@@ -1,7 +1,5 @@
 """What a command returns."""
 
-from typing import Any
-
 
 class Result:
     """Its fields are those of `--json`. Printed, or in a notebook, it reads as in a terminal."""
@@ -13,8 +11,8 @@ class Result:
 
         return display.text(self)
 
-    def _repr_pretty_(self, printer: Any, is_cycle: bool) -> None:
-        printer.text(str(self))
+    def _repr_mimebundle_(self, **wanted: object) -> dict[str, str]:
+        return {"text/plain": str(self)}
 
     def _repr_html_(self) -> str:
         from gaugeblock import display

@@ -4,7 +4,7 @@ import tempfile
 import threading
 import time
 import weakref
-from concurrent.futures import CancelledError, Future, InvalidStateError
+from concurrent.futures import Future, InvalidStateError
 from contextlib import ExitStack, suppress
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.progress import Stoppable
 from gaugeblock.engine import naming, reading
 from gaugeblock.engine.calling import Calling
 from gaugeblock.engine.judging import judge, with_tasks
@@ -58,6 +59,7 @@ class _Clerk:
     def __init__(self) -> None:
         self.orders: SimpleQueue[_Order | None] = SimpleQueue()
         self._in_hand: list[_Order] = []
+        self._progress = Stoppable()
 
     def serve(
         self, reference: naming.Reference, cache: Path | None, calling: Calling, opened: Future[Any]
@@ -65,7 +67,7 @@ class _Clerk:
         with ExitStack() as stack:
             try:
                 folder = cache or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-                space = stack.enter_context(workspace(folder, "", self._go_on, "read", calling))
+                space = stack.enter_context(workspace(folder, "", self._progress, "read", calling))
                 written = naming.resolve(space, reference, Setting(is_partial=True))
                 named = naming.with_judges(space, written)
                 for model in named.criterion.rule.needs.models:
@@ -97,13 +99,16 @@ class _Clerk:
         return False
 
     def _fill(self, space: Workspace, named: naming.Named) -> None:
+        self._progress.must_stop = False
+        for order in self._in_hand:
+            order.answer.add_done_callback(self._note_cancellation)
         accepted: list[tuple[_Order, list[Row]]] = []
         for number, order in enumerate(self._in_hand):
             try:
                 table = reading.read(space, order.source, _IGNORED)
                 # One caller's outputs are never another's peers.
                 rows = [replace(r, task=f"{number} {r.task}") for r in with_tasks(table.rows)]
-                naming.check_fit(space, named, rows, table.name)
+                naming.check_fit(space, named, rows, table.name, is_whole=False)
                 accepted.append((order, rows))
             except Exception as error:
                 _settle(order, error)
@@ -111,18 +116,17 @@ class _Clerk:
             judged = iter(judge(space, named.criterion, [r for _, rows in accepted for r in rows]))
             for order, rows in accepted:
                 _settle(order, list(islice(judged, len(rows))))
-        except Exception as error:
+        except BaseException as error:
             for order, _ in accepted:
                 _settle(order, error)
 
-    def _go_on(self, step: str, done: int = 0, total: int = 0) -> None:
-        if self._in_hand and all(order.answer.done() for order in self._in_hand):
-            raise CancelledError
+    def _note_cancellation(self, answer: object) -> None:
+        self._progress.must_stop = all(order.answer.done() for order in self._in_hand)
 
 
-def _settle(order: _Order, outcome: list[Judgment] | Exception) -> None:
+def _settle(order: _Order, outcome: list[Judgment] | BaseException) -> None:
     with suppress(InvalidStateError):  # It was cancelled.
-        if isinstance(outcome, Exception):
+        if isinstance(outcome, BaseException):
             order.answer.set_exception(outcome)
         else:
             order.answer.set_result(outcome)

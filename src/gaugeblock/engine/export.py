@@ -1,8 +1,6 @@
 """A criterion as a file that works without its project."""
 
 import shlex
-import tomllib
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +8,7 @@ import tomli_w
 from msgspec import Struct
 
 from gaugeblock.core.decisions import Evidence, Step
+from gaugeblock.core.documents import text_of, toml_table
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.results import Result
 from gaugeblock.engine import naming
@@ -40,7 +39,7 @@ def export(space: Workspace, reference: naming.Reference, path: Path) -> Export:
         "name": Path(name).name,
         "evidence": evidence or "none",
         "hash": criterion.hash,
-        "gaugeblock": version("gaugeblock"),
+        "gaugeblock": _release(),
     }
     text = f"{_HEADER}{criterion.to_toml()}\n{tomli_w.dumps({'origin': origin})}"
     replace_whole(path, text)
@@ -66,7 +65,7 @@ def drift(reference: naming.Reference, loaded: naming.Named) -> str | None:
     origin = {} if isinstance(reference, Criterion) else _origin(Path(reference))
     if origin.get("hash") in (None, loaded.criterion.hash):
         return None
-    same_code = origin.get("gaugeblock") == version("gaugeblock")
+    same_code = origin.get("gaugeblock") == _release()
     why = "it has been edited" if same_code else "it, or the code that applies it, has changed"
     return (
         f"{loaded.name} is not the ruler that was exported: {why}. "
@@ -74,10 +73,16 @@ def drift(reference: naming.Reference, loaded: naming.Named) -> str | None:
     )
 
 
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("gaugeblock")
+
+
 def _origin(path: Path) -> dict[str, Any]:
     try:
-        origin = tomllib.loads(path.read_text("utf-8-sig")).get("origin")
-    except (OSError, ValueError, RecursionError):
+        origin = toml_table(text_of(path, InputError)).get("origin")
+    except (InputError, ValueError):
         return {}
     return origin if isinstance(origin, dict) else {}
 

@@ -1,7 +1,8 @@
 """Fitting a prompt, as its author wrote it, to the cases at hand."""
 
 import difflib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from math import inf
 from typing import NamedTuple
 
 import msgspec
@@ -36,9 +37,12 @@ class Setting(NamedTuple):
         return {column for row in self.rows for column in (*row.case.columns, *row.blank)}
 
 
-def grade_range(rows: Collection[Row]) -> tuple[float, float] | None:
-    grades = {row.label for row in rows if isinstance(row.label, float)}
-    return (min(grades), max(grades)) if len(grades) > 1 else None
+def grade_range(rows: Iterable[Row]) -> tuple[float, float] | None:
+    low, high = inf, -inf
+    for row in rows:
+        if isinstance(row.label, float):
+            low, high = min(low, row.label), max(high, row.label)
+    return (low, high) if low < high else None
 
 
 def fitted(rule: Rule, setting: Setting, name: str) -> Rule:

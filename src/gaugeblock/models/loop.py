@@ -1,50 +1,62 @@
 """Running coroutines from synchronous code, even inside a notebook's event loop."""
 
 import asyncio
-import contextvars
+import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+_MOST_THREADS = 1024
+
 
 class PrivateLoop:
+    """It never runs on the main thread, so Ctrl-C cannot break into a write."""
+
     def __init__(self) -> None:
-        # With a factory, the runner leaves the thread's current event loop alone.
-        self._runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
-        self._loop = self._runner.get_loop()
-        self._task: asyncio.Task[Any] | None = None
+        self._loop = asyncio.SelectorEventLoop()
+        # Threads start as they are needed, and a model's concurrency limits them.
+        self._loop.set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        """Ctrl-C cancels the coroutine, lets it clean up, and then raises KeyboardInterrupt."""
-        context = contextvars.copy_context()
-        return self._outside_any_loop(
-            lambda: self._runner.run(self._main(coroutine), context=context)
+        """Each Ctrl-C cancels the coroutine. Once it has ended, KeyboardInterrupt is raised."""
+        task = self._loop.create_task(coroutine)
+        return _undisturbed(
+            lambda: self._loop.run_until_complete(task),
+            # Cancelling asyncio's own tasks too can hang a starting process.
+            lambda: self._loop.call_soon_threadsafe(task.cancel),
         )
 
-    async def _main(self, coroutine: Coroutine[Any, Any, T]) -> T:
-        self._task = asyncio.current_task()
-        return await coroutine
-
     def close(self) -> None:
-        self._outside_any_loop(self._runner.close)
+        """Unlike `asyncio.Runner`, it does not wait for a function that was given up on."""
+        self.run(_wind_down())
+        self._loop.close()
 
-    def _outside_any_loop(self, work: Callable[[], T]) -> T:
-        if not _is_in_a_loop():
-            return work()
-        with ThreadPoolExecutor(1) as thread:
-            outcome = thread.submit(work)
+
+async def _wind_down() -> None:
+    left = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in left:
+        task.cancel()
+    await asyncio.gather(*left, return_exceptions=True)
+    await asyncio.get_running_loop().shutdown_asyncgens()
+
+
+def _undisturbed(work: Callable[[], T], on_ctrl_c: Callable[[], object]) -> T:
+    if threading.current_thread() is not threading.main_thread() and not _is_in_a_loop():
+        return work()
+    interruption = None
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(work)
+        while not outcome.done():
             try:
-                return outcome.result()
-            finally:
-                if not outcome.done():
-                    self._loop.call_soon_threadsafe(self._cancel)
-
-    def _cancel(self) -> None:
-        """As Ctrl-C does. Cancelling asyncio's own tasks too can hang a starting process."""
-        if self._task:
-            self._task.cancel()
+                wait([outcome], timeout=0.1)  # Not every system breaks off a wait for a signal.
+            except KeyboardInterrupt as error:
+                interruption = error
+                on_ctrl_c()
+    if interruption:
+        raise interruption
+    return outcome.result()
 
 
 def _is_in_a_loop() -> bool:

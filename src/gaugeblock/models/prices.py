@@ -1,11 +1,16 @@
 """What tokens cost, from the list that ships inside genai-prices."""
 
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
+from gaugeblock.core.hashing import digest
 from gaugeblock.models.usage import Usage
 
 
@@ -50,7 +55,29 @@ FREE = flat(0, 0)
 
 
 def listed_price(model: str, url: str, seller: str | None) -> Price | None:
-    """The price at the seller whom the URL belongs to, or else at the one named."""
+    """The price at the seller whom the URL belongs to, or else at the one named.
+
+    Loading the list takes half of a short run's CPU, so a lasting answer is noted for next time.
+    """
+    spec = find_spec("genai_prices")
+    installed = Path(str(spec and spec.origin)).stat()
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    name = digest(installed.st_ino, installed.st_ctime_ns, model, url, seller)
+    note = Path(cache, "gaugeblock", "prices", name)
+    with suppress(OSError, msgspec.DecodeError):
+        noted: Price | None = msgspec.json.decode(note.read_bytes(), type=Price | None)
+        return noted
+    found = _entry(model, url, seller)
+    price = _price_now(found) if found else None
+    # A list holds prices that change with the date or the hour.
+    if not (found and isinstance(found.prices, list)) and note.is_absolute():
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_bytes(msgspec.json.encode(price))
+    return price
+
+
+def _entry(model: str, url: str, seller: str | None) -> Any:
     from genai_prices.data_snapshot import get_snapshot
 
     snapshot, provider = get_snapshot(), None
@@ -59,9 +86,12 @@ def listed_price(model: str, url: str, seller: str | None) -> Price | None:
     if not provider and not seller:
         return None
     try:
-        _, found = snapshot.find_provider_model(model, provider, seller, None)
+        return snapshot.find_provider_model(model, provider, seller, None)[1]
     except LookupError:
         return None
+
+
+def _price_now(found: Any) -> Price:
     listed = found.get_prices(datetime.now(UTC))
     by_kind = (
         listed.input_mtok,

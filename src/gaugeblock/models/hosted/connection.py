@@ -1,26 +1,32 @@
-"""HTTP to one endpoint, over connections that are kept between batches."""
+"""HTTP to one endpoint, over connections that are kept between batches.
 
-import urllib.request
+libcurl takes under half of aiohttp's CPU for each call, and a tenth of it to load.
+"""
+
+import ssl
 from collections.abc import Mapping
-from contextlib import suppress
+from typing import cast
 
-import aiohttp
+import pycurl
 from msgspec import Struct
-from yarl import URL
 
 from gaugeblock.core.errors import ModelError
 from gaugeblock.models.hosted.credentials import Credentials
 from gaugeblock.models.providers import Endpoint
 
-_CONNECT_SECONDS = 5
+_CONNECT_MS = 5000
 # A local server with a full backlog ignores a connection, and the system waits a second or more to
 # try again. Trying again ourselves is far quicker.
-_LOOPBACK_CONNECT_SECONDS = 0.05
+_LOOPBACK_CONNECT_MS = 50
+_CONNECTIONS_KEPT = 1024
+_UNTRUSTED = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
+_MISADDRESSED = (pycurl.E_URL_MALFORMAT, pycurl.E_UNSUPPORTED_PROTOCOL)
 
 
 class Response(Struct, frozen=True):
     status: int
     headers: Mapping[str, str]
+    """By their names in lower case."""
     body: bytes
 
 
@@ -31,67 +37,70 @@ class NoResponse(Struct, frozen=True):
 
 class Connection:
     def __init__(self, endpoint: Endpoint, path: str, headers: Mapping[str, str]) -> None:
-        self._endpoint = endpoint
+        self._endpoint, self._address = endpoint, endpoint.address + path
         try:
             proxy = _proxy(endpoint)
             self.credentials = Credentials(endpoint, proxy)
-            self._proxy = URL(proxy) if proxy else None
-            self._url = self._located(endpoint.address + path)
         except ValueError:
             raise self._misaddressed() from None
-        # Given with each request: aiohttp would show a session's own headers to the proxy too.
-        self._headers = {"Content-Type": "application/json", **headers, **self.credentials.headers}
-        is_plain_loopback = endpoint.is_loopback and endpoint.url.scheme == "http"
-        patience = _LOOPBACK_CONNECT_SECONDS if is_plain_loopback else _CONNECT_SECONDS
-        self._connect_tries = round(_CONNECT_SECONDS / patience)
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=60),
-            # A server may queue a request for long. The scheduler notices one that falls silent.
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=patience),
-            cookie_jar=aiohttp.DummyCookieJar(),
-        )
+        is_plain = endpoint.url.scheme == "http"
+        patience = _LOOPBACK_CONNECT_MS if is_plain and endpoint.is_loopback else _CONNECT_MS
+        self._connect_tries = _CONNECT_MS // patience
+        sent = {"Content-Type": "application/json", **headers, **self.credentials.headers}
+        trusted = ssl.get_default_verify_paths()
+        # No overall timeout: a server may queue a request for long, and the scheduler notices one
+        # that falls silent. Redirects are not followed, so a key goes to this endpoint alone.
+        self._options = {
+            pycurl.HTTPHEADER: [*(f"{name}: {value}" for name, value in sent.items()), "Expect:"],
+            pycurl.USERAGENT: "gaugeblock",
+            pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+            pycurl.ACCEPT_ENCODING: "",
+            pycurl.CONNECTTIMEOUT_MS: patience,
+            pycurl.PROXY: (proxy or "").encode(),
+            pycurl.NOPROXY: "",
+            pycurl.CAINFO: trusted.cafile and trusted.cafile.encode(),
+            pycurl.CAPATH: trusted.capath and trusted.capath.encode(),
+            pycurl.SSL_OPTIONS: pycurl.SSLOPT_NATIVE_CA,
+            pycurl.NOSIGNAL: True,
+        }
+        self._transfers = pycurl.AsyncCurlMulti()
+        self._transfers.setopt(pycurl.M_MAXCONNECTS, _CONNECTIONS_KEPT)
+        self._idle: list[_Transfer] = []
 
     async def post(self, body: bytes) -> Response | NoResponse:
-        return await self._exchange("POST", self._url, body)
+        return await self._exchange(self._address, body)
 
     async def get(self, address: str) -> Response | NoResponse:
-        return await self._exchange("GET", self._located(address), None)
+        return await self._exchange(address, None)
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._transfers.aclose()
 
-    def _located(self, address: str) -> URL:
-        return URL(address).with_query(self._endpoint.url.query)
-
-    async def _exchange(self, method: str, url: URL, body: bytes | None) -> Response | NoResponse:
+    async def _exchange(self, address: str, body: bytes | None) -> Response | NoResponse:
+        url = f"{address}?{query}" if (query := self._endpoint.url.query) else address
         for _ in range(self._connect_tries):
-            with suppress(aiohttp.ConnectionTimeoutError):
-                return await self._request(method, url, body)
+            transfer = self._idle.pop() if self._idle else _Transfer(self._options)
+            try:
+                await self._transfers.perform(transfer.begin(url, body))
+            except pycurl.error as error:
+                code, cause = cast("tuple[int, str]", error.args)
+                if code != pycurl.E_OPERATION_TIMEDOUT or transfer.was_sent:
+                    return self._failure(code, cause, transfer.was_sent)
+            else:
+                self._idle.append(transfer)
+                return transfer.response()
         return NoResponse("the connection timed out", was_sent=False)
 
-    async def _request(self, method: str, url: URL, body: bytes | None) -> Response | NoResponse:
-        try:
-            async with self._session.request(
-                method,
-                url,
-                data=body,
-                headers=self._headers,
-                proxy=self._proxy,
-                allow_redirects=False,
-            ) as response:
-                return Response(response.status, response.headers, await response.read())
-        except aiohttp.InvalidURL:
+    def _failure(self, code: int, cause: str, was_sent: bool) -> NoResponse:
+        if code in _MISADDRESSED and not was_sent:
             raise self._misaddressed() from None
-        except aiohttp.ClientConnectorCertificateError:
+        if code in _UNTRUSTED:
             raise ModelError(
                 f"The certificate of {self._endpoint.address} cannot be verified.",
                 "If a private authority signed it, set SSL_CERT_FILE to that authority's file.",
             ) from None
-        except aiohttp.ConnectionTimeoutError:
-            raise
-        except (aiohttp.ClientError, OSError) as error:
-            was_sent = not isinstance(error, aiohttp.ClientConnectorError)
-            return NoResponse(str(error) or type(error).__name__, was_sent)
+        is_dropped = code == pycurl.E_ABORTED_BY_CALLBACK
+        return NoResponse("the server closed the connection" if is_dropped else cause, was_sent)
 
     def _misaddressed(self) -> ModelError:
         return ModelError(
@@ -100,9 +109,46 @@ class Connection:
         )
 
 
+class _Transfer:
+    """A handle for one request at a time."""
+
+    def __init__(self, options: Mapping[int, object]) -> None:
+        self._curl, self.was_sent = pycurl.Curl(), False
+        self._head: list[bytes] = []
+        self._body: list[bytes] = []
+        callbacks = {
+            pycurl.HEADERFUNCTION: self._head.append,
+            pycurl.WRITEFUNCTION: self._body.append,
+            pycurl.PREREQFUNCTION: self._send_once,
+        }
+        for option, value in {**options, **callbacks}.items():
+            self._curl.setopt(option, value)
+
+    def begin(self, url: str, body: bytes | None) -> pycurl.Curl:
+        self.was_sent = False
+        self._head.clear()
+        self._body.clear()
+        self._curl.setopt(pycurl.URL, url.encode())
+        self._curl.setopt(*((pycurl.HTTPGET, True) if body is None else (pycurl.POSTFIELDS, body)))
+        return self._curl
+
+    def response(self) -> Response:
+        fields = (line.decode("latin-1").partition(":") for line in self._head)
+        headers = {name.lower(): value.strip() for name, colon, value in fields if colon}
+        return Response(self._curl.getinfo(pycurl.RESPONSE_CODE), headers, b"".join(self._body))
+
+    def _send_once(self, *addresses: object) -> int:
+        """libcurl would repeat a request whose kept connection dropped, and no cap would know."""
+        is_repeat, self.was_sent = self.was_sent, True
+        return pycurl.PREREQFUNC_ABORT if is_repeat else pycurl.PREREQFUNC_OK
+
+
 def _proxy(endpoint: Endpoint) -> str | None:
-    """Worked out once, where aiohttp's `trust_env` would do it for each request."""
-    if endpoint.is_loopback or urllib.request.proxy_bypass(endpoint.url.netloc.rpartition("@")[2]):
+    if endpoint.is_loopback:
+        return None
+    import urllib.request
+
+    if urllib.request.proxy_bypass(endpoint.url.netloc.rpartition("@")[2]):
         return None
     proxies = urllib.request.getproxies()
     proxy = proxies.get(endpoint.url.scheme) or proxies.get("all")
