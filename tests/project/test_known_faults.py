@@ -1,4 +1,4 @@
-"""Faults that users of other judge runners have met. `docs/faults.md` lists them all."""
+"""Faults that users of other judge runners have met. `tests/known-faults.md` lists them all."""
 
 import json
 import random

@@ -2,8 +2,8 @@
 
 import json
 import random
-from pathlib import Path
 
+import manual
 import pytest
 from served import Person, Served
 
@@ -291,8 +291,7 @@ def test_values_that_do_not_fit_the_rule_are_refused(aggregation, fault):
 
 
 def test_the_example_in_the_manual_judges_as_it_says(project):
-    page = (Path(__file__).parents[2] / "docs/values.md").read_text("utf-8")
-    criterion = Criterion.from_toml(page.split("```toml")[1].split("```")[0])
+    criterion = Criterion.from_toml(manual.first("docs/methods/values.md", "toml"))
     names, usual = ("accuracy", "clarity", "safety"), (2, 1, 1)
     rows = [
         {"input": str(first), "output_a": "One.", "output_b": "Two."}

@@ -123,7 +123,7 @@ def test_a_search_that_finds_nothing_spends_no_fresh_seed(project, tmp_path):
 MISTAKES = {
     "unknown environment": ({"environment": "Nowhere-v0"}, "Nowhere"),
     "unknown fitness": ({"fitness": "wins"}, "terminates, survives, return"),
-    "unknown key": ({"step": 3}, "docs/rewards.md"),
+    "unknown key": ({"step": 3}, "docs/methods/eureka.md"),
     "fitness out of range": ({"fitness": "return"}, "fitness_range"),
     "fitness fails": ({"fitness": lambda episode: episode.info["won"]}, "KeyError: 'won'"),
     "range reversed": ({"fitness_range": [1, 0]}, "the lower first"),

@@ -2,9 +2,9 @@ import json
 import re
 import sys
 from itertools import count
-from pathlib import Path
 from types import SimpleNamespace
 
+import manual
 import numpy as np
 import pytest
 
@@ -171,8 +171,7 @@ def test_a_bad_config_is_refused_and_records_nothing(tmp_path, change, said):
 
 
 def test_the_documented_gymnasium_config_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/task-sets.md").read_text("utf-8")
-    config, code = (re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("toml", "python"))
+    config, code = (manual.first("docs/methods/accel.md", kind) for kind in ("toml", "python"))
     small = re.sub(r"steps = \S+", "steps = 3000", config) + "[search]\nbuffer = 8\nbatch = 8\n"
     (tmp_path / "lakes.toml").write_text(small)
     (tmp_path / "lakes.py").write_text(code)

@@ -32,7 +32,12 @@ def show(project: Project, say: Progress) -> Demo:
         after=after,
         evolved=evolved,
         rule=[line.partition(" (")[2].replace("):", ":", 1) for line in _repairs(project)],
-        next=[Step("gaugeblock evolve RUNS.jsonl --from checker.py", "docs/checkers.md has both")],
+        next=[
+            Step(
+                "gaugeblock evolve RUNS.jsonl --from checker.py",
+                "docs/methods/opencomputer.md has both",
+            )
+        ],
     )
 
 

@@ -35,5 +35,5 @@ def show(project: Project, say: Progress) -> Demo:
         after=after,
         evolved=result.decision,
         rule=result.decision.rule,
-        next=[Step("gaugeblock coevolve YOUR_CONFIG.toml", "docs/rewards.md has one")],
+        next=[Step("gaugeblock coevolve YOUR_CONFIG.toml", "docs/methods/eureka.md has one")],
     )

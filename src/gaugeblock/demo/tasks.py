@@ -33,7 +33,7 @@ def show(project: Project, say: Progress) -> Demo:
     say(f"   {result.training_steps:,} steps trained it; {result.scoring_steps:,} scored levels.")
     say(f"3. Test both on {len(held_out)} designed levels that neither has met.")
     tell(say, *result.decision.reasons, result.decision.summary)
-    say("   A generator tuned by hand comes close: docs/task-sets.md has the figures.")
+    say("   A generator tuned by hand comes close: docs/figures.md has the figures.")
     say("4. The evolved levels of highest regret:\n")
     kept = Criterion.from_toml(project.show(str(result.decision.candidate)).toml).tasks.inputs
     for rows in zip(*(msgspec.json.decode(one)["rows"] for one in kept[:_SHOWN]), strict=True):
@@ -46,7 +46,7 @@ def show(project: Project, say: Progress) -> Demo:
         evolved=result.decision,
         rule=[],
         next=[
-            Step("gaugeblock coevolve YOUR_CONFIG.toml", "docs/task-sets.md has one"),
+            Step("gaugeblock coevolve YOUR_CONFIG.toml", "docs/methods/accel.md has one"),
             Step("gaugeblock evolve FILE --method frontier", "the same for a benchmark's tasks"),
         ],
     )

@@ -110,5 +110,5 @@ class _Own:
 def _misanswered(part: str, why: str) -> InputError:
     return InputError(
         f"Your {part} gave no usable answer: {why}.",
-        "docs/double-ratchet.md says what it takes and returns.",
+        "docs/methods/double-ratchet.md says what it takes and returns.",
     )
