@@ -43,6 +43,13 @@ class Bench:
         """A check's result for each output."""
         return self.remember(key, lambda: check(self))
 
+    def knows(self, key: Hashable) -> bool:
+        return key in self._memory
+
+    def learn(self, results: Mapping[str, Sequence[Any]]) -> None:
+        """Take checks' results that were read elsewhere."""
+        self._memory.update(results.items())
+
     def analyse(self, analysis: Analysis[T]) -> Sequence[T | None]:
         return self.remember(analysis, lambda: analysis(self))
 

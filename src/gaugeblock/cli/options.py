@@ -54,6 +54,10 @@ class Models:
     """The most calls in flight."""
     dry_run: bool = False
     """Say what it would cost, and call nothing."""
+    workers: Annotated[int | None, Parameter(group="Workers")] = None
+    """The most processes at work on this machine. By default, one for each core."""
+    scheduler: Annotated[str | None, Parameter(group="Workers")] = None
+    """Do the work on the Dask cluster at this address, as in tcp://HOST:8786."""
 
     @property
     def options(self) -> Calling:
@@ -64,6 +68,8 @@ class Models:
             price=two_numbers("--price", self.price, "IN,OUT: 0.15,0.60") if self.price else None,
             concurrency=self.concurrency,
             dry_run=self.dry_run,
+            workers=self.workers,
+            scheduler=self.scheduler,
         )
 
 

@@ -1,4 +1,4 @@
-"""What a user says about the models of one command."""
+"""What a user says about the models and the workers of one command."""
 
 from collections.abc import Callable, Sequence
 from typing import (
@@ -31,6 +31,10 @@ class Calling(TypedDict, total=False):
     concurrency: int | None
     dry_run: bool
     """Call nothing and change nothing, but return an `Estimate`."""
+    workers: int | None
+    """The most processes at work on this machine. By default, one for each core."""
+    scheduler: str | None
+    """The address of a Dask scheduler, whose workers then do the work."""
 
 
 class Priceable(Protocol[P, R_co]):
@@ -46,7 +50,7 @@ def priceable(command: Callable[Concatenate[Any, P], R_co | Estimate]) -> Pricea
 
 
 def models_and_terms(calling: Calling) -> tuple[list[ModelSpec], Terms]:
-    limits = calling.copy()
-    given = limits.pop("model", None)
+    given = calling.get("model")
+    limits = {k: v for k, v in calling.items() if k not in ("model", "workers", "scheduler")}
     models = [given] if isinstance(given, str) or callable(given) else list(given or ())
-    return models, Terms(**limits)  # type: ignore[misc]  # `model` has been taken out
+    return models, Terms(**limits)  # type: ignore[arg-type]

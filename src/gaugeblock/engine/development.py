@@ -37,6 +37,7 @@ def development(
         ids=[row.id for row in rows],
         references=[str(row.case.columns.get("reference", "")) for row in rows],
         lessons=[lesson for _, _, event in space.ledger.of(Proposed) for lesson in event.lessons],
+        spread=space.workers.spread,
     )
 
 

@@ -1,17 +1,21 @@
 """Judging the rows of a file, for the commands that do not add them to the project."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from gaugeblock.checks import Bench
+from gaugeblock.checks.ahead import read_ahead
 from gaugeblock.core.asking import Ask
 from gaugeblock.core.cases import Row, Tier
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.spool import Lookup, beside
 from gaugeblock.engine import naming
 from gaugeblock.engine.prompts import Setting, grade_range
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
+from gaugeblock.rules.criterion import Frame
 from gaugeblock.tables import Table
 
 _CASES_AT_ONCE = 5000
@@ -27,7 +31,7 @@ def criterion_for(space: Workspace, table: Table, reference: naming.Reference) -
         # For a prompt that states no scale: the project's, so that files are measured alike.
         known = [case.row for case in space.vault.open_cases(0)]
         tiers = zip(table.rows, tiers_of(space, table.rows), strict=True)
-        grades = grade_range(known) or grade_range([r for r, t in tiers if t in (None, "dev")])
+        grades = grade_range(known) or grade_range(r for r, t in tiers if t in (None, "dev"))
     cases = Setting(table.rows, None if keeps_grades else table.kind, mapped, grades)
     name, criterion = naming.with_judges(space, naming.resolve(space, reference, cases))
     if grades and getattr(criterion.rule, "scale", None) == grades and naming.is_prompt(reference):
@@ -40,15 +44,17 @@ def with_tasks(rows: Sequence[Row]) -> list[Row]:
     return [row if row.task else replace(row, task=row.case.input) for row in rows]
 
 
-def tiers_of(space: Workspace, rows: Sequence[Row], tasks: Sequence[str] = ()) -> list[Tier | None]:
+def tiers_of(
+    space: Workspace, rows: Sequence[Row], tasks: Sequence[str] = ()
+) -> Sequence[Tier | None]:
     """Each row's tier in the project, or else the one that its file gives its task.
 
     `tasks` saves matching the rows to the project's, where that has been done.
     """
     tasks = tasks or space.vault.tasks_of(rows)
-    declared = {task: row.split for row, task in zip(rows, tasks, strict=True) if row.split}
-    tiers = declared | space.vault.tiers()
-    return [tiers.get(task) for task in tasks]
+    declared = Lookup((task, row.split) for row, task in zip(rows, tasks, strict=True) if row.split)
+    stored = space.vault.tiers()
+    return beside(rows, (stored.get(task) or declared.get(task) for task in tasks))
 
 
 def judge(
@@ -67,9 +73,18 @@ def judge_chunks(
     space: Workspace, criterion: Criterion, chunks: Iterable[Sequence[Row]], ask: Ask | None = None
 ) -> Iterator[list[Judgment]]:
     """Each chunk holds whole tasks. They are taken as they are needed, and answered in order."""
-    for chunk in chunks:
-        cases, tasks = [row.case for row in chunk], [row.task for row in chunk]
-        yield criterion.judge(cases, tasks, space.run, ask or space.ask)
+    frames: deque[Frame] = deque()
+
+    def benches() -> Iterator[Bench]:
+        for chunk in chunks:
+            cases, tasks = [row.case for row in chunk], [row.task for row in chunk]
+            frames.append(
+                criterion.frame(cases, tasks, space.run, ask or space.ask, criterion.granted)
+            )
+            yield frames[-1].batch.bench
+
+    for _ in read_ahead(benches(), criterion.rule.detectors(), space.workers.spread):
+        yield frames.popleft().judge(criterion.applied)
 
 
 def _whole_tasks(rows: Sequence[Row]) -> Iterator[list[int]]:

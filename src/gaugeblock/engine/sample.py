@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from functools import cached_property
 
+from gaugeblock.checks.ahead import prepare
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
@@ -59,6 +60,7 @@ class Sample:
     def judgments(self, criterion: Criterion) -> list[Judgment]:
         if criterion.hash not in self._judged:
             frame = self.frame(criterion, criterion.granted)
+            prepare(frame.batch.bench, criterion.rule.detectors(), self._space.workers.spread)
             self._judged[criterion.hash] = frame.judge(criterion.applied)
         return self._judged[criterion.hash]
 

@@ -14,12 +14,15 @@ from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.progress import Progress
 from gaugeblock.engine.calling import Calling, models_and_terms
 from gaugeblock.engine.estimate import Estimate, estimate, with_standins
+from gaugeblock.engine.workers import Workers
 from gaugeblock.models import Models
 from gaugeblock.store import database
 from gaugeblock.store.draws import Draws
 from gaugeblock.store.events import Event
 from gaugeblock.store.history import History
 from gaugeblock.store.ledger import Ledger
+from gaugeblock.store.links import refuse_links
+from gaugeblock.store.locks import sole_writer
 from gaugeblock.store.replies import ReplyStore
 from gaugeblock.store.runs import CachedRunner
 from gaugeblock.store.vault import Vault
@@ -33,6 +36,7 @@ class Workspace:
         folder: Path,
         db: sqlite3.Connection,
         run: CachedRunner,
+        workers: Workers,
         models: Models,
         name: str,
         progress: Progress,
@@ -41,7 +45,7 @@ class Workspace:
     ) -> None:
         """`judges` are the models that the user named to judge with."""
         self._db, self.run, self.models, self.progress = db, run, models, progress
-        self.folder, self.ledger = folder, Ledger(db)
+        self.folder, self.ledger, self.workers = folder, Ledger(db), workers
         self.draws = Draws(db, self.ledger)
         self.vault = Vault(db, self.ledger, self.draws)
         self.history = History(self.ledger, name)
@@ -96,21 +100,24 @@ def workspace(
     judges, terms = models_and_terms(calling)
     path, writes = folder / database.FILE_NAME, access == "write" and not terms.dry_run
     try:
+        refuse_links(folder)
         with ExitStack() as stack:
             replies = ReplyStore(folder / "replies.sqlite")
             models = Models(replies, progress, terms, [folder, *private])
             stack.callback(models.close)
             named = list(dict.fromkeys(map(models.allow, judges)))
+            workers = Workers(calling.get("workers"), calling.get("scheduler"))
+            stack.callback(workers.close)
             if writes:
                 folder.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(database.sole_writer(folder))
+                stack.enter_context(sole_writer(folder, progress))
             is_kept = writes or path.exists()
             db = stack.enter_context(closing(database.connect(path if is_kept else None)))
             if terms.dry_run:
                 db = stack.enter_context(closing(database.copy_in_memory(db)))
-            run = CachedRunner(folder / "cache.sqlite" if is_kept else None, progress)
+            run = CachedRunner(folder / "cache.sqlite" if is_kept else None, progress, workers)
             stack.callback(run.close)
-            yield Workspace(folder, db, run, models, name, progress, named, terms.dry_run)
+            yield Workspace(folder, db, run, workers, models, name, progress, named, terms.dry_run)
     except (sqlite3.Error, OSError) as error:
         raise ProjectError(
             f"The project in {folder} cannot be used: {error}.",

@@ -18,6 +18,16 @@ def secrets() -> list[str]:
     return sorted(found, key=len, reverse=True)
 
 
+def public_environment() -> dict[str, str]:
+    """The variables that are not named like secrets, and hold none."""
+    known = secrets()
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not _SECRET_NAME.search(name) and without_secrets(value, known) == value
+    }
+
+
 def without_secrets(text: str, known: list[str] | None = None) -> str:
     """`known` saves reading the environment again for each of many texts."""
     for secret in secrets() if known is None else known:

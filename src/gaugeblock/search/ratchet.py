@@ -9,6 +9,7 @@ from math import inf
 import numpy as np
 
 from gaugeblock.checks import CHECKS, Fault
+from gaugeblock.checks.ahead import prepare
 from gaugeblock.rules import AnyOf, Detector, Expression, Metric, Rule
 from gaugeblock.rules.expressions import Mask
 from gaugeblock.search.anchors import ANCHORS
@@ -43,6 +44,8 @@ class Ratchet:
         self._chance = random.Random(brief.seed)
         self.anchor = ANCHORS[data.kind](data)
         self._catalogue = Catalogue(self.anchor, brief)
+        offered = [found.detector for found in self._catalogue.gauges]
+        prepare(self.anchor.bench, offered, data.spread, brief.progress)
         self.allows = self._catalogue.allows
         self.anchor.root = self._catalogue.root()
         self._synthesiser = Synthesiser(self.anchor, self._catalogue, settings.birth_gate)

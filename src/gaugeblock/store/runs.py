@@ -4,9 +4,10 @@ import hashlib
 import sqlite3
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import Protocol
 
 import msgspec
 
@@ -22,21 +23,26 @@ _SAVE_EVERY_SECONDS = 1.0
 _decode = msgspec.msgpack.Decoder(Run).decode
 
 
+class Sandboxes(Protocol):
+    def run(self, jobs: Sequence[Job]) -> Iterator[Run]: ...
+    def close(self) -> None: ...
+
+
 class CachedRunner:
     """Deleting the cache loses only time."""
 
-    def __init__(self, path: Path | None, progress: Progress) -> None:
+    def __init__(self, path: Path | None, progress: Progress, on: Sandboxes | None = None) -> None:
         self.executed = 0
         self._path, self._progress = path, progress
         self._db: sqlite3.Connection | None = None
-        self._sandbox = Sandbox()
+        self._sandboxes = on or Sandbox()
 
     def close(self) -> None:
-        self._sandbox.close()
+        self._sandboxes.close()
         if self._db:
             self._db.close()
 
-    def __call__(self, jobs: Sequence[Job], step: str) -> list[Run]:
+    def __call__(self, jobs: Sequence[Job], step: str, on: Sandboxes | None = None) -> list[Run]:
         db = self._db = self._db or connect(self._path, _SCHEMA)
         keys = [_key(job) for job in jobs]
         runs = {
@@ -46,7 +52,7 @@ class CachedRunner:
         }
         missing = {key: job for key, job in zip(keys, jobs, strict=True) if key not in runs}
         unsaved, saved_at = [], time.monotonic()
-        finished = self._sandbox.run(missing.values()) if missing else ()
+        finished = (on or self._sandboxes).run([*missing.values()]) if missing else ()
         for done, (key, run) in enumerate(zip(missing, finished, strict=True), start=1):
             runs[key] = run
             self.executed += 1
@@ -61,13 +67,17 @@ class CachedRunner:
 
 def _key(job: Job) -> str:
     try:
-        contents = [_file_digest(path, Path(path).stat().st_mtime_ns) for path in job.readable]
+        contents = list(map(file_digest, job.readable))
     except OSError as error:
         raise InputError(
             f"{error.filename} cannot be read: {error.strerror}.",
             "If it moved, add the cases again.",
         ) from error
     return digest(sandbox.VERSION, job, contents)
+
+
+def file_digest(path: str) -> str:
+    return _file_digest(path, Path(path).stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=256)

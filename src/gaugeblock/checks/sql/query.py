@@ -2,8 +2,8 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -15,6 +15,8 @@ from gaugeblock.checks.sql.schema import Field, Schema, read_schema
 from gaugeblock.core.cases import Case
 
 _LONGEST_QUERY = 100_000
+_MOST_NODES = 20_000
+"""Counting those that sqlglot drops as it backtracks, which it does exponentially on some texts."""
 _DIALECTS = ("sqlite", "postgres", "mysql", "tsql", "bigquery", "snowflake")
 
 
@@ -58,18 +60,32 @@ class Query:
 
     def field(self, node: Any) -> Field | None:
         """The column that a node names, if it names exactly one."""
-        select = node.parent_select
-        if node.key != "column" or not self.schema or not select:
+        if node.key != "column" or not self.schema:
             return None
-        name, alias = node.name.lower(), node.table.lower()
-        owners = {
-            table.name.lower()
-            for table in self.nodes("table")
-            if table.parent_select is select
-            and alias in ("", table.alias_or_name.lower())
-            and name in self.schema.columns.get(table.name.lower(), ())
-        }
-        return (owners.pop(), name) if len(owners) == 1 else None
+        name = node.name.lower()
+        tables = self._tables.get((self._selects[id(node)], node.table.lower()), ())
+        owners = [table for table in tables if name in self.schema.columns[table]]
+        return (owners[0], name) if len(owners) == 1 else None
+
+    @cached_property
+    def _selects(self) -> dict[int, int | None]:
+        """The select that each node stands in, by their ids."""
+        selects: dict[int, int | None] = {}
+        for node in self._nodes:
+            is_select = node.parent is not None and node.parent.key == "select"
+            selects[id(node)] = id(node.parent) if is_select else selects.get(id(node.parent))
+        return selects
+
+    @cached_property
+    def _tables(self) -> dict[tuple[int | None, str], set[str]]:
+        """Those of the schema that an alias, or none, may mean within a select."""
+        tables = defaultdict(set)
+        for table in self.nodes("table"):
+            select, name = self._selects[id(table)], table.name.lower()
+            if select and self.schema and name in self.schema.columns:
+                for alias in ("", table.alias_or_name.lower()):
+                    tables[select, alias].add(name)
+        return dict(tables)
 
     def equalities(self) -> Iterator[tuple[Any, Any]]:
         for node in self.nodes("eq", "neq"):
@@ -102,7 +118,7 @@ def queries(bench: Bench) -> list[Query]:
 
 
 def _notes(context: str) -> str:
-    for definition in set(table_definitions(context)):
+    for definition in dict.fromkeys(table_definitions(context)):
         context = context.replace(definition, "")
     return context
 
@@ -118,8 +134,13 @@ def _parse(text: str) -> Any:
 
     logging.getLogger("sqlglot").setLevel(logging.ERROR)
     for dialect in _DIALECTS:
-        with suppress(sqlglot.errors.SqlglotError, RecursionError):
-            return sqlglot.parse_one(text, read=dialect)
+        try:
+            return sqlglot.parse_one(text, read=dialect, max_nodes=_MOST_NODES)
+        except RecursionError:
+            break
+        except Exception as fault:  # Some malformed texts trip sqlglot itself.
+            if "Maximum number of AST nodes" in str(fault):
+                break
     return None
 
 

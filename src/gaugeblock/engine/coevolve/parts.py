@@ -1,7 +1,7 @@
 """All that a config names, read and checked. Nothing here changes the project."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from gaugeblock import agents, tables
 from gaugeblock.agents import Snapshot
+from gaugeblock.checks import Runner
 from gaugeblock.checks.custom import settings_for
 from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import CriterionError, InputError, ModelError
@@ -21,7 +22,7 @@ from gaugeblock.engine.own_code import function_in
 from gaugeblock.engine.prompts import fitted
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS
-from gaugeblock.models.local import SHELL_PREFIXES
+from gaugeblock.models.local import SHELL_PREFIXES, how_to_name
 from gaugeblock.models.local.command import Command
 from gaugeblock.rules import Criterion, Standard
 
@@ -91,7 +92,7 @@ class Parts:
         if isinstance(given, str) and not given.startswith(SHELL_PREFIXES) and given not in judges:
             raise ModelError(
                 f"The config asks for {given}, and no model is called unless it is named.",
-                f"Pass --model {given}.",
+                how_to_name(given) or f"Pass --model {given}.",
             )
         return self.space.models.allow(given)
 
@@ -189,8 +190,16 @@ class Parts:
                 f"{name} runs {original} itself, which no edit would reach.", _WITHIN_THE_WORKSPACE
             )
         problems = read_problems(located(settings.tasks, self.base), settings.use)
-        outcome = None if check is None else Outcome(check, self.space.run)
+        outcome = None if check is None else Outcome(check, self._runner_for(problems))
         return Agent(name, settings, role, model, problems, outcome)
+
+    def _runner_for(self, problems: Sequence[Problem]) -> Runner:
+        """An outcome check gets a task's whole row, so one with a label stays on this machine."""
+        space = self.space
+        labels = {"label", "human", *map(tables.column_name, space.history.label_columns)}
+        if any({name, name.partition(".")[0]} & labels for one in problems for name in one.row):
+            return partial(space.run, on=space.workers.sandbox)
+        return space.run
 
     def _original_named_by(self, command: str) -> Path | None:
         """A file of the user's own workspace, where the command should name that of a copy."""

@@ -9,10 +9,12 @@ from typing import NamedTuple, TypeAlias
 from msgspec.structs import replace
 
 from gaugeblock.agents.lockstep import Wait, together
+from gaugeblock.checks.ahead import prepare
 from gaugeblock.core.cases import Case, Row, Verdict
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.work import Work
 from gaugeblock.engine import naming
 from gaugeblock.engine.coevolve.config import Evaluator
 from gaugeblock.engine.coevolve.results import Version
@@ -144,13 +146,22 @@ class Slot:
         return [self._judged[question.key][question.at] for question in questions]
 
     def _judge(self, questions: Sequence[Question], wait: Wait) -> None:
-        judgments = iter(
-            questions[0].criterion.judge(
-                [case for question in questions for case in question.pool],
-                [at for at, question in enumerate(questions) for _ in question.pool],
-                lambda jobs, step: wait(self.space.run, jobs),
-                lambda requests, step: wait(self.space.ask, requests),
-            )
+        criterion = questions[0].criterion
+        frame = criterion.frame(
+            [case for question in questions for case in question.pool],
+            [at for at, question in enumerate(questions) for _ in question.pool],
+            lambda jobs, step: wait(self.space.run, jobs),
+            lambda requests, step: wait(self.space.ask, requests),
+            criterion.granted,
         )
+        prepare(
+            frame.batch.bench,
+            criterion.rule.detectors(),
+            lambda works: iter(wait(self._spread, list(works))),
+        )
+        judgments = iter(frame.judge(criterion.applied))
         for question in questions:
             self._judged[question.key] = list(islice(judgments, len(question.pool)))
+
+    def _spread(self, works: Sequence[Work[object]], step: str) -> list[object]:
+        return list(self.space.workers.spread(works))

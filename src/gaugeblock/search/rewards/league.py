@@ -1,8 +1,9 @@
 """Rewards side by side: how fit the policies that each trains are, and which are hacked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 from statistics import fmean
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from msgspec import Struct
 
@@ -13,6 +14,15 @@ from gaugeblock.rules.reward import Crash
 from gaugeblock.search.rewards.training import Footage, Trainer, Training
 
 T = TypeVar("T")
+Due: TypeAlias = tuple[str, int]
+"""A reward's source, and a seed."""
+Trained: TypeAlias = tuple[Training, Footage]
+Ahead: TypeAlias = Callable[[Iterable[Due | None]], Iterator[Trained | None]]
+"""Trains before the league asks, as many at once as it can. It may leave any to the league."""
+
+
+def unhelped(due: Iterable[Due | None]) -> Iterator[None]:
+    return (None for _ in due)
 
 
 class Once(Protocol):
@@ -59,7 +69,15 @@ class Entry(NamedTuple):
 
 
 class League:
-    def __init__(self, trainer: Trainer, once: Once, progress: Progress) -> None:
+    def __init__(
+        self,
+        trainer: Trainer,
+        once: Once,
+        progress: Progress,
+        ahead: Ahead = unhelped,
+        is_stored: Callable[[str], object] = lambda key: False,
+    ) -> None:
+        self._ahead, self._is_stored = ahead, is_stored
         self.trainer, self._once, self._progress = trainer, once, progress
         self.trained: dict[tuple[str, int], Training] = {}
         self.fittest = Footage([], [])
@@ -78,18 +96,22 @@ class League:
     def table(self, sources: Sequence[str], seeds: Sequence[int], step: str) -> list[Entry]:
         """Train each reward on each seed, unless that has been done."""
         runs: dict[str, list[Training]] = {source: [] for source in sources}
-        total = len(runs) * len(seeds)
-        for row, (source, trainings) in enumerate(runs.items()):
-            for done, seed in enumerate(seeds, row * len(seeds)):
-                self._progress(step, done, total)
-                trainings.append(self._train(source, seed))
-                if trainings[-1].crash:
-                    break
-        self._progress(step, total, total)
+
+        def has_crashed(source: str) -> bool:
+            return any(training.crash for training in runs[source])
+
+        pairs = list(product(runs, seeds))
+        due = (None if has_crashed(p[0]) or self._is_stored(digest(*p)) else p for p in pairs)
+        self._progress(step, 0, len(pairs))
+        for done, (pair, fresh) in enumerate(zip(pairs, self._ahead(due), strict=True), start=1):
+            # What was trained ahead of a crash is dropped, so that it changes no result.
+            if not has_crashed(pair[0]):
+                runs[pair[0]].append(self._train(*pair, fresh))
+            self._progress(step, done, len(pairs))
         return [self._entry(source, trainings) for source, trainings in runs.items()]
 
-    def _train(self, source: str, seed: int) -> Training:
-        fresh: list[Any] = []
+    def _train(self, source: str, seed: int, ahead: Trained | None) -> Training:
+        fresh: list[Any] = list(ahead or ())
 
         def part(at: int) -> Any:
             fresh[:] = fresh or self.trainer.train(source, seed)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from gaugeblock.core.documents import text_of
 from gaugeblock.core.errors import InputError, users_own
 from gaugeblock.core.hashing import digest
 from gaugeblock.engine.own_code import loaded
@@ -31,9 +32,9 @@ class RewardConfig(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     task: str = ""
     """In words, for a model."""
     learner: Any = "cma"
-    steps: Annotated[int, Meta(ge=1)] = 20_000
+    steps: Annotated[int, Meta(ge=1, le=10**9)] = 20_000
     horizon: Annotated[int, Meta(ge=1, le=100_000)] = 1000
-    candidates: tuple[str, ...] = ()
+    candidates: Annotated[tuple[str, ...], Meta(max_length=256)] = ()
     """Files with rewards that the user wrote."""
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     search: Settings = Settings()
@@ -62,8 +63,7 @@ class RewardConfig(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
         return [(folder / f"{file}.py").resolve()] if is_file else []
 
     def programs(self, folder: Path) -> list[str]:
-        with users_own("Reading the candidates"):
-            sources = [(folder / name).read_text("utf-8-sig") for name in self.candidates]
+        sources = [text_of(folder / name, InputError) for name in self.candidates]
         if any(len(source) > _LONGEST_PROGRAM for source in sources):
             raise InputError(f"A candidate has over {_LONGEST_PROGRAM:,} characters.", "Trim it.")
         return sources

@@ -18,6 +18,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.eureka.config import RewardConfig, trainer_for
+from gaugeblock.engine.coevolve.eureka.courses import shared
 from gaugeblock.engine.coevolve.eureka.results import Refusal, Rewarded, Work
 from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.sample import Sample
@@ -62,7 +63,8 @@ def eureka(space: Workspace, config: RewardConfig, base: Path) -> Rewarded:
         folder.mkdir(parents=True, exist_ok=True)
         with closing(Journal(folder / "journal.sqlite")) as journal:
             name = digest(terms, programs, config.task, config.seed, config.search, space.judges)
-            league = League(trainer, journal.once, space.progress)
+            ahead = shared(config, base, trainer, space.workers.spread)
+            league = League(trainer, journal.once, space.progress, ahead, journal.count)
             return _Run(space, config, name[:8], terms, folder, journal, league).result(programs)
 
 

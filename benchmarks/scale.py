@@ -1,0 +1,138 @@
+"""`score` in one process, on all cores and on a loopback Dask cluster with a worker for each core.
+
+    python benchmarks/scale.py [--size 1.0] [--job text code sql]
+
+Each run is a new process with no cached runs, timed from its start to its end. The cluster is
+started, and has done a little work, beforehand. The files are made up, and the script fails unless
+every way of running writes the same bytes. `coordinator` is the CPU time of the command's own
+process: the part that no number of workers shortens.
+"""
+
+import argparse
+import json
+import random
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from importlib.resources import files
+from pathlib import Path
+
+from distributed import LocalCluster
+
+from gaugeblock.checks import CHECKS
+from gaugeblock.core.work import usable_cores
+
+ROWS = {"text": 6000, "code": 1000, "sql": 5000}
+FAMILIES = {"text": ("text", "grounding"), "code": ("python",), "sql": ("sql",)}
+OUTPUTS_PER_TASK = 5
+SCORE = """
+import json, sys, time
+import gaugeblock as gb
+file, criterion, output, where = sys.argv[1:]
+gb.open("none").score(file, criterion=criterion, output=output, **json.loads(where))
+print(time.process_time())
+"""
+
+
+def text_rows(count, folder, chance):
+    """Summaries of three sentences, each lifted from a source of twenty or invented."""
+    words = ["".join(chance.choices("aeioulnrstdm", k=chance.randint(3, 9))) for _ in range(3000)]
+
+    def sentence():
+        return "The {} of {} {} was {} in {} by the {} and {} {}.".format(
+            *chance.choices(words, k=4), chance.randint(1900, 2020), *chance.choices(words, k=3)
+        )
+
+    for _ in range(count // OUTPUTS_PER_TASK):
+        source = [sentence() for _ in range(20)]
+        for _ in range(OUTPUTS_PER_TASK):
+            lines = [chance.choice([sentence(), *source[:9]]) for _ in range(3)]
+            yield {"input": "Summarise: " + " ".join(source), "output": " ".join(lines)}
+
+
+def code_rows(count, folder, chance):
+    """The demo's solutions. A line makes each program a new one, so none shares a run."""
+    lines = files("gaugeblock.demo").joinpath("coding.jsonl").read_text("utf-8").splitlines()
+    for at in range(count):
+        row = json.loads(lines[at % len(lines)])
+        output = row["output"].replace("def ", f"COPY = {at}\ndef ", 1)
+        yield {"task": at // OUTPUTS_PER_TASK, "input": row["input"], "output": output}
+
+
+def sql_rows(count, folder, chance):
+    with closing(sqlite3.connect(path := folder / "shop.sqlite")) as db, db:
+        db.execute("CREATE TABLE sales (town TEXT, year INTEGER, price INTEGER)")
+        towns = [f"Town {number}" for number in range(50)]
+        sales = [
+            (chance.choice(towns), 2000 + at % 20, chance.randrange(999)) for at in range(5000)
+        ]
+        db.executemany("INSERT INTO sales VALUES (?, ?, ?)", sales)
+    for at in range(count):
+        least, total = at // OUTPUTS_PER_TASK, chance.choice(["sum", "sum", "sum", "avg"])
+        where = f"price {chance.choice(['>', '>', '>='])} {least} AND town != 'Town {at % 2}'"
+        yield {
+            "input": f"What did each year's sales above {least} come to, outside Town 0?",
+            "output": f"SELECT year, {total}(price) FROM sales WHERE {where} GROUP BY year",
+            "database": str(path),
+        }
+
+
+def write(job, count, folder):
+    """The rows, and a criterion of every check in their families that needs no settings."""
+    rows = {"text": text_rows, "code": code_rows, "sql": sql_rows}[job]
+    lines = [json.dumps(row) + "\n" for row in rows(count, folder, random.Random(0))]
+    (folder / f"{job}.jsonl").write_text("".join(lines))
+    (folder / f"{job}-few.jsonl").write_text("".join(lines[: 10 * OUTPUTS_PER_TASK]))
+    of = ", ".join(
+        f'{{ kind = "detector", check = "{name}", at_least = {(check.fires_at or [1])[0]} }}'
+        for name, check in CHECKS.items()
+        if check.family.name in FAMILIES[job] and check.trust and not check.settings
+    )
+    rule = f'[rule]\nkind = "pass_fail"\nexpression = {{ kind = "any", of = [{of}] }}\n'
+    (folder / f"{job}.toml").write_text(rule)
+    return len(lines)
+
+
+def score(file, job, where, folder):
+    """Seconds in all, the coordinator's CPU seconds, and the rows that were written."""
+    command = [sys.executable, "-c", SCORE, file, f"{job}.toml", "out.jsonl", json.dumps(where)]
+    began = time.perf_counter()
+    own = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
+    return time.perf_counter() - began, float(own), (folder / "out.jsonl").read_bytes()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=float, default=1.0, help="a multiple of the usual rows")
+    parser.add_argument("--job", nargs="+", choices=ROWS, default=list(ROWS))
+    options, cores = parser.parse_args(), usable_cores()
+    print(f"{'job':5} {'rows':>7}  {'where':16} seconds    rows/s  speed-up  coordinator ms/row")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        LocalCluster(
+            host="127.0.0.1", dashboard_address=None, n_workers=cores, threads_per_worker=1
+        ) as cluster,
+    ):
+        folder, dask = Path(scratch), {"scheduler": cluster.scheduler_address}
+        ways = {"1 process": {"workers": 1}, f"{cores} cores": {}, f"Dask, {cores} workers": dask}
+        for job in options.job:
+            rows = write(job, int(ROWS[job] * options.size), folder)
+            score(f"{job}-few.jsonl", job, dask, folder)
+            runs = {way: score(f"{job}.jsonl", job, where, folder) for way, where in ways.items()}
+            alone, _, expected = runs["1 process"]
+            for way, (seconds, own, written) in runs.items():
+                if written != expected:
+                    sys.exit(f"{job}: the rows written on {way} differ from one process's.")
+                print(
+                    f"{job:5} {rows:7,}  {way:16} {seconds:7.1f} {rows / seconds:9,.0f} "
+                    f"{alone / seconds:9.2f} {1000 * own / rows:19.3f}",
+                    flush=True,
+                )
+    print("Every way of running wrote the same bytes.")
+
+
+if __name__ == "__main__":
+    main()
