@@ -69,6 +69,18 @@ def test_the_reference_names_each_public_name():
     assert [name for name in gb.__all__ if not re.search(rf"`gb\.{name}\b", REFERENCE)] == []
 
 
+def test_the_architecture_names_each_layer():
+    layers = {path.stem for path in ROOT.glob("src/gaugeblock/[!_]*") if path.suffix != ".typed"}
+    page = read("docs/reference/architecture.md")
+    assert [layer for layer in layers if f"`{layer}`" not in page] == []
+
+
+def test_the_figures_name_each_benchmark_and_no_other():
+    named = re.findall(r"(?:run bench |benchmarks/)(\w+)", read("docs/figures.md"))
+    scripts = [path for path in ROOT.glob("benchmarks/*.py") if "__main__" in read(path)]
+    assert set(named) == {path.stem for path in scripts}
+
+
 @pytest.mark.parametrize("check", CHECKS.values(), ids=CHECKS)
 def test_each_check_is_listed_as_it_is(check):
     trust = "root" if check.root else check.trust.name.lower()
