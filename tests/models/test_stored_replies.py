@@ -7,27 +7,33 @@ import subprocess
 import sys
 import threading
 import time
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from mock_server import Failure, Hangup, MockServer
+from mock_server import Failure, MockServer
 
 from gaugeblock.core.asking import Reply, Request, Token
 from gaugeblock.core.errors import ModelError, ProjectError
 from gaugeblock.core.progress import silent
 from gaugeblock.models import Models, runner
+from gaugeblock.store import locks
 from gaugeblock.store.replies import ReplyStore
 
 SCRIPT = """
 import asyncio, signal, sys
 from pathlib import Path
 from gaugeblock.core.asking import Request
-from gaugeblock.core.progress import silent
 from gaugeblock.models import Models, Terms
 from gaugeblock.store.replies import ReplyStore
 
+def say(step, done=0, total=0):
+    if not total:
+        print(step, file=sys.stderr)
+
 def work():
-    models = Models(ReplyStore(Path(sys.argv[1])), silent, Terms(concurrency=8))
+    models = Models(ReplyStore(Path(sys.argv[1])), say, Terms(concurrency=8))
     try:
         models([Request(models.allow("openai/mock"), str(n)) for n in range(200)], "judging")
     finally:
@@ -50,42 +56,85 @@ def start(store_path, setting="script"):
 
 
 @pytest.mark.parametrize(
-    ("sent", "setting", "status"),
+    ("signals", "setting", "status", "kept"),
     [
-        (signal.SIGKILL, "script", -9),
-        (signal.SIGINT, "script", 130),
-        (signal.SIGINT, "notebook", 130),
+        ([signal.SIGKILL], "script", -9, 120),
+        ([signal.SIGINT], "script", 130, 128),
+        ([signal.SIGINT], "notebook", 130, 128),
+        ([signal.SIGINT, signal.SIGINT], "script", 130, 120),
     ],
+    ids=["kill -9", "Ctrl-C", "Ctrl-C in a notebook", "Ctrl-C twice"],
 )
 def test_a_stopped_command_keeps_every_reply_that_arrived(
-    command, server, store_path, sent, setting, status
+    command, server, store_path, signals, setting, status, kept
 ):
     all_stalled, over = threading.Barrier(9, timeout=30), threading.Event()
 
     def answer(prompt, _):
-        if int(prompt) < 120:
-            return prompt
-        all_stalled.wait()
-        over.wait(30)
-        return Hangup()
+        if int(prompt) >= 120:
+            all_stalled.wait()
+            over.wait(30)
+        return prompt
 
     server.answer = answer
     with start(store_path, setting) as process:
         all_stalled.wait()
-        process.send_signal(sent)
+        process.send_signal(signals[0])
+        if signals[0] == signal.SIGINT:
+            assert "Stopping after the 8 calls in flight" in process.stderr.readline()
+        if signals[1:]:
+            process.send_signal(signals[1])
+        if kept > 120:
+            over.set()
         assert (process.communicate(timeout=20)[1], process.returncode) == ("", status)
     over.set()
+    assert len(server.prompts) == 128
     server.answer = lambda prompt, _: prompt
     resumed = command()
     assert resumed.texts(range(200)) == [str(number) for number in range(200)]
-    assert (resumed.cost.reused, resumed.cost.calls) == (120, 80)
+    assert (resumed.cost.reused, resumed.cost.calls) == (kept, 200 - kept)
 
 
-def test_two_processes_share_a_new_store(command, server, store_path):
+def test_two_processes_share_a_new_store_and_pay_once(command, server, store_path):
     server.answer = lambda prompt, _: time.sleep(0.005) or prompt
     with start(store_path) as first, start(store_path) as second:
-        assert [process.communicate(timeout=30)[1] for process in (first, second)] == ["", ""]
-    assert len(command(max_calls=0).ask(range(200))) == 200
+        assert [process.wait(30) for process in (first, second)] == [0, 0]
+    assert len(command(max_calls=0).ask(range(200))) == len(server.prompts) == 200
+
+
+def test_a_command_waits_only_for_one_that_wants_the_same_replies(command, server, monkeypatch):
+    monkeypatch.setattr(locks, "_WAIT_WORTH_A_WORD_SECONDS", 0)
+    asked, over = threading.Event(), threading.Event()
+
+    def answer(prompt, _):
+        if prompt == "a":
+            asked.set()
+            over.wait(30)
+        return prompt
+
+    server.answer, slow, same = answer, command(), command()
+    with ThreadPoolExecutor(2) as threads:
+        first = threads.submit(slow.texts, "a")
+        asked.wait(30)
+        assert command().texts("b") == ["b"]
+        second = threads.submit(same.texts, "ac")
+        while not (same.shown or second.done()):
+            time.sleep(0.005)
+        over.set()
+        assert first.result() + second.result() == list("aac")
+    assert "Waiting for another command" in same.shown[0][0]
+    assert (server.prompts, same.cost.calls, same.cost.reused) == (list("abc"), 1, 1)
+
+
+def test_memory_does_not_grow_with_the_requests_of_a_command(command):
+    models = command(dry_run=True)
+    models.ask(range(10))
+    tracemalloc.start()
+    for start in range(0, 5000, 100):
+        models.ask(range(start, start + 100))
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (models.cost.calls, held < 150_000) == (5000, True)
 
 
 def test_a_call_works_inside_and_outside_an_event_loop(command, server):

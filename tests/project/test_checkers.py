@@ -1,5 +1,6 @@
 """Checker repair, on real files and through the public interface."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 import gaugeblock as gb
 from gaugeblock.core.errors import CriterionError, InputError
+from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Checker, Criterion
 
 pytestmark = pytest.mark.sandbox
@@ -115,13 +117,27 @@ def test_a_wrong_judge_is_only_logged(project, run, checker):
     assert "run-3 (judge wrong): run-2 left the same" in outcome.unproven[-1]
 
 
-def test_tighter_wording_is_a_revision_apart_from_the_repair(project, run, rows, checker):
+@pytest.mark.parametrize("stopped_at", [None, 3, 4, 5, 6])
+def test_tighter_wording_is_a_revision_apart_from_the_repair(
+    project, run, rows, checker, monkeypatch, stopped_at
+):
     fonts = [run("pass", FONT, font="Menlo"), run("pass", FONT, font="Consolas")]
     checks = {DARK: [IS_DARK], FONT: ["setting(state, 'font') == 'Menlo'"]}
+    record, calls = Workspace.record, itertools.count(1)
+
+    def stopping(*arguments):
+        if next(calls) == stopped_at:
+            raise KeyboardInterrupt
+        record(*arguments)
+
+    monkeypatch.setattr(Workspace, "record", stopping)
+    if stopped_at:
+        with pytest.raises(KeyboardInterrupt):
+            project.evolve([*rows, *fonts], from_=checker(checks))
     outcome = project.evolve([*rows, *fonts], from_=checker(checks))
-    assert (outcome.version, outcome.next[0].command) == ("v2", "gaugeblock show c3")
-    assert project.show("c3").record["change"] == "revision"
-    project.approve("c3", by="Ada", why="Only Menlo is installed.")
+    assert (outcome.version, outcome.next[0].command) == ("v2", "gaugeblock show c2")
+    assert project.show("c2").record["change"] == "revision"
+    project.approve("c2", by="Ada", why="Only Menlo is installed.")
     wording = Criterion.from_toml(project.show().toml).tasks.wording[FONT]
     scored = project.score([fonts[0], run("", wording, font="Menlo")]).rows
     assert [(row.status, row.verdict) for row in scored] == [("abstain", None), ("ok", "pass")]

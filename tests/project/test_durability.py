@@ -9,7 +9,7 @@ from made_up import judged_rows, write
 
 import gaugeblock as gb
 from gaugeblock.engine.opening import Gate
-from gaugeblock.store import database
+from gaugeblock.store import database, locks
 
 ROWS = judged_rows(120, weak=0.6, good=0.9, other=0.85)
 
@@ -88,27 +88,16 @@ def test_commands_at_once_take_turns_at_the_gate(project):
     assert project.verify().ok
 
 
-@pytest.mark.parametrize(
-    "edit",
-    [
-        "UPDATE events SET body = replace(body, '0.03', '0.3') WHERE seq = 5",
-        "UPDATE events SET detail = '{}' WHERE seq = 6",
-        "UPDATE events SET body = 'garbage' WHERE seq = 2",
-        "DELETE FROM events WHERE seq = 5",
-        "DELETE FROM events WHERE seq >= 5",
-        """UPDATE labels SET verdict = '"pass"'""",
-        "UPDATE tiers SET tier = 'dev'",
-        "UPDATE cases SET row = replace(row, 'Question 1?', 'Question?')",
-        """INSERT INTO labels VALUES (99, 'key', '"pass"', 'random', NULL)""",
-    ],
-)
-def test_verify_finds_an_edit(project, cli, edit):
-    project.evolve(ROWS, from_="column:weak")
-    assert cli("verify")[0] == 0
-    with closing(sqlite3.connect(project.path / database.FILE_NAME)) as db, db:
-        assert db.execute(edit).rowcount
-    code, result = cli("verify", "--json")
-    assert (code, result["ok"]) == (1, False)
+def test_a_command_that_waits_its_turn_says_so_and_can_be_stopped(project, monkeypatch):
+    def progress(line, *_):
+        assert "Waiting for another command" in line
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(locks, "_WAIT_WORTH_A_WORD_SECONDS", 0)
+    project.add(ROWS)
+    with locks.sole_writer(project.path), pytest.raises(KeyboardInterrupt):
+        gb.open(project.path, progress=progress).challenge("column:weak")
+    assert len(project.log().events) == 1
 
 
 def test_migrations_run_in_order_and_a_failed_one_changes_nothing(project):

@@ -1,6 +1,7 @@
 """A project's state, its ledger, and whether it is intact. Nothing here shows a label."""
 
 import shlex
+import sqlite3
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -196,7 +197,11 @@ class Verification(Struct, Result, frozen=True):
 
 def verify(space: Workspace) -> Verification:
     with space.transaction():
-        problems, events = list(space.ledger.problems()), space.ledger.next_seq - 1
+        try:
+            problems, events = list(space.ledger.problems()), space.ledger.next_seq - 1
+        except (sqlite3.DatabaseError, UnicodeError):
+            # SQLite's message can quote a sealed row.
+            problems, events = ["Part of the database cannot be read."], 0
     if not events and not problems:
         return Verification("There is no project here yet, or it is empty.", True, 0, [])
     summary = (

@@ -68,7 +68,6 @@ class _Search:
         self._has_oracle = is_free = METHODS[request.method].anchor == "references"
         self._sample = Sample.whole(space) if is_free else Sample.unsealed(space, bool(is_costly))
         self._data = development(space, self._sample, self._standard, needs_labels=not is_free)
-        self._revision: Proposal | None = None
 
     def rehearse(self) -> Estimate:
         rehearse_contest(self._space, self._sides)
@@ -98,8 +97,8 @@ class _Search:
             space.record(
                 Decided(space.user, "challenge", history.name, "", self._data.kind, outcome)
             )
-        if self._revision:
-            waiting = challenge(space, self._frozen(self._revision))
+        if (revision := self._revision()) and not self._is_decided(revision):
+            waiting = challenge(space, revision)
             self._notes.append(f"{waiting.summary} {waiting.reasons[0]}")
             outcome = structs.replace(outcome, next=[*waiting.next, *outcome.next])
         return structs.replace(outcome, reasons=[*outcome.reasons, *self._notes])
@@ -121,10 +120,24 @@ class _Search:
         self._report_failures(proposal)
         if proposal is None:
             return None
-        self._revision = proposal.revision
+        # First, since a search whose finalist is on record is not run again.
+        if proposal.revision and not self._revision():
+            self._frozen(proposal.revision, self._revision_hash)
         return self._frozen(proposal, self._hash)
 
-    def _frozen(self, proposal: Proposal, search: str = "") -> Contest:
+    @property
+    def _revision_hash(self) -> str:
+        return digest(self._hash, "revision")
+
+    def _revision(self) -> Contest | None:
+        return thaw(self._space, self._sample, self._revision_hash)
+
+    def _is_decided(self, contest: Contest) -> bool:
+        history, name = self._space.history, contest.frozen.candidate
+        since = history.candidates[name].seq
+        return any(seq > since and e.outcome.candidate == name for seq, _, e in history.decisions)
+
+    def _frozen(self, proposal: Proposal, search: str) -> Contest:
         name = f"{self._request.method}, seed {self._brief.seed}"
         finalist = Named(name, (proposal.standard or self._standard).with_rule(proposal.rule))
         return freeze(

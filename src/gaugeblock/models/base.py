@@ -1,12 +1,13 @@
 """What the runner needs of a model and of a store, and what one attempt can come to."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import Literal, Protocol, TypeAlias
 
 from msgspec import Struct
 
 from gaugeblock.core.asking import Reply, Request
+from gaugeblock.core.progress import Progress
 from gaugeblock.models.prices import Price
 from gaugeblock.models.usage import Usage
 
@@ -16,8 +17,15 @@ Save: TypeAlias = Callable[[Mapping[str, Reply]], None]
 class Store(Protocol):
     def find(self, keys: Iterable[str]) -> dict[str, Reply]: ...
 
-    def saving(self) -> AbstractContextManager[Save]:
-        """Fails on entry if nothing can be written. What is saved survives a kill."""
+    def claiming(self, keys: Collection[str], progress: Progress) -> AbstractContextManager[None]:
+        """Waits for whoever is paying for any of these replies, and makes others wait."""
+
+    def saving(self, room: int) -> AbstractContextManager[Save]:
+        """What is saved survives a kill.
+
+        Fails on entry unless `room` bytes can be set aside. They are for the replies that a full
+        disk refuses, which are written on the way out.
+        """
 
 
 class Call(Struct):

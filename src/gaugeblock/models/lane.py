@@ -1,6 +1,7 @@
 """One model's share of a batch: its queue, its attempts in flight, and what stopped it."""
 
 import asyncio
+import heapq
 import math
 import time
 from collections import deque
@@ -18,6 +19,8 @@ SILENCE_SECONDS = 900.0
 SHORTEST_SILENCE_SECONDS = 120.0
 _SILENCE_IN_SLOWEST_REPLIES = 20
 _REJECTIONS_TO_STOP = 5
+_BYTES_PER_TOKEN = 8
+_BYTES_BESIDE_A_REPLY = 2**14
 
 
 class Lane:
@@ -40,8 +43,17 @@ class Lane:
         self._rejections: list[Rejected] = []
         self._active_at = 0.0
         self._slowest_reply: float | None = None
+        self.room = sum(
+            _BYTES_BESIDE_A_REPLY + _BYTES_PER_TOKEN * limit
+            for limit in heapq.nlargest(pace.ceiling, map(model.token_limit, self._queue))
+        )
+        """What the most replies that can be in flight may take on the disk, in bytes."""
         model.open()
         pace.forgive()
+
+    def stop(self, error: BaseException) -> None:
+        """Let nothing more start. The first reason stands."""
+        self.error = self.error or error
 
     def start_attempts(self, now: float) -> float:
         """Start all that may start, in order. Returns when to come back, if nothing ends first."""
@@ -105,13 +117,13 @@ class Lane:
         except asyncio.CancelledError:
             outcome, used = Setback(f"no answer in {time.monotonic() - started_at:,.0f} s"), None
         except BaseException as error:
-            self.error = self.error or error
+            self.stop(error)
         try:
             self._charge(call, outcome, used, reserved)
             self._active_at = time.monotonic()
             self._file(call, outcome, serial, started_at)
         except Exception as error:
-            self.error = self.error or error
+            self.stop(error)
         finally:
             self.in_flight.discard(asyncio.current_task())
             self._wake()
@@ -147,7 +159,7 @@ class Lane:
             case Rejected():
                 self._rejections.append(outcome)
                 if self._slowest_reply is None and len(self._rejections) >= _REJECTIONS_TO_STOP:
-                    self.error = self.error or self._rejection()
+                    self.stop(self._rejection())
 
     def _rejection(self) -> ModelError:
         count = len(self._rejections)

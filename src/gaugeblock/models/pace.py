@@ -24,7 +24,7 @@ class Pace:
     def __init__(self, ceiling: int, place: Place) -> None:
         self.started = 0
         """How many attempts have started. Each takes the new count as its serial number."""
-        self._ceiling = ceiling
+        self.ceiling = ceiling
         self._limit = float(ceiling)
         self._refusal_seconds = REFUSAL_SECONDS.get(place, 0.0)
         self._is_proven = not self._refusal_seconds
@@ -65,7 +65,7 @@ class Pace:
         self.forgive()
         self._replies_in_a_row += 1
         is_calm = self._replies_in_a_row > 3 * self._limit
-        self._limit = min(self._ceiling, self._limit + (1 if is_calm else 1 / self._limit))
+        self._limit = min(self.ceiling, self._limit + (1 if is_calm else 1 / self._limit))
 
     def forgive(self) -> None:
         self._failed_rounds, self._round_ends_with, self._patience = 0, 0, OUTAGE_SECONDS

@@ -13,6 +13,7 @@ from gaugeblock.models import local, providers, usage
 from gaugeblock.models.base import Call, Model, Store
 from gaugeblock.models.budget import Budget, Tally
 from gaugeblock.models.hosted import HostedModel
+from gaugeblock.models.seen import Seen
 from gaugeblock.models.terms import Terms
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Models:
         self._addresses: dict[str, str] = {}
         self._budget = Budget(terms)
         self._at_most = Tally()
-        self._counted: set[str] = set()
+        self._seen = Seen()
         self._reused = 0
         self._scheduler: Scheduler | None = None
 
@@ -78,6 +79,7 @@ class Models:
         self._named(name, step)
 
     def close(self) -> None:
+        self._seen.close()
         if self._scheduler:
             self._scheduler.close()
             self._scheduler = None
@@ -85,34 +87,44 @@ class Models:
     def __call__(self, requests: Sequence[Request], step: str) -> list[Reply]:
         keys = [_key(request, self._address(request.model)) for request in requests]
         distinct = dict(zip(keys, requests, strict=True))
+        new = self._seen.add(distinct)
+        replies = self._stored(distinct, new)
+        missing = {key: request for key, request in distinct.items() if key not in replies}
+        work = self._work(missing, step)
+        if self._terms.dry_run:
+            self._estimate(work, new)
+        elif work:
+            with self._store.claiming(missing, self._progress):
+                # Another command may have paid for some in the meantime.
+                if found := self._stored(missing, new):
+                    work = self._work({k: r for k, r in missing.items() if k not in found}, step)
+                replies |= found | (self._send(work, step) if work else {})
+        return [replies.get(key, _UNASKED) for key in keys]
+
+    def _stored(self, requests: Mapping[str, Request], new: set[str]) -> dict[str, Reply]:
+        """Enlarging a server's context must help, so each command tries a long prompt once."""
         replies = {
             key: reply
-            for key, reply in self._store.find(distinct).items()
-            if reply.ending != "too_long" or not self._may_fit_now(key, distinct[key])
+            for key, reply in self._store.find(requests).items()
+            if not (reply.ending == "too_long" and key in new and self._may_grow(requests[key]))
         }
-        self._reused += len(replies.keys() - self._counted)
-        self._counted.update(replies)
-        missing: dict[str, list[Call]] = defaultdict(list)
-        for key, request in distinct.items():
-            if key not in replies:
-                missing[request.model].append(Call(key, request))
-        work = {self._named(name, step): calls for name, calls in missing.items()}
-        if self._terms.dry_run:
-            self._estimate(work)
-        elif work:
-            replies |= self._send(work, step)
-        self._counted.update(distinct)
-        return [replies.get(key, _UNASKED) for key in keys]
+        self._reused += len(new.intersection(replies))
+        return replies
+
+    def _work(self, requests: Mapping[str, Request], step: str) -> dict[Model, list[Call]]:
+        work = defaultdict(list)
+        for key, request in requests.items():
+            work[self._named(request.model, step)].append(Call(key, request))
+        return work
 
     def _address(self, name: str) -> str:
         if name not in self._addresses:
             self._addresses[name] = providers.address(name)
         return self._addresses[name]
 
-    def _may_fit_now(self, key: str, request: Request) -> bool:
-        """Enlarging a server's context must help, so each command tries such a prompt once."""
+    def _may_grow(self, request: Request) -> bool:
         model = self._allowed.get(request.model)
-        return model is not None and model.has_adjustable_context and key not in self._counted
+        return model is not None and model.has_adjustable_context
 
     def _named(self, name: str, step: str) -> Model:
         if name not in self._allowed:
@@ -123,10 +135,10 @@ class Models:
             )
         return self._allowed[name]
 
-    def _estimate(self, work: Mapping[Model, Sequence[Call]]) -> None:
+    def _estimate(self, work: Mapping[Model, Sequence[Call]], new: set[str]) -> None:
         for model, calls in work.items():
             account = self._budget.account(model)
-            for call in (call for call in calls if call.key not in self._counted):
+            for call in (call for call in calls if call.key in new):
                 likely = usage.estimated(call.request)
                 most = usage.at_most(call.request, model.token_limit(call))
                 self._budget.spent.add(likely, account.dollars(likely))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from gaugeblock.core.asking import Reply
-from gaugeblock.core.errors import SuspendedError
+from gaugeblock.core.errors import ProjectError, SuspendedError
 from gaugeblock.core.progress import Progress
 from gaugeblock.core.wording import plural
 from gaugeblock.models.base import Call, Model, Save, Store
@@ -43,14 +43,21 @@ class Scheduler:
         ]
         replies: dict[str, Reply] = {}
         total = sum(map(len, work.values()))
-        with self._store.saving() as save:
-            try:
+        with self._store.saving(sum(lane.room for lane in lanes)) as save:
+
+            async def finish() -> None:
                 while True:
                     # Saving first means that a kill loses no more than the calls in flight.
                     if _collect(lanes, save, replies):
                         self._progress(step, len(replies), total)
                     if not await _advance(lanes, changed):
                         break
+
+            try:
+                await finish()
+            except asyncio.CancelledError:
+                self._interrupt(lanes)
+                await finish()
             finally:
                 await _abandon(lanes)
                 _collect(lanes, save, replies)
@@ -61,6 +68,15 @@ class Scheduler:
         if error:
             raise error
         return replies
+
+    def _interrupt(self, lanes: Sequence[Lane]) -> None:
+        for lane in lanes:
+            lane.stop(InterruptedError())
+        if paid := sum(len(lane.in_flight) for lane in lanes):
+            self._progress(
+                f"Stopping after the {plural(paid, 'call')} in flight, so that no paid reply is "
+                "lost. Press Ctrl-C again to leave at once."
+            )
 
     def _pace(self, model: Model) -> Pace:
         if model not in self._paces:
@@ -80,7 +96,11 @@ class Scheduler:
 def _collect(lanes: Sequence[Lane], save: Save, replies: dict[str, Reply]) -> bool:
     arrived = {key: reply for lane in lanes for key, reply in lane.arrived.items()}
     if arrived:
-        save(arrived)
+        try:
+            save(arrived)
+        except ProjectError as error:
+            # The calls in flight are still worth waiting for: the store has kept room for them.
+            lanes[0].stop(error)
         replies |= arrived
         for lane in lanes:
             lane.arrived.clear()

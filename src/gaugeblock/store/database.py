@@ -48,10 +48,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
 def connect(
     path: Path | None, migrations: Sequence[Sequence[str]] = MIGRATIONS
 ) -> sqlite3.Connection:
-    """Open a database, or an empty one in memory, at the latest schema version."""
-    connection = sqlite3.connect(
-        path or ":memory:", timeout=_PATIENCE_SECONDS, isolation_level=None
-    )
+    """Open a database, or an empty temporary one, at the latest schema version."""
+    connection = sqlite3.connect(path or "", timeout=_PATIENCE_SECONDS, isolation_level=None)
     if _version(connection) != len(migrations):
         with transaction(connection):
             if (version := _version(connection)) > len(migrations):
@@ -78,16 +76,23 @@ def _version(connection: sqlite3.Connection) -> int:
 
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
-    connection.execute("BEGIN IMMEDIATE")
     with connection:
+        connection.execute("BEGIN IMMEDIATE")
         yield
 
 
-@contextmanager
-def sole_writer(folder: Path) -> Iterator[None]:
-    """Wait for any other command that is changing the project. A killed one lets go at once."""
-    with closing(
-        sqlite3.connect(folder / "lock", timeout=_PATIENCE_SECONDS, isolation_level=None)
-    ) as lock:
-        lock.execute("BEGIN EXCLUSIVE")
-        yield
+def faults(connection: sqlite3.Connection) -> Iterator[str]:
+    """Damage to the file, and any table, index or trigger that is not as it was made."""
+    for (finding,) in connection.execute("PRAGMA integrity_check"):
+        if finding != "ok":
+            yield f"SQLite reports: {finding}"
+    with closing(connect(None)) as made:
+        odd = _schema(connection) ^ _schema(made)
+    for part in sorted({part for part, _ in odd}):
+        yield f"The {part} has been added, removed or altered."
+
+
+def _schema(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    query = "SELECT type, name, sql FROM sqlite_master WHERE name NOT GLOB 'sqlite_*'"
+    rows = connection.execute(query)
+    return {(f"{kind} {name}", "".join(str(sql).split())) for kind, name, sql in rows}

@@ -1,15 +1,18 @@
 """Models' replies, kept under a hash of the request, so that none is paid for twice."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import msgspec
 
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.errors import ProjectError
+from gaugeblock.core.progress import Progress
 from gaugeblock.models.base import Save
+from gaugeblock.store import locks
 from gaugeblock.store.database import connect, transaction
 
 # Add to the end; never edit an entry. A reply is a `Reply` in MessagePack.
@@ -42,32 +45,48 @@ class ReplyStore:
                 return {key: _decode(reply) for key, reply in rows}
 
     @contextmanager
-    def saving(self) -> Iterator[Save]:
+    def claiming(self, keys: Collection[str], progress: Progress) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self._path:
+                with self._explained("written"):
+                    stack.enter_context(locks.claim(self._path.with_name("claims"), keys, progress))
+            yield
+
+    @contextmanager
+    def saving(self, room: int) -> Iterator[Save]:
         if not self._path:
             yield self._in_memory.update
             return
-        with self._explained("written"):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            db = connect(self._path, _MIGRATIONS)
-        with closing(db):
-            with self._explained("written"):
-                _prepare_to_write(db)
-            yield lambda replies: self._save(db, replies)
+        unsaved: dict[str, bytes] = {}
 
-    def _save(self, db: sqlite3.Connection, replies: Mapping[str, Reply]) -> None:
-        rows = [(key, _encode(reply)) for key, reply in replies.items()]
-        with self._explained("written"), transaction(db):
-            db.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", rows)
+        def save(replies: Mapping[str, Reply]) -> None:
+            unsaved.update((key, _encode(reply)) for key, reply in replies.items())
+            with self._explained("written"), transaction(db):
+                db.executemany("INSERT OR REPLACE INTO replies VALUES (?, ?)", unsaved.items())
+            unsaved.clear()
+
+        with ExitStack() as stack:
+            with self._explained("written"):
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                db = stack.enter_context(closing(connect(self._path, _MIGRATIONS)))
+                _prepare_to_write(db)
+                stack.callback(lambda: unsaved and save({}))
+                spare = stack.enter_context(TemporaryFile(buffering=0, dir=self._path.parent))
+                while (lacking := room - spare.tell()) > 0:
+                    spare.write(bytes(lacking))
+            yield save
 
     @contextmanager
     def _explained(self, action: str) -> Iterator[None]:
         try:
             yield
         except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
+            is_sound = isinstance(error, OSError | sqlite3.OperationalError)
             raise ProjectError(
                 f"{self._path} cannot be {action}: {error}.",
-                "Check the folder's permissions and free space. "
-                "If the file is damaged, move it away; its replies will be asked for again.",
+                "Check that the disk has room and the folder is writable, then run it again."
+                if is_sound
+                else "It is damaged, so move it away; its replies will be asked for again.",
             ) from error
 
 
