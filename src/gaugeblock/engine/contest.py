@@ -1,6 +1,5 @@
 """A finalist beside what it has to beat, and all that can be settled without the gate."""
 
-import ast
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,20 +7,19 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.decisions import Decision, Evidence, Outcome, Step
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.flips import flip_set
+from gaugeblock.engine.leaks import suspected_leaks
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.sample import Anchored, Sample
-from gaugeblock.rules import Criterion, Detector, PassFail, Prefer, Standard
+from gaugeblock.rules import Criterion, Standard
 from gaugeblock.rules.dimensions import reweighs
 from gaugeblock.rules.floors import broken_floors
 from gaugeblock.rules.stability import broken_stabilities
 from gaugeblock.store.events import Proposed
 
-_LEAK_ACCURACY = 0.85
 _USUAL_DISAGREEMENT = 0.25
 _OUTAGE_ERRORS = 0.2
 
@@ -113,16 +111,20 @@ class Contest:
         old = self.sample.verdicts(rival) if isinstance(rival, Criterion) else [rival] * len(new)
         return fmean(one != other for one, other in zip(old, new, strict=True))
 
+    def error_share(self, sample: Sample) -> float:
+        """The incumbent's."""
+        judgments = sample.judgments(self.incumbent.criterion) if self.incumbent else []
+        return fmean([judgment.status == "error" for judgment in judgments] or [0])
+
     def unless_outage(self, finding: Finding, unread: float) -> Finding:
         """A failing server can answer with well-formed nonsense, which must not win a contest.
 
         `unread` is the share of the sealed cases on which the incumbent gave an error.
         """
-        rival = self.rival
-        if finding.decision != "promoted" or not isinstance(rival, Criterion):
+        if finding.decision != "promoted" or not self.incumbent:
             return finding
-        usual = fmean([j.status == "error" for j in self.sample.judgments(rival)] or [0])
-        if not rival.rule.needs.models or unread - usual < _OUTAGE_ERRORS:
+        usual = self.error_share(self.sample)
+        if not self.incumbent.criterion.rule.needs.models or unread - usual < _OUTAGE_ERRORS:
             return finding
         doubt = (
             f"The replies for {self.rival_name} could not be read on {unread:.0%} of the sealed "
@@ -150,12 +152,17 @@ class Contest:
         return list(dict.fromkeys([*new.changed_parts(old), *["aggregation"] * is_reweighed]))
 
     @property
+    def revised_parts(self) -> list[str]:
+        """The changed parts that say what is measured, which no label can vouch for."""
+        if self.incumbent:
+            return [part for part in self.changed_parts if part != "rule"]
+        # Inferred values wait for a person even as a first criterion, whoever names them.
+        is_inferred = self.frozen.odds is not None and self.finalist.aggregation.weights
+        return ["aggregation"] if is_inferred else []
+
+    @property
     def is_revision(self) -> bool:
-        """Whether it changes what is measured, which no label can vouch for."""
-        if not self.incumbent:
-            # Inferred values wait for a person even then, whoever names them.
-            return self.frozen.odds is not None and bool(self.finalist.aggregation.weights)
-        return bool(self.revision or set(self.changed_parts) - {"rule"})
+        return bool(self.revised_parts or (self.incumbent and self.revision))
 
     @cached_property
     def dev_gain(self) -> Interval | None:
@@ -219,7 +226,9 @@ class Contest:
             return self.finding("kept", f"{found} {self.incumbent.name}, which is already current.")
         if broken := self.broken_floors:
             return self.finding("kept", f"It breaks a floor: {'; '.join(broken[:3])}.")
-        if leaks := list(self._suspected_leaks()):
+        accepted = list(self.incumbent.criterion.rule.detectors()) if self.incumbent else []
+        new = (detector for detector in self.finalist.rule.detectors() if detector not in accepted)
+        if leaks := list(suspected_leaks(new, self.dev, self.standard)):
             return self.finding("needs_approval", *leaks)
         if not (self.incumbent or self.was_searched or self.is_revision):
             return self.finding("promoted", "It is the project's first criterion.")
@@ -229,38 +238,15 @@ class Contest:
         """No evidence can promote a change in what is measured."""
         if not self.is_revision or finding.decision != "promoted":
             return finding
-        changed = self.changed_parts if self.incumbent else ["aggregation"]
-        parts = " and ".join(part for part in changed if part != "rule")
+        parts = " and ".join(self.revised_parts)
         what = f"It changes the {parts}" if parts else "It is marked as a revision"
         reasons = [f"{what}: what is measured, not how well.", *finding.reasons]
         # Tasks that come or go change no verdict.
-        if (
-            self.incumbent
-            and self.sample.rows
-            and not (changed == ["tasks"] and self.finalist.tasks.inputs)
-        ):
+        only_lists_tasks = self.changed_parts == ["tasks"] and self.finalist.tasks.inputs
+        if self.incumbent and self.sample.rows and not only_lists_tasks:
             new, old = map(self.sample.verdicts, self.sides)
             reasons += flip_set(self.sample.rows, old, new, self.rival_name)
         return finding._replace(decision="needs_approval", reasons=reasons)
-
-    def _suspected_leaks(self) -> Iterator[str]:
-        """Sealed labels share a shortcut with the others, so the gate cannot clear one."""
-        if not self.dev.labels.vary or self.kind == "graded":
-            return
-        accepted = list(self.incumbent.criterion.rule.detectors()) if self.incumbent else []
-        for used in (d for d in self.finalist.rule.detectors() if d not in accepted):
-            for detector in _phrases(used):
-                alone = (Prefer if self.kind == "pairwise" else PassFail)(expression=detector)
-                score = self.dev.score(self.standard.with_rule(alone))
-                # Under a `not`, a phrase that is always wrong is as good as one always right.
-                accuracy = max(score, 1 - score) if self.dev.labels.is_balanced else score
-                if accuracy >= _LEAK_ACCURACY:
-                    yield (
-                        f"Suspected leak: the phrase “{detector.settings['text']}” "
-                        f"alone predicts the labels with {self.dev.labels.objective} "
-                        f"{accuracy:.2f}. It may mark how the data was collected, "
-                        "not whether an output is good."
-                    )
 
 
 class Test(NamedTuple):
@@ -270,17 +256,3 @@ class Test(NamedTuple):
     """It names its evidence. A `Decision` is one that is already on record."""
     objection: Callable[[Contest], Finding | None] = lambda contest: None
     """The finding, if it can be reached without spending anything."""
-
-
-def _phrases(detector: Detector) -> Iterator[Detector]:
-    """The phrases that a detector looks for, those in a model's code included."""
-    if detector.check == "text.phrase":
-        yield detector
-    elif detector.check == "custom.written":
-        for node in ast.walk(parse(detector.settings["source"]).tree):
-            if (
-                isinstance(node, ast.Constant)
-                and isinstance(node.value, str)
-                and node.value.strip()
-            ):
-                yield Detector("text.phrase", 1.0, settings={"text": node.value.lower()})

@@ -1,15 +1,13 @@
 """Opening the gate within its error budget, and ruling on what it holds."""
 
 from math import log2
-from statistics import fmean
 
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.gates.budget import plan_look
+from gaugeblock.gates.budget import Look, plan_look
 from gaugeblock.gates.paired import detectable_gain, paired_gate
-from gaugeblock.rules import Criterion
 from gaugeblock.store.events import Decided, Opened, Revealed
 from gaugeblock.store.identity import likeness
 from gaugeblock.store.ledger import Entry
@@ -18,6 +16,15 @@ from gaugeblock.store.ledger import Entry
 # nor does a gate on which much is yet to be recorded.
 _GROWTH_FOR_ANOTHER_LOOK = 1.1
 _LEAST_RECORDED = 0.8
+
+
+def next_look(space: Workspace, finalist: str, usable: set[str]) -> tuple[Look, int] | None:
+    """A finalist's next try and how many tasks it would read, if the gate has any `usable` ones."""
+    sizes = {seq: len(usable.intersection(tasks)) for seq, tasks in space.vault.gate_sets().items()}
+    if not (sizes := {seq: size for seq, size in sizes.items() if size}):
+        return None
+    look = plan_look(space.history.looks, finalist, sizes)
+    return look, sum(sizes[seq] for seq in look.gate_sets)
 
 
 class Gate:
@@ -62,18 +69,12 @@ class Gate:
                 "Add them again with it filled in.",
             )
         usable, gate_sets = {row.task for row in self._counted}, space.vault.gate_sets()
-        sizes = {
-            seq: size
-            for seq, tasks in gate_sets.items()
-            if (size := len(usable.intersection(tasks)))
-        }
-        if not sizes:
+        if not (planned := next_look(space, contest.finalist.hash, usable)):
             where = " within the scope" if gate_sets else ""
             return contest.finding(
                 "undecided", f"No labels are sealed{where}, so no gain can be proved."
             )
-        look = plan_look(space.history.looks, contest.finalist.hash, sizes)
-        tasks = sum(sizes[one] for one in look.gate_sets)
+        look, tasks = planned
         if tasks < -log2(max(look.level, 1e-300)):
             reason = (
                 f"The gate's {plural(tasks, 'task')} could prove nothing at level {look.level:.2g}."
@@ -145,9 +146,7 @@ class Gate:
         finding = Finding(
             ruling.decision, "sealed", reasons, gain, None, opening.seq, test, self._caveats()
         )
-        rival = contest.rival
-        judged = sample.judgments(rival) if isinstance(rival, Criterion) else []
-        return contest.unless_outage(finding, fmean([j.status == "error" for j in judged] or [0]))
+        return contest.unless_outage(finding, contest.error_share(sample))
 
     def _caveats(self) -> tuple[str, ...]:
         known = sum(len(e.cases) for _, _, e in self._space.ledger.of(Revealed) if not e.unsealed)

@@ -24,14 +24,15 @@ from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem
 from gaugeblock.engine.development import development
 from gaugeblock.engine.naming import Named
+from gaugeblock.engine.opening import next_look
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.gates.best_belief import belief_in
-from gaugeblock.gates.budget import plan_look
 from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.gates.spending import is_worth_a_try
 from gaugeblock.rules import Criterion
 from gaugeblock.search.development import Brief, Proposal, Proposer, Roles
+from gaugeblock.stats.clustered import Mean
 from gaugeblock.store.journal import Journal
 from gaugeblock.store.vault import Stored
 
@@ -127,8 +128,8 @@ class Checkpoints:
             corrects = f"The best challenger corrects {plural(fresh, 'new failure')}"
             return nomination(None, f"{corrects}; a challenge takes {wanted}.")
         # Nothing is gained by saving the gate's budget past the last checkpoint.
-        look = _next_look(slot, best) if is_sealed and not is_last else None
-        if look and not is_worth_a_try(gain := labels.gain(old, new), *look, settings.margin):
+        is_saving = is_sealed and not is_last
+        if is_saving and not _is_worth_the_gate(slot, best, gain := labels.gain(old, new)):
             return nomination(
                 None,
                 f"The best challenger gains {gain.estimate:.2f} on the open anchors, which the "
@@ -171,15 +172,14 @@ def _corrected(labels: Labels, old: Verdicts, new: Verdicts) -> int:
     return len(set(compress(labels.tasks, labels.credits(new) > labels.credits(old))))
 
 
-def _next_look(slot: Slot, challenger: Challenger) -> tuple[int, float] | None:
-    """The tasks and the level of the gate's next try, if it holds any of the slot's anchors."""
+def _is_worth_the_gate(slot: Slot, challenger: Challenger, gain: Mean) -> bool:
+    """A gate that holds none of the slot's anchors has no budget to save."""
     vault, finalist = slot.space.vault, Criterion.from_toml(challenger.criterion)
     own = {row.task for row in vault.gate_rows() if not finalist.exclusion(row.case)}
-    sizes = {seq: len(own.intersection(tasks)) for seq, tasks in vault.gate_sets().items()}
-    if not (sizes := {seq: size for seq, size in sizes.items() if size}):
-        return None
-    look = plan_look(slot.space.history.looks, finalist.hash, sizes)
-    return sum(sizes[seq] for seq in look.gate_sets), look.level
+    if not (planned := next_look(slot.space, finalist.hash, own)):
+        return True
+    look, tasks = planned
+    return is_worth_a_try(gain, tasks, look.level, slot.settings.margin)
 
 
 def _decide(slot: Slot, challenger: Challenger, since: int) -> Decision:
