@@ -20,7 +20,7 @@ from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.compare.marks import Marks
 from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.estimate import Estimate, estimate
-from gaugeblock.engine.record import promotion_record
+from gaugeblock.engine.record import crossing
 from gaugeblock.engine.request import Request
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
@@ -56,8 +56,8 @@ def roll(
 
     def test(contest: Contest) -> Finding:
         caveat = "Validity rests on the rule: a task that it grades wrongly can still get in."
-        found = Finding("promoted", "internal", [], caveats=(caveat,))
-        return found._replace(reasons=[*field.evidence(tasks, seed), *_movement(space, contest)])
+        reasons = [*field.evidence(tasks, seed), *_movement(contest)]
+        return Finding("promoted", "internal", reasons, caveats=(caveat,))
 
     outcome = challenge(space, contest, Test(test))
     notes, steps = [*field.left_out(), made], outcome.next if outcome.decision != "kept" else []
@@ -179,8 +179,8 @@ class _Field:
             yield f"Tasks that cannot be admitted: {'; '.join(found)}."
 
 
-def _movement(space: Workspace, contest: Contest) -> Iterator[str]:
-    table = promotion_record(space, contest, Finding("promoted", "internal", []), None).table
+def _movement(contest: Contest) -> Iterator[str]:
+    *_, table = crossing(contest)
     if table and table.ruler:
         yield f"The ruler moves scores by {table.ruler:+.2f}: old and new ones do not compare."
         flips = plural(len(table.flips), "pair")

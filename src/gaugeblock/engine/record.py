@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 
 from gaugeblock.core.cases import Verdict
 from gaugeblock.engine.compare.crossing import by_system, cross, layers
-from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, coded
+from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, System, coded
 from gaugeblock.engine.compare.results import Crossing, Layer, Pair
 from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.wording import judge_roles
@@ -69,13 +69,8 @@ class Record(Struct, frozen=True, kw_only=True):
 def promotion_record(
     space: Workspace, contest: Contest, finding: Finding, authority: Authority | None
 ) -> Record:
-    incumbent, cases = contest.incumbent, _cross_score(contest)
-    crossed, sample = _crossed(contest), contest.sample
-    at = _ordinary(sample.layers)
-    groups = by_system([sample.rows[one] for one in at], at)
-    systems = [crossed.system(name or "all", members) for name, members in groups.items()]
-    sides, outputs = systems if len(systems) < 3 else [], crossed.system("all", at)
-    table = cross(sides, systems, outputs) if incumbent and systems else None
+    incumbent, sample, cases = contest.incumbent, contest.sample, _cross_score(contest)
+    crossed, systems, table = crossing(contest)
     roles = contest.frozen.roles or judge_roles(contest.finalist.rule.needs.models)
     by_model = {model: [r for r in roles if roles[r] == model] for model in roles.values()}
     return Record(
@@ -105,6 +100,17 @@ def promotion_record(
         retired_scores=incumbent.name if incumbent and finding.decision == "promoted" else None,
         cost={"sandbox_runs": space.run.executed, **asdict(space.models.cost)},
     )
+
+
+def crossing(contest: Contest) -> tuple[Crossed, list[System], Crossing | None]:
+    """The open cases under both sides, each system's share of them, and what `compare` gives."""
+    crossed, sample = _crossed(contest), contest.sample
+    at = _ordinary(sample.layers)
+    groups = by_system([sample.rows[one] for one in at], at)
+    systems = [crossed.system(name or "all", members) for name, members in groups.items()]
+    sides, outputs = systems if len(systems) < 3 else [], crossed.system("all", at)
+    table = cross(sides, systems, outputs) if contest.incumbent and systems else None
+    return crossed, systems, table
 
 
 def given_up(contest: Contest) -> str:
