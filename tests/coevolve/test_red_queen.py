@@ -10,7 +10,7 @@ import pytest
 from coevolving import config
 
 import gaugeblock as gb
-from gaugeblock.engine.coevolve.command import red_queen_runs
+from gaugeblock.report.runs import latest
 from gaugeblock.store.events import Coevolved, Opened, Revised
 
 POOL = {"adversarial_pool": {"by": "the owner", "why": "it goes easy on the coder"}}
@@ -69,7 +69,7 @@ def test_the_ledger_keeps_every_record_and_names_those_erased(full):
     assert sorted(erased) == sorted(r for r in made if r[4] not in ("", last))
     assert sum(node.records for node in result.course.nodes) == 400 - len(erased) < 400
     with project._open() as space:
-        assert red_queen_runs(space) == [result]
+        assert latest(space)[0] == result
 
 
 def test_a_cached_output_is_judged_again_but_neither_made_nor_counted_again(project):

@@ -7,9 +7,9 @@ from typing import TypeAlias
 import msgspec
 
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.coevolve.command import red_queen_runs
 from gaugeblock.engine.coevolve.dynamics import lineage
 from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
+from gaugeblock.engine.coevolve.red_queen.run import Ending
 from gaugeblock.engine.coevolve.results import Coevolution, Node, Shift
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.report import run_plots
@@ -49,7 +49,7 @@ def latest(space: Workspace) -> tuple[Result | None, bool]:
                 break
             is_news = all(decided.seq < seq for decided in space.history.all_decisions)
             if event.method == "rqgm":
-                return red_queen_runs(space)[-1], is_news
+                return msgspec.convert(space.ledger.detail(seq), Ending).result, is_news
             return msgspec.convert(space.ledger.detail(seq), Ratcheted), is_news
     return None, False
 

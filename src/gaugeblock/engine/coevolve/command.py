@@ -1,10 +1,8 @@
-"""Running a method, and reading finished runs back."""
+"""From a config to the run of its method."""
 
 from contextlib import closing
 from pathlib import Path
 from typing import TypeAlias
-
-import msgspec
 
 from gaugeblock.engine.coevolve.accel.config import LevelConfig
 from gaugeblock.engine.coevolve.accel.run import Curriculum, accel
@@ -13,11 +11,10 @@ from gaugeblock.engine.coevolve.eureka.results import Rewarded
 from gaugeblock.engine.coevolve.eureka.run import eureka
 from gaugeblock.engine.coevolve.ratchet.results import Ratcheted
 from gaugeblock.engine.coevolve.ratchet.run import double_ratchet
-from gaugeblock.engine.coevolve.red_queen.run import Ending, red_queen
+from gaugeblock.engine.coevolve.red_queen.run import red_queen
 from gaugeblock.engine.coevolve.results import Coevolution
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.store.events import Coevolved
 
 Result: TypeAlias = Coevolution | Ratcheted | Rewarded | Curriculum
 """Of `rqgm`, of `double-ratchet`, of `eureka`, and of `accel` or `robust-plr`."""
@@ -28,15 +25,6 @@ def coevolve(space: Workspace, config: AnyConfig, base: Path) -> Result:
         return accel(space, config, base)
     if config.method == "eureka":
         return eureka(space, config, base)
-    run = Run(space, config, base, space.folder)
+    run = Run(space, config, base)
     with closing(run.journal):
         return red_queen(run) if config.method == "rqgm" else double_ratchet(run)
-
-
-def red_queen_runs(space: Workspace) -> list[Coevolution]:
-    """From the ledger alone, oldest first."""
-    return [
-        msgspec.convert(space.ledger.detail(seq), Ending).result
-        for seq, _, event in space.ledger.of(Coevolved)
-        if (event.method, event.step) == ("rqgm", "result")
-    ]

@@ -33,7 +33,7 @@ _OUTCOME_TRIES = 3
 
 
 class Run(Parts):
-    def __init__(self, space: Workspace, config: Config, base: Path, project: Path) -> None:
+    def __init__(self, space: Workspace, config: Config, base: Path) -> None:
         super().__init__(space, config, base)
         self.notes: list[str] = []
         """What the result must say is unproven."""
@@ -45,7 +45,7 @@ class Run(Parts):
         self.evaluators = {name: self.evaluator(name) for name in self.evaluators}
         first = {name: self._first_version(name) for name in self.evaluators}
         self.id = self._identify()
-        self.folder = project / "runs" / self.id
+        self.folder = space.folder / "runs" / self.id
         keeps_train = config.method == "rqgm" and not isinstance(self.meta, Mutation)
         first = self.recorded("start") or first
         self.slots = {
