@@ -14,7 +14,7 @@ _MOST_MEMBERS = 20
 _ENOUGH_EXPLAINED = 0.997
 
 
-class Panel(NamedTuple):
+class PanelFit(NamedTuple):
     weights: dict[str, float]
     """Heaviest first."""
     centres: dict[str, float]
@@ -42,12 +42,12 @@ def panel_voters(anchor: Anchor, names: list[str]) -> tuple[Voters, Numbers, Num
     return Voters(-standard, priors, _kinship(standard)), centres, scales
 
 
-def fit_panel(anchor: Anchor, names: list[str]) -> Panel:
+def fit_panel(anchor: Anchor, names: list[str]) -> PanelFit:
     voters, centres, scales = panel_voters(anchor, names)
     found, standard = weigh(anchor, *voters), -voters.votes
     verdict = standard @ found.weights
     members = _fewest(standard, verdict)
-    return Panel(
+    return PanelFit(
         {names[at]: float(f"{weight / scales[at]:.3g}") for at, weight in members.items()},
         {names[at]: float(f"{centres[at]:.4g}") for at in members},
         found.odds,

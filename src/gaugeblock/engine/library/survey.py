@@ -1,6 +1,6 @@
 """Every card's marks on a project's open cases, which the library's measures all read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +11,13 @@ from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine import naming
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Batch, Panel, Rubric, Rule
+from gaugeblock.rules import Panel, Rubric, Rule
 from gaugeblock.rules.cards import Mark
 from gaugeblock.rules.expressions import Numbers
 from gaugeblock.rules.rubric import Sheet
 from gaugeblock.search.anchors import ANCHORS, Anchor
 from gaugeblock.search.development import Development
+from gaugeblock.search.exam import Exam
 
 
 class Marking(NamedTuple):
@@ -81,28 +82,26 @@ def survey_of(space: Workspace, named: naming.Named) -> Survey | None:
     whole = criterion.frame([r.case for r in rows], [r.task for r in rows], space.run, ask).batch
     labelled = [at for at, row in enumerate(rows) if row.label is not None]
     chosen = labelled or range(len(rows))
-    markings = [_marking(rubric, whole, chosen, space.judges) for rubric, _ in rubrics_in(rule)]
+    # Without any grades there is nothing to rank.
+    kind = "pass_fail" if rule.gives == "graded" and not labelled else rule.gives
+    exam = Exam(Development(kind, whole, [row.label for row in rows]), chosen)
+    markings = [_marking(rubric, exam, space.judges) for rubric, _ in rubrics_in(rule)]
     marks = {
         card.name: [sheet[place] for sheet in marking.sheets]
         for marking in markings
         for place, card in enumerate(marking.rubric.cards)
     }
-    # Without any grades there is nothing to rank.
-    kind = "pass_fail" if rule.gives == "graded" and not labelled else rule.gives
     labels = [rows[at].label for at in chosen]
-    data = Development(kind, whole.only(chosen), labels, standard=criterion, can_execute=False)
+    data = Development(kind, exam.batch, labels, standard=criterion, can_execute=False)
     return Survey([rows[at] for at in chosen], ANCHORS[kind](data), markings, marks)
 
 
-def _marking(rubric: Rubric, whole: Batch, chosen: Sequence[int], judges: list[str]) -> Marking:
-    tasks = {whole.tasks[at] for at in chosen}
-    peers = [at for at, task in enumerate(whole.tasks) if task in tasks]
-    pool = peers if rubric.needs.peers else chosen
-    batch, place_of = whole.only(pool), {at: place for place, at in enumerate(pool)}
+def _marking(rubric: Rubric, exam: Exam, judges: list[str]) -> Marking:
+    batch, places = exam.setting(rubric)
 
     def sheets_of(marker: Rubric) -> list[Sheet]:
         by_case = marker.sheets(batch)
-        sides = zip(*(by_case[place_of[at]] for at in chosen), strict=True)
+        sides = zip(*(by_case[place] for place in places), strict=True)
         return [sheet for side in sides for sheet in side]
 
     sheets, judgments = sheets_of(rubric), rubric.judge(batch)
@@ -115,4 +114,4 @@ def _marking(rubric: Rubric, whole: Batch, chosen: Sequence[int], judges: list[s
         )
         if not card.detector:
             disputes[card.name] = {at: len(set(v)) > 1 for at, v in enumerate(views) if len(v) > 1}
-    return Marking(rubric, [judgments[place_of[at]] for at in chosen], sheets, disputes)
+    return Marking(rubric, [judgments[place] for place in places], sheets, disputes)
