@@ -3,7 +3,7 @@
 python benchmarks/adversarial_pool.py PAPERS.jsonl WRITTEN.jsonl
 
 adversarial_pool_abstracts.py makes the second file. The reviewer asks no model: it is a list of
-reasons to reject, which mutates. docs/coevolve-figures.md has the protocol.
+reasons to reject, which mutates. docs/figures.md has the protocol.
 """
 
 import argparse

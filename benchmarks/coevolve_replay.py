@@ -2,7 +2,7 @@
 
 python benchmarks/coevolve_replay.py FILE.jsonl ... --cache FILE.sqlite --runs FILE.jsonl
 
-docs/coevolve-figures.md has the protocol. Runs that `--runs` already holds are not made again.
+docs/figures.md has the protocol. Runs that `--runs` already holds are not made again.
 """
 
 import argparse

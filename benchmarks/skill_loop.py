@@ -2,7 +2,7 @@
 
 python benchmarks/skill_loop.py FILE.jsonl ... --cache FILE.sqlite
 
-docs/double-ratchet.md has the protocol.
+docs/figures.md has the protocol.
 """
 
 import argparse
