@@ -17,7 +17,7 @@ class File(NamedTuple):
     bounds: tuple
 
     def correction(self):
-        return Correction(*self)
+        return Correction([self[:3]], self.bounds)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,9 @@ def naive(rows, given):
     labelled = [row for row in rows if row["id"] in given]
     truths = [as_score(row["label"]) if row["id"] in given else None for row in rows]
     return (
-        Correction([r["judge.first"] for r in rows], truths, [r["task"] for r in rows]).interval(),
+        Correction(
+            [([r["judge.first"] for r in rows], truths, [r["task"] for r in rows])]
+        ).interval(),
         clustered_mean(
             list(map(is_right, labelled)), [r["task"] for r in labelled], (0, 1)
         ).interval(),

@@ -48,7 +48,7 @@ def test_grades_on_another_scale_narrow_the_interval_as_much():
 
 def test_copies_of_a_row_in_one_task_are_no_more_evidence():
     [file] = World(0.5, 30, rows=200).files(1)
-    copied = Correction(file.verdicts * 4, file.truths * 4, file.tasks * 4).interval()
+    copied = Correction([(file.verdicts * 4, file.truths * 4, file.tasks * 4)]).interval()
     assert (copied.low, copied.high) == pytest.approx(ours(file))
 
 
@@ -72,7 +72,7 @@ def test_a_file_is_too_small_just_when_labelling_all_of_it_falls_short():
 
 @pytest.mark.parametrize("passes", [50, 90])
 def test_labels_alone_give_the_precision_that_they_were_planned_for(passes):
-    variance = label_variance([1] * passes + [0] * (100 - passes), range(100), 1)
+    variance = label_variance([([1] * passes + [0] * (100 - passes), range(100))], passes / 100, 1)
     needed = labels_alone(variance, 1, 0.05)
     got = clustered_mean(
         np.arange(needed) < needed * passes / 100, range(needed), (0, 1)

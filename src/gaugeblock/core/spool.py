@@ -71,7 +71,7 @@ class Spool(Sequence[T]):
     """A list on disk that only grows. Read it in order, since it is fetched a page at a time."""
 
     def __init__(self, items: Iterable[T] = (), codec: Codec = BUILTINS) -> None:
-        self.codec, self._bytes = codec, 0
+        self._codec, self._bytes = codec, 0
         self._starts = [0]
         self._open: list[bytes] = []
         self._open_bytes = 0
@@ -83,8 +83,11 @@ class Spool(Sequence[T]):
         return _Scratch("CREATE TABLE kept (page INTEGER PRIMARY KEY, items)")
 
     def extend(self, items: Iterable[T]) -> None:
+        self.extend_encoded(map(self._codec.encode, items))
+
+    def extend_encoded(self, items: Iterable[bytes]) -> None:
         most, most_bytes = HELD // _PAGES_HELD, _HELD_BYTES // _PAGES_HELD
-        for encoded in map(self.codec.encode, items):
+        for encoded in items:
             self._open.append(encoded)
             self._open_bytes += len(encoded)
             if len(self._open) >= most or self._open_bytes >= most_bytes:
@@ -106,7 +109,7 @@ class Spool(Sequence[T]):
         if number < len(self._starts) - 1:
             [(stored,)] = self._scratch.rows("SELECT items FROM kept WHERE page = ?", number)
             encoded = marshal.loads(stored)
-        return list(map(self.codec.decode, encoded))
+        return list(map(self._codec.decode, encoded))
 
     def __len__(self) -> int:
         return self._starts[-1] + len(self._open)

@@ -5,13 +5,14 @@ Every command that reports a figure asks here. No label's value is read.
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, repeat
 from math import inf
 from typing import Literal, TypeAlias
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.hashing import uniform
+from gaugeblock.core.spool import Lookup, beside
 from gaugeblock.engine.judging import tiers_of
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Column, Criterion, Detector, Panel, Prompt, Rubric, Rule
@@ -25,37 +26,39 @@ Unfair: TypeAlias = Literal["handpicked", "searched"]
 Bar: TypeAlias = Literal["sealed", "uneven"] | Unfair
 
 
-def bars(space: Workspace, criterion: Criterion | None, rows: Sequence[Row]) -> list[Bar | None]:
+def bars(
+    space: Workspace, criterion: Criterion | None, rows: Sequence[Row]
+) -> Iterable[Bar | None]:
     """Why a label on each row of a file could not be used, if it could not."""
     if not space.vault.tiers() and not any(row.split for row in rows):
-        return [None] * len(rows)
+        return repeat(None, len(rows))
     unfair, tasks = unfair_tasks(space, criterion), space.vault.tasks_of(rows)
-    barred: list[Bar | None] = [
-        "sealed" if tier in ("gate", "final") else unfair.get(task)
-        for tier, task in zip(tiers_of(space, rows, tasks), tasks, strict=True)
-    ]
-    usable = [not bar and row.label is not None for bar, row in zip(barred, rows, strict=True)]
-    extra = surplus(space, tasks, usable)
-    return ["uneven" if task in extra else bar for task, bar in zip(tasks, barred, strict=True)]
+    tiered = zip(tiers_of(space, rows, tasks), tasks, strict=True)
+    barred: Sequence[Bar | None] = beside(
+        rows, ("sealed" if tier in ("gate", "final") else unfair.get(task) for tier, task in tiered)
+    )
+    usable = (not bar and row.label is not None for bar, row in zip(barred, rows, strict=True))
+    extra = Lookup[Bar]((task, "uneven") for task in surplus(space, tasks, usable))
+    return (extra.get(task) or bar for task, bar in zip(tasks, barred, strict=True))
 
 
-def surplus(space: Workspace, tasks: Sequence[str], usable: Sequence[bool]) -> set[str]:
+def surplus(space: Workspace, tasks: Sequence[str], usable: Iterable[bool]) -> Iterable[str]:
     """The tasks to leave out, so that each part of a file is labelled as densely as the others.
 
     A draw reaches only the tasks that were added before it, and later ones may be unlike those.
     """
     if not (draws := [entry.seq for entry in space.ledger.of(Drew)]):
-        return set()
+        return ()
     arrivals = space.vault.task_arrivals()
-    parts = [bisect(draws, arrivals.get(task, inf)) for task in tasks]
-    sizes, labelled = Counter(parts), Counter(compress(parts, usable))
+
+    def part(task: str) -> int:
+        return bisect(draws, arrivals.get(task, inf))
+
+    offered = beside(tasks, compress(tasks, usable))
+    sizes, labelled = Counter(map(part, tasks)), Counter(map(part, offered))
     shares = {p: labelled[p] / n for p, n in sizes.items() if n > NEGLIGIBLE_SHARE * len(tasks)}
     least = min(shares.values(), default=1)
-    return {
-        task
-        for task, part in compress(zip(tasks, parts, strict=True), usable)
-        if uniform("surplus", task) * shares.get(part, 0) > least
-    }
+    return (t for t in offered if uniform("surplus", t) * shares.get(part(t), 0) > least)
 
 
 def unfair_tasks(space: Workspace, criterion: Criterion | None) -> dict[str, Unfair]:

@@ -1,13 +1,16 @@
 """Reading a user's file as the project has learnt to: with its column names and kind of label."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from gaugeblock import tables
 from gaugeblock.core import states
+from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.spool import beside, pages, typed
 from gaugeblock.engine.labelling import returns
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.tables import Source
@@ -40,6 +43,7 @@ def read(
     criteria: "Sequence[Reference | None]" = (),
     labelled: bool = False,
     answers: bool = False,
+    streams: bool = False,
 ) -> tables.Table:
     """The placeholders of a prompt among `criteria` may show which columns are meant."""
     history, mapped = space.history, names(columns)
@@ -58,8 +62,13 @@ def read(
         kind=history.kind,
         hints=hints,
         answers=answers,
+        streams=streams,
+        progress=space.progress,
     )
-    table.rows = states.pinned(table.rows, Path(table.path).parent, space.folder)
+    if table.rows and table.rows[0].has(states.STATE):
+        base, in_file = Path(table.path).parent, isinstance(source, str | PathLike)
+        pinned = (states.pinned(list(p), base, space.folder, in_file) for p in pages(table.rows))
+        table.rows = beside(table.rows, chain.from_iterable(pinned), typed(Row))
     if answers:
         table = returns.sort_out(space, table)
     for note in table.notes:

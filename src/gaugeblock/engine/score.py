@@ -2,27 +2,27 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator
-from itertools import compress
+from collections.abc import Iterator, Sequence
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gaugeblock.core.asking import Cost
-from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.core.cases import Kind
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.intervals import Interval
-from gaugeblock.core.judgments import Fired, Status, Trace
 from gaugeblock.core.results import Result
-from gaugeblock.core.verdicts import as_score
+from gaugeblock.core.spool import pages
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.correction import Corrected, Held, correct, held
-from gaugeblock.engine.judging import bounds_of, criterion_for, judge, with_tasks
+from gaugeblock.engine.correction import Corrected, Held, correct, extremes, held, scores
+from gaugeblock.engine.judging import bounds_of, criterion_for
+from gaugeblock.engine.streaming import ScoredRow, commonest_notes, judge_all, specimens
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
-from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.clustered import mean_of_parts
 from gaugeblock.tables import Table
 
 _RATES: dict[Kind, str] = {
@@ -36,15 +36,6 @@ class Counts(Struct, frozen=True):
     ok: int
     abstain: int
     error: int
-
-
-class ScoredRow(Struct, frozen=True):
-    id: str
-    status: Status
-    verdict: Verdict | None
-    fired: tuple[Fired, ...]
-    note: str
-    trace: Trace | None
 
 
 class Score(Struct, Result, frozen=True, kw_only=True):
@@ -79,7 +70,8 @@ class Score(Struct, Result, frozen=True, kw_only=True):
     unproven: list[str]
     cost: Cost | None
     next: list[Step]
-    rows: list[ScoredRow]
+    rows: Sequence[ScoredRow]
+    """In the order given. A list, unless there are so many that they are kept on disk."""
 
 
 def score(
@@ -89,32 +81,29 @@ def score(
     handpicked: bool,
     precision: float,
 ) -> Score:
-    named = criterion_for(space, table, reference or naming.usual(space, table, "--criterion"))
+    # Every row names all the columns, if only as blank.
+    chosen = reference or naming.usual(space, replace(table, rows=table.rows[:1]), "--criterion")
+    named = criterion_for(space, table, chosen)
     criterion, kind = named.criterion, named.criterion.rule.gives
     _check_precision(precision, kind)
-    rows = with_tasks(table.rows)
-    naming.check_fit(space, named, rows, table.name)
-    judgments = judge(space, criterion, rows)
-    judged = [
-        (as_score(j.verdict), row.task)
-        for j, row in zip(judgments, rows, strict=True)
-        if j.verdict is not None
-    ]
-    values, tasks = [value for value, _ in judged], [task for _, task in judged]
-    counted = [not criterion.outside_tasks(row.case) for row in rows]
-    bounds, unjudged = bounds_of(criterion, values), sum(counted) - len(values)
-    rate = clustered_mean(values, tasks, bounds).interval() if values else None
-    worst = best = None
-    if values or (unjudged and kind != "graded"):
-        worst, best = ((sum(values) + unjudged * end) / sum(counted) for end in bounds)
-    verdicts = [judgment.verdict for judgment in compress(judgments, counted)]
+    naming.check_fit(space, named, specimens(table.rows, criterion), table.name)
     known = held(space, table)
-    labelled, labels = list(compress(known.table.rows, counted)), known.table.kind
-    corrected = correct(space, criterion, labelled, verdicts, labels, handpicked, precision)
-    read = [judgment for judgment in judgments if judgment.status != "error"]
-    statuses = Counter(judgment.status for judgment in judgments)
+    rows, judged = judge_all(space, criterion, known.table.rows)
+    statuses, fired = Counter[str](), Counter[str]()
+    for page in pages(rows):
+        statuses.update(row.status for row in page)
+        read = (row.fired for row in page if row.fired and row.status != "error")
+        fired.update(name for found in read for name in {f.detector: None for f in found})
+    counted, decided = sum(len(part.tasks) for part in judged), statuses["ok"]
+    bounds, unjudged = bounds_of(criterion, extremes(scores(judged))), counted - decided
+    rate = mean_of_parts(scores(judged), bounds).interval() if decided else None
+    worst = best = None
+    if decided or (unjudged and kind != "graded"):
+        total = sum(sum(values) for values, _ in scores(judged))
+        worst, best = ((total + unjudged * end) / counted for end in bounds)
+    corrected = correct(criterion, judged, known.table.kind, handpicked, precision)
     headline = f"a {_RATES[kind]} of {rate:.3f}" if rate else "no verdict"
-    summary = f"{named.name} gives {headline} on {plural(len(values) or len(rows), 'row')}"
+    summary = f"{named.name} gives {headline} on {plural(decided or len(rows), 'row')}"
     if corrected.rate:
         summary += f"; corrected for its errors, {corrected.rate:.3f}"
     return Score(
@@ -125,7 +114,7 @@ def score(
         rate=rate,
         worst_case=worst,
         best_case=best,
-        other_tasks=counted.count(False),
+        other_tasks=len(rows) - counted,
         corrected=corrected.rate,
         corrected_note=corrected.note,
         labels_only=corrected.labels_only,
@@ -134,17 +123,12 @@ def score(
         labels_needed=corrected.needed,
         labels_needed_alone=corrected.needed_alone,
         labels_needed_note=corrected.plan,
-        fired=dict(
-            Counter(d for j in read for d in {f.detector: None for f in j.fired}).most_common()
-        ),
-        unjudged=dict(Counter(j.note for j in judgments if j.status != "ok").most_common(5)),
+        fired=dict(fired.most_common()),
+        unjudged=commonest_notes(rows, 5) if decided < len(rows) else {},
         unproven=list(_doubts(corrected, known)),
         cost=space.spent,
         next=list(_steps(known, reference, corrected)),
-        rows=[
-            ScoredRow(row.id, j.status, j.verdict, j.fired, j.note, j.trace)
-            for row, j in zip(rows, judgments, strict=True)
-        ],
+        rows=rows,
     )
 
 

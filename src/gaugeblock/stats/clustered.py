@@ -7,14 +7,16 @@ sign test, and its intervals on rows of 0 and 1 are Clopper and Pearson's. The i
 what keeps a rare class with no observed losses from passing for a class with none.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import copysign, erfc, exp, sqrt, tau
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gaugeblock.core.intervals import Interval
+from gaugeblock.core.spool import Codec, spooled
 
 Array = NDArray[np.float64]
 
@@ -69,22 +71,52 @@ def clustered_mean(
     weights = 1 / (len(sizes) * sizes[class_of])
     # Centring within each class carries the uncertainty in how many rows each class got.
     influences = weights * (values - class_means[class_of] + estimate)
-    contributions, shares = (_coarse(np.bincount(task_of, part)) for part in (influences, weights))
-    # As complex numbers, the pairs can be sorted and counted in one pass.
-    distinct, repeats = np.unique(contributions + 1j * shares, return_counts=True)
-    return Mean(estimate, distinct.real, distinct.imag, repeats.astype(float), *bounds)
+    return _gathered(estimate, [_by_task(task_of, influences, weights)], bounds)
 
 
-def _coarse(values: ArrayLike) -> Array:
-    """Rounded to a ten-thousandth of their spread, so that a million tasks have few values."""
-    values = np.asarray(values, float)
-    low, unit = values.min(), np.ptp(values) / 10_000 or 1.0
-    rounded: Array = low + np.round((values - low) / unit) * unit
-    return rounded
+def mean_of_parts(
+    parts: Iterable[tuple[Sequence[float], Sequence[Hashable]]], bounds: tuple[float, float]
+) -> Mean:
+    """As `clustered_mean`, in the memory of one part: the values and tasks of some whole tasks."""
+    kept = stored((np.array([values, codes(tasks)], float) for values, tasks in parts if values), 2)
+    rows = sum(len(values) for values, _ in kept)
+    estimate = float(sum(values.cumsum()[-1] for values, _ in kept)) / rows
+
+    def sums(part: Array) -> Array:
+        values, weights = part[0], np.full(part.shape[1], 1 / rows)
+        return _by_task(part[1].astype(np.intp), weights * (values - estimate + estimate), weights)
+
+    return _gathered(estimate, stored(map(sums, kept), 2), bounds)
 
 
-def codes(keys: Sequence[Hashable]) -> NDArray[np.intp]:
-    seen: dict[Hashable, int] = {}
+def stored(arrays: Iterable[Array], height: int) -> Sequence[Array]:
+    """Arrays of one height, to be gone through more than once, on disk if they are large."""
+    codec = Codec(np.ndarray.tobytes, lambda data: np.frombuffer(data).reshape(height, -1))
+    return spooled(arrays, codec)
+
+
+def _by_task(task_of: NDArray[np.intp], influences: Array, weights: Array) -> Array:
+    return np.array([np.bincount(task_of, influences), np.bincount(task_of, weights)])
+
+
+def _gathered(estimate: float, parts: Sequence[Array], bounds: tuple[float, float]) -> Mean:
+    """Rounds to a ten-thousandth of the spread, so that a million tasks have few values."""
+    low = reduce(np.minimum, (part.min(1, keepdims=True) for part in parts))
+    high = reduce(np.maximum, (part.max(1, keepdims=True) for part in parts))
+    unit = np.where(high > low, (high - low) / 10_000, 1)
+    distinct, repeats = np.zeros(0, complex), np.zeros(0)
+    for part in parts:
+        contributions, shares = low + np.round((part - low) / unit) * unit
+        # As complex numbers, the pairs can be sorted and counted in one pass.
+        pairs = np.concatenate([distinct, contributions + 1j * shares])
+        distinct, places = np.unique(pairs, return_inverse=True)
+        repeats = np.bincount(places, np.concatenate([repeats, np.ones(len(shares))])).astype(float)
+    return Mean(estimate, distinct.real, distinct.imag, repeats, *bounds)
+
+
+def codes(keys: Iterable[Hashable], seen: dict[Hashable, int] | None = None) -> NDArray[np.intp]:
+    """Numbers in order of first appearance, carrying on from those `seen`."""
+    seen = {} if seen is None else seen
     return np.array([seen.setdefault(key, len(seen)) for key in keys], np.intp)
 
 
@@ -109,7 +141,7 @@ def _saddle(scales: Array, repeats: Array) -> float:
     low, high, at = 1 / scales.min(), 1 / scales.max(), 0.0
     for _ in range(100):
         tilted = scales / (1 - at * scales)
-        step = (repeats @ tilted) / (repeats @ tilted**2)
+        step = float(repeats @ tilted) / float(repeats @ tilted**2)
         if abs(step) <= 1e-12 * max(1, abs(at)):
             break
         low, high = (at, high) if step < 0 else (low, at)

@@ -6,16 +6,20 @@ beside imagined labels that lean its way, so that no errors seen is not taken fo
 """
 
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from math import ceil, sqrt
-from typing import NamedTuple
+from math import ceil, inf, sqrt
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Verdict
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array, codes
+from gaugeblock.stats.clustered import Array, codes, stored
+
+Part: TypeAlias = tuple[Sequence[Verdict | None], Sequence[float | None], Sequence[Hashable]]
+"""The verdicts, truths and tasks of the rows of some whole tasks."""
 
 _Z = 1.96
 # Imagined tasks for each verdict, at the end of the scale that is being bounded and at the other.
@@ -27,46 +31,69 @@ class _Fit(NamedTuple):
     mean: float
     variance: float
     skew: float
-    residuals: Array
+    products: float
+    """The sum over pairs of labels in one task of their residuals' product."""
     noise: float
     """The variance of one label about the worth of its verdict."""
     shrinkable: float
     """The part of `variance` that comes from the labels."""
 
 
-class Correction:
-    """From the judge's verdicts on all rows, and the truth about a random few."""
+class _Rows(NamedTuple):
+    """A part. What only labelled rows have is zero on the others."""
 
-    def __init__(
-        self,
-        verdicts: Sequence[Verdict | None],
-        truths: Sequence[float | None],
-        tasks: Sequence[Hashable],
-        bounds: tuple[float, float] = (0, 1),
-    ) -> None:
+    tasks: NDArray[np.intp]
+    groups: NDArray[np.intp]
+    known: Array
+    trend: Array
+    levels: Array
+    leverage: Array
+
+
+class Correction:
+    """From the judge's verdicts on all rows, and the truth about a random few.
+
+    Every figure is a sum over tasks, so only one part is in memory at a time.
+    """
+
+    def __init__(self, parts: Iterable[Part], bounds: tuple[float, float] = (0, 1)) -> None:
         """Having no verdict is one more verdict. All grades are one, with a line through them."""
         self._low, self._span = bounds[0], bounds[1] - bounds[0]
-        scaled = (np.array(truths, float) - self._low) / self._span
-        self._known = np.flatnonzero(~np.isnan(scaled))
-        self._tasks = codes(tasks)
-        self._groups = codes([float if isinstance(v, float) else v for v in verdicts])
-        self._shares = np.bincount(self._groups) / len(verdicts)
-        self._counts = self._by_group(np.ones(len(self._known)))
+        groups: dict[Hashable, int] = {}
+        given = stored((self._coded(part, groups) for part in parts if len(part[0])), 4)
+        line = _line(given)
+        self._stored = stored((np.vstack([part[:2], *line(*part[2:])]) for part in given), 6)
+        sizes, self._counts, self._levels = np.zeros((3, len(groups)))
+        self._row_pairs = squares = 0.0
+        for part in self._parts():
+            sizes += np.bincount(part.groups, minlength=len(groups))
+            self._counts += np.bincount(part.groups, part.known, len(groups))
+            self._levels += np.bincount(part.groups, part.levels, len(groups))
+            rows, labels = np.bincount(part.tasks), np.bincount(part.tasks, part.known)
+            self._row_pairs += float(rows @ (rows - 1))
+            squares += float(labels @ labels)
+        self._rows, self._held = int(sizes.sum()), int(self._counts.sum())
+        self._shares, self._heft = sizes / self._rows, squares / self._held
+
+    def _coded(self, part: Part, seen: dict[Hashable, int]) -> Array:
+        verdicts, truths, tasks = part
+        groups = codes((float if isinstance(v, float) else v for v in verdicts), seen)
         grades = np.array([v if isinstance(v, float) else None for v in verdicts], float)
-        self._trend, self._leverage = _line(grades, scaled)
-        self._levels = (scaled - self._trend)[self._known]
-        per_task = self._by_task(np.ones(len(self._known)))
-        self._heft = float(per_task @ per_task) / len(self._known)
+        scaled = (np.array(truths, float) - self._low) / self._span
+        return np.array([codes(tasks), groups, grades, scaled])
+
+    def _parts(self) -> Iterator[_Rows]:
+        return (_Rows(*part[:2].astype(np.intp), *part[2:]) for part in self._stored)
 
     def interval(self) -> Interval:
-        means = self._by_group(self._levels) / np.maximum(self._counts, 1)
-        estimate = self._shares @ np.where(self._counts, means, self._levels.mean())
+        means = self._levels / np.maximum(self._counts, 1)
+        estimate = self._shares @ np.where(self._counts, means, self._levels.sum() / self._held)
         ends = min(self._end(-1), estimate), max(self._end(1), estimate)
         return Interval(*(self._low + self._span * np.clip([estimate, *ends], 0, 1)).tolist())
 
     def labels_needed(self, precision: float, most: int) -> int | None:
         """In all, for a half-width of `precision`; None if `most` are too few."""
-        held, now = len(self._known), self.interval()
+        held, now = self._held, self.interval()
         are_enough = (now.high - now.low) / 2 <= precision
         counts = range(1, held) if are_enough else range(held + 1, most + 1)
         at = bisect_left(counts, True, key=lambda labels: self.half_width(labels) <= precision)
@@ -74,7 +101,7 @@ class Correction:
 
     def half_width(self, labels: int) -> float:
         """To be expected with this many labels, drawn as the present ones were."""
-        held, rows, fit = len(self._known), len(self._tasks), self._even
+        held, rows, fit = self._held, self._rows, self._even
         # Whether rows or whole tasks are drawn, the variance is linear in one over their number.
         if labels <= held:
             variance = fit.variance + fit.shrinkable * (held / labels - 1)
@@ -90,13 +117,10 @@ class Correction:
     @cached_property
     def _saving(self) -> float:
         """The variance that labelling every row would remove."""
-        fit, rows = self._even, len(self._tasks)
-        sizes, sums = np.bincount(self._tasks), self._by_task(fit.residuals)
-        pairs = (self._heft - 1) * len(self._known)
+        fit, rows, pairs = self._even, self._rows, (self._heft - 1) * self._held
         # How far the judge errs alike within a task: a half, until pairs of labels show otherwise.
-        products = (sums @ sums - fit.residuals @ fit.residuals) / fit.noise
-        alike = float(np.clip((products + 5) / (pairs + 10), 0, 1))
-        remaining = fit.noise * (1 + alike * float(sizes @ (sizes - 1)) / rows) / rows
+        alike = float(np.clip((fit.products / fit.noise + 5) / (pairs + 10), 0, 1))
+        remaining = fit.noise * (1 + alike * self._row_pairs / rows) / rows
         return max(0, fit.shrinkable - remaining)
 
     def _end(self, side: int) -> float:
@@ -105,35 +129,31 @@ class Correction:
 
     def _fit(self, bottom: float, top: float) -> _Fit:
         """With so many imagined tasks, of a usual size, at either end of the scale."""
-        shares, heft, groups = self._shares, self._heft, self._groups[self._known]
+        shares, heft = self._shares, self._heft
         # A judge with one verdict gets as many as a judge with two.
         imagined = np.array([[bottom], [top]]) * max(1, 2 / len(shares))
         totals = self._counts + heft * imagined.sum()
-        means = (self._by_group(self._levels) + heft * imagined[1]) / totals
-        mean, residuals = float(shares @ means), self._levels - means[groups]
-        misses = np.array([-means, 1 - means])
-        spread = np.bincount(self._tasks, means[self._groups] + self._trend - mean) / len(
-            self._tasks
-        )
-
-        def moment(power: int, of_verdicts: Array | float) -> float:
-            # On single rows of 0 and 1, these weights give the moments of a Beta posterior.
-            weights = shares / np.prod([totals + heft * k for k in range(power)], 0) ** (1 / power)
-            pulls = of_verdicts + self._by_task((weights[groups] + self._leverage) * residuals)
-            return float(
-                (pulls**power).sum() + (imagined * (heft * weights * misses) ** power).sum()
-            )
-
-        variance = moment(2, spread)
-        squares = self._by_group(residuals**2) + heft * (imagined * misses**2).sum(axis=0)
-        noise, skew = float(shares @ (squares / totals)), 2 * moment(3, spread) / variance**1.5
-        return _Fit(mean, variance, skew, residuals, noise, moment(2, 0))
-
-    def _by_group(self, of_labels: Array) -> Array:
-        return np.bincount(self._groups[self._known], of_labels, len(self._shares)).astype(float)
-
-    def _by_task(self, of_labels: Array) -> Array:
-        return np.bincount(self._tasks[self._known], of_labels, self._tasks.max() + 1).astype(float)
+        means = (self._levels + heft * imagined[1]) / totals
+        mean, misses = float(shares @ means), np.array([-means, 1 - means])
+        # On single rows of 0 and 1, these weights give the moments of a Beta posterior.
+        second = shares / np.sqrt(totals * (totals + heft))
+        third = shares / np.cbrt(totals * (totals + heft) * (totals + 2 * heft))
+        variance = shrinkable = float((imagined * (heft * second * misses) ** 2).sum())
+        cubes, products = float((imagined * (heft * third * misses) ** 3).sum()), 0.0
+        squares = heft * (imagined * misses**2).sum(axis=0)
+        for tasks, groups, known, trend, levels, leverage in self._parts():
+            residuals = levels - known * means[groups]
+            spread = np.bincount(tasks, means[groups] + trend - mean) / self._rows
+            pulls = np.bincount(tasks, (second[groups] + leverage) * residuals)
+            skewed = spread + np.bincount(tasks, (third[groups] + leverage) * residuals)
+            sums = np.bincount(tasks, residuals)
+            variance += float((spread + pulls) @ (spread + pulls))
+            shrinkable += float(pulls @ pulls)
+            cubes += float(skewed**2 @ skewed)
+            products += float(sums @ sums - residuals @ residuals)
+            squares += np.bincount(groups, residuals**2, len(shares))
+        noise, skew = float(shares @ (squares / totals)), 2 * cubes / variance**1.5
+        return _Fit(mean, variance, skew, products, noise, shrinkable)
 
 
 def labels_alone(variance: float, span: float, precision: float) -> int:
@@ -141,21 +161,40 @@ def labels_alone(variance: float, span: float, precision: float) -> int:
     return ceil(variance * (_Z / precision) ** 2 + span / precision)
 
 
-def label_variance(values: Sequence[float], tasks: Sequence[Hashable], span: float) -> float:
+def label_variance(
+    parts: Iterable[tuple[Sequence[float], Sequence[Hashable]]], mean: float, span: float
+) -> float:
     """Of one label, raised where those of a task go together. Never zero, however few there are."""
-    sums = np.bincount(codes(tasks), np.array(values) - np.mean(values))
-    return float(sums @ sums + span**2 / 4) / len(values)
+    squares, labels = span**2 / 4, 0
+    for values, tasks in parts:
+        sums = np.bincount(codes(tasks), np.array(values, float) - mean)
+        squares, labels = squares + float(sums @ sums), labels + len(values)
+    return squares / labels
 
 
-def _line(grades: Array, truths: Array) -> tuple[Array, Array]:
-    """What each row's grade adds to its expected truth, and each label's pull on that slope."""
-    is_graded, is_known = ~np.isnan(grades), ~np.isnan(truths)
-    both = is_graded & is_known
+def _line(parts: Sequence[Array]) -> Callable[[Array, Array], list[Array]]:
+    """Fits the truths to the grades. The result gives the last four fields of `_Rows`."""
+    sums, low, high = np.zeros(5), inf, -inf
+    for _, _, grades, truths in parts:
+        graded = grades[~np.isnan(grades)]
+        both = grades[~np.isnan(grades + truths)]
+        sums += len(grades), len(graded), graded.sum(), len(both), both.sum()
+        low, high = both.min(initial=low), both.max(initial=high)
+    rows, graded, of_graded, labelled, of_labelled = sums
+    centre = middle = slope = tilt = 0.0
     # A line through a handful of points would hide their scatter.
-    if both.sum() < 8 or not np.ptp(grades[both]):
-        return np.zeros(len(grades)), np.zeros(is_known.sum())
-    centred = np.where(is_graded, grades - grades[is_graded].mean(), 0)
-    offset = centred[both].mean()
-    pulls = np.where(both, centred - offset, 0)
-    pulls /= pulls @ pulls
-    return centred * (pulls[both] @ truths[both]), -offset * is_graded.mean() * pulls[is_known]
+    if labelled >= 8 and low < high:
+        centre, middle, moments = of_graded / graded, of_labelled / labelled, np.zeros(2)
+        for _, _, grades, truths in parts:
+            is_both = ~np.isnan(grades + truths)
+            pulls = grades[is_both] - middle
+            moments += pulls @ pulls, pulls @ truths[is_both]
+        slope, tilt = moments[1] / moments[0], (centre - middle) * graded / rows / moments[0]
+
+    def fitted(grades: Array, truths: Array) -> list[Array]:
+        known, is_graded = ~np.isnan(truths), ~np.isnan(grades)
+        trend = np.where(is_graded, (grades - centre) * slope, 0)
+        leverage = np.where(known & is_graded, (grades - middle) * tilt, 0)
+        return [known.astype(float), trend, np.where(known, truths - trend, 0), leverage]
+
+    return fitted

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import PurePath
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from gaugeblock.core import states
 from gaugeblock.core.cases import Row
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.spool import beside
 
 # Outputs that many cases share, such as a stock refusal, identify none of them.
 _MOST_ALIKE = 5
@@ -83,7 +84,7 @@ def match_tasks(
     known: Iterable[tuple[str, str, str]],
     tiered: Container[str],
     rewordings: Rewordings,
-) -> list[str]:
+) -> Sequence[str]:
     """Each row's task. `known` gives the task, question and content of every stored case.
 
     A task of the file is a stored one if they share a case, or an input that is theirs alone.
@@ -94,22 +95,31 @@ def match_tasks(
         if content not in by_content or task in tiered:
             by_content[content] = task
         by_question[question] = task if by_question.get(question, task) == task else None
-    likenesses = [likeness(row) for row in rows]
-    own = [row.task or like.question[:12] for row, like in zip(rows, likenesses, strict=True)]
-    questions = Counter(
-        q for q, _ in {(like.question, task) for like, task in zip(likenesses, own, strict=True)}
-    )
+    asked_by: dict[str, str | None] = {}
+    reworded: dict[str, str] = {}
+    questions: set[str] = set()
+
+    def seen(row: Row) -> tuple[str, bool, str | None, str | None]:
+        """Only what a row shares with the project is remembered, since a file may be long."""
+        question, content = likeness(row)
+        task = row.task or question[:12]
+        if len(questions) < 2:
+            questions.add(question)
+        if question in by_question:
+            asked_by[question] = task if asked_by.get(question, task) == task else None
+        is_new = task not in reworded and task not in tiered and content not in by_content
+        if is_new and (earlier := rewordings.task_of(row)):
+            reworded[task] = earlier
+        shared = question if question in by_question else None
+        return task, bool(row.task), shared, by_content.get(content)
+
+    found = beside(rows, map(seen, rows))
     matched: dict[str, str] = {}
-    for row, task, (question, content) in zip(rows, own, likenesses, strict=True):
+    for task, is_named, shared, stored in found:
         # An input that named tasks may share, such as a standing instruction, identifies none.
-        identifies = questions[question] == 1 and (len(questions) > 1 or not row.task)
-        if stored := by_content.get(content) or (identifies and by_question.get(question)):
+        if not stored and shared and asked_by[shared] and (len(questions) > 1 or not is_named):
+            stored = by_question[shared]
+        if stored:
             matched.setdefault(task, stored)
-    for row, task, (_, content) in zip(rows, own, likenesses, strict=True):
-        is_new = task not in matched and task not in tiered and content not in by_content
-        if is_new and (stored := rewordings.task_of(row)):
-            matched[task] = stored
-    return [
-        by_content.get(like.content) or matched.get(task, task)
-        for like, task in zip(likenesses, own, strict=True)
-    ]
+    matched = reworded | matched
+    return beside(rows, (stored or matched.get(task, task) for task, _, _, stored in found))

@@ -5,6 +5,7 @@ import json
 import math
 from collections.abc import Mapping
 from decimal import Decimal
+from types import EllipsisType
 from typing import Any
 
 import msgspec
@@ -55,6 +56,8 @@ def plain(cell: Any, depth: int = 0) -> Any:
             return None if math.isnan(cell) else float(cell)
         case Mapping():
             return {str(key): plain(value, depth + 1) for key, value in cell.items()}
+        case (EllipsisType(), str(fault)):
+            raise CellError(fault)
         case list() | tuple():
             return [plain(item, depth + 1) for item in cell]
         case set() | frozenset():
@@ -75,6 +78,14 @@ def plain(cell: Any, depth: int = 0) -> Any:
         case datetime.timedelta():
             return str(cell)
     return plain(msgspec.to_builtins(cell, enc_hook=str), depth + 1)
+
+
+def storable(cell: object) -> object:
+    """As `plain`, but a fault waits until the cell is read, since its column may be ignored."""
+    try:
+        return plain(cell)
+    except CellError as error:
+        return ..., str(error)
 
 
 def _clean(text: str) -> str:

@@ -2,10 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
+from functools import partial
 from io import StringIO
 from itertools import islice
+from typing import IO
 
 from gaugeblock.core.errors import InputError
 from gaugeblock.tables import limits
@@ -25,16 +27,16 @@ _SAMPLE_CHARACTERS = 200_000
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
-def read_delimited(name: str, text: str, expected: Set[str]) -> Sheet:
+def read_delimited(name: str, file: IO[str], expected: Set[str], streams: bool) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
-    separators = _SEPARATORS
-    if declared := _EXCEL_SEPARATOR_LINE.match(text):
-        separators, text = declared[1], text[declared.end() :]
-    separator, padding = _dialect(text[:_SAMPLE_CHARACTERS], separators, expected)
-    if padding:
-        text = _unpadded(text, separator, padding)
-    lines = filled_lines(_lines(name, text, separator))
-    return from_grid(name, lines, expected, "row {} (line {})".format)
+    separators, sample = _SEPARATORS, file.read(_SAMPLE_CHARACTERS)
+    file.seek(0)
+    if declared := _EXCEL_SEPARATOR_LINE.match(sample):
+        separators, sample = declared[1], sample[declared.end() :]
+        file.read(declared.end())
+    separator, padding = _dialect(sample, separators, expected)
+    lines = filled_lines(_lines(name, file, separator, padding, streams))
+    return from_grid(name, lines, expected, "row {} (line {})".format, streams)
 
 
 def _dialect(sample: str, separators: str, expected: Set[str]) -> tuple[str, int]:
@@ -57,20 +59,36 @@ def _dialect(sample: str, separators: str, expected: Set[str]) -> tuple[str, int
     return separator, padding
 
 
-def _unpadded(text: str, separator: str, padding: int) -> str:
+def _unpadded(lines: Iterable[str], separator: str, padding: int) -> Iterator[str]:
     """Drop the spaces after separators. `skipinitialspace` would drop a cell's indentation too."""
-    cell_start = rf'(?:^|({re.escape(separator)}) {{0,{padding}}})(?: *+("(?:[^"]++|"")*+"))?'
-    return re.sub(cell_start, r"\1\2", text, flags=re.MULTILINE)
+    cell_start = re.compile(
+        rf'(?:^|({re.escape(separator)}) {{0,{padding}}})(?: *+("(?:[^"]++|"")*+(?:"|(\Z))))?'
+    )
+    is_open = False
+    for line in lines:
+        # A cell that runs on from the line above gets its opening quote again.
+        resumed = '"' * is_open + line
+        yield cell_start.sub(r"\1\2", resumed)[is_open:]
+        is_open = any(cell[3] is not None for cell in cell_start.finditer(resumed))
 
 
-def _lines(name: str, text: str, separator: str) -> Iterator[Line]:
-    reader = csv.reader(StringIO(text, newline=""), delimiter=separator, strict=True)
-    start = 1
+def _lines(name: str, file: IO[str], separator: str, padding: int, streams: bool) -> Iterator[Line]:
+    start, length = 1, 0
+
+    def measured() -> Iterator[str]:
+        nonlocal length
+        for text in iter(partial(file.readline, limits.ROW_CHARACTERS + 1), ""):
+            limits.check_row_length(name, start, length := length + len(text))
+            yield text
+
+    texts = _unpadded(measured(), separator, padding) if padding else measured()
+    reader = csv.reader(texts, delimiter=separator, strict=True)
     try:
         for count, cells in enumerate(reader):
-            limits.check_rows(name, count)
+            limits.check_rows(name, count, streams)
+            limits.check_columns(name, len(cells))
             yield start, cells
-            start = reader.line_num + 1
+            start, length = reader.line_num + 1, 0
     except csv.Error as error:
         if "field limit" in str(error):
             raise InputError(

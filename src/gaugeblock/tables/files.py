@@ -1,11 +1,15 @@
 """Opening a file, and telling its format from its content."""
 
 import gzip
+import os
 import re
+import tempfile
 from collections.abc import Iterator, Set
-from contextlib import contextmanager
-from io import BytesIO
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
+from typing import IO, cast
 
 import webencodings  # type: ignore[import-untyped]
 
@@ -19,79 +23,118 @@ _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SIGNATURE_LENGTH = 12
+_OPENING_LENGTH = 4096
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"')
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
 
 
-def read_file(path: Path, expected: Set[str]) -> Sheet:
-    name = path.name
-    data = _read_bytes(path)
-    if data.startswith(_GZIP):
-        with _reporting_damage(name, "gzip"):
-            data = _unpacked(name, data)
-    if data.startswith(_PARQUET):
-        from gaugeblock.tables.parquet import read_parquet
-
-        with _reporting_damage(name, "Parquet"):
-            return read_parquet(name, data)
-    if log := logs.from_archive(name, data):
-        return log
-    if data.startswith(_WORKBOOKS):
-        from gaugeblock.tables.workbook import read_workbook
-
-        with _reporting_damage(name, "a workbook"):
-            return read_workbook(name, data, expected)
-
-    text = _decode(name, data)
-    del data
-    if not text or text.isspace():
-        raise InputError(f"{name} is empty.", "Add rows with an input and an output.")
-    if Path(name.lower().removesuffix(".gz")).suffix in _JSON_SUFFIXES or _JSON_OPENING.match(text):
-        return read_json(name, text, expected)
-    return read_delimited(name, text, expected)
-
-
-def _read_bytes(path: Path) -> bytes:
+def read_file(path: Path, expected: Set[str], streams: bool) -> Sheet:
     try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder.", f"Name a {_FORMATS} file.")
-        limits.check_size(path.name, path.stat().st_size)
-        return path.read_bytes()
-    except (FileNotFoundError, ValueError):
-        raise InputError(f"There is no file {path}.", "Check the path.") from None
+        with ExitStack() as stack:
+            file = stack.enter_context(_opened(path))
+            if not file.seekable():
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+                for block in _blocks(pipe):
+                    limits.check_size(path.name, file.tell() + file.write(block), streams)
+            return _read(path.name, file, expected, streams)
     except OSError as error:
         raise InputError(
             f"{path} cannot be read: {error.strerror}.", "Check the path and its permissions."
         ) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path} changed while it was being read.", "Wait until it has been written."
+        ) from None
 
 
-def _unpacked(name: str, packed: bytes) -> bytes:
-    # Measured first, so that content past the limit is never held in memory.
-    with gzip.open(BytesIO(packed)) as stream:
-        while stream.read(2**20):
-            limits.check_size(name, stream.tell())
-        stream.seek(0)
-        return stream.read()
-
-
-def _decode(name: str, data: bytes) -> str:
-    remedy = f'Save it as {_FORMATS}, with text in UTF-8 (in Excel, "CSV UTF-8").'
+def _opened(path: Path) -> IO[bytes]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder.", f"Name a {_FORMATS} file.")
     try:
-        text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
+        return path.open("rb")
+    except (FileNotFoundError, ValueError):
+        raise InputError(f"There is no file {path}.", "Check the path.") from None
+
+
+def _read(name: str, file: IO[bytes], expected: Set[str], streams: bool) -> Sheet:
+    size = stored = file.seek(0, os.SEEK_END)
+    limits.check_size(name, size, streams)
+    if _opening(file).startswith(_GZIP):
+        file = cast(IO[bytes], gzip.GzipFile(fileobj=file))
+        # Measured first, so that content past the limit is never kept.
+        with _reporting_damage(name, "gzip"):
+            for _ in _blocks(file):
+                limits.check_unpacked(name, file.tell(), stored, streams)
+        size = file.tell()
+    opening = _opening(file)
+    if opening.startswith(_PARQUET):
+        from gaugeblock.tables.parquet import read_parquet
+
+        with _reporting_damage(name, "Parquet"):
+            return read_parquet(name, file, stored, streams)
+    if opening.startswith(_WORKBOOKS):
+        limits.check_size(name, size)
+        return _read_archive(name, file.read(), expected)
+
+    encoding = _checked_encoding(name, file)
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    is_json = suffix in _JSON_SUFFIXES or _JSON_OPENING.match(
+        _opening(file).decode(encoding, "ignore")
+    )
+    file.seek(0)
+    with TextIOWrapper(file, encoding, newline="\n" if is_json else "") as text:
+        if is_json:
+            return read_json(name, text, size, expected, streams)
+        return read_delimited(name, text, expected, streams)
+
+
+def _read_archive(name: str, data: bytes, expected: Set[str]) -> Sheet:
+    if log := logs.from_archive(name, data):
+        return log
+    from gaugeblock.tables.workbook import read_workbook
+
+    with _reporting_damage(name, "a workbook"):
+        return read_workbook(name, data, expected)
+
+
+def _opening(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    opening = file.read(_OPENING_LENGTH)
+    file.seek(0)
+    return opening
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(file.read, 2**20), b"")
+
+
+def _checked_encoding(name: str, file: IO[bytes]) -> str:
+    """UTF-8, unless a byte order mark says otherwise. The whole file must be text in it."""
+    remedy = f'Save it as {_FORMATS}, with text in UTF-8 (in Excel, "CSV UTF-8").'
+    lines, opening, text, is_blank = 1, "", "", True
+    try:
+        texts, encoding = webencodings.iter_decode(_blocks(file), "utf-8", errors="strict")
+        for text in texts:
+            lines += text.count("\n")
+            opening, is_blank = opening or text[:_SIGNATURE_LENGTH], is_blank and text.isspace()
+            # Text taken from a PDF has NULs in its cells, but never where a file starts or ends.
+            if "\0" in opening:
+                break
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = lines + error.object.count(b"\n", 0, error.start)
         raise InputError(
             f"{name} is not {error.encoding.upper()} text: line {line} has the byte "
             f"0x{error.object[error.start]:02X}, whose meaning depends on the encoding.",
             remedy,
         ) from None
-    # Text taken from a PDF has NULs inside its cells, but never where a file starts or ends.
-    if "\0" in text[:_SIGNATURE_LENGTH] or text.endswith("\0"):
+    if "\0" in opening or text.endswith("\0"):
         raise InputError(
             f"{name} starts or ends with NUL bytes, so it is damaged, binary or not UTF-8.", remedy
         )
-    return text
+    if is_blank:
+        raise InputError(f"{name} is empty.", "Add rows with an input and an output.")
+    return "utf-8-sig" if encoding.name == "utf-8" else "utf-16"
 
 
 @contextmanager

@@ -3,71 +3,126 @@
 import json
 import re
 from collections.abc import Iterator, Set
-from typing import Any
+from itertools import chain, compress, count, islice
+from typing import IO, Any
 
 import msgspec
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.spool import Spool
 from gaugeblock.tables import limits, logs
 from gaugeblock.tables.chat import is_chat
 from gaugeblock.tables.names import column_name
-from gaugeblock.tables.sheet import Sheet, from_records, quoted
+from gaugeblock.tables.sheet import Sheet, by_position, from_records, quoted
 
 _ALSO_IN_WRAPPERS = {"id", "task", "system", "split", "context", "database", "label"}
 _WHITESPACE = re.compile(r"[\s\ufeff]*")
+_LINE = re.compile(r".*\n|.+")
+_BLOCK_CHARACTERS = 2**18
 
 
-def read_json(name: str, text: str, expected: Set[str]) -> Sheet:
-    documents = _documents(name, text)
-    if log := logs.from_json(name, documents):
+def read_json(name: str, file: IO[str], size: int, expected: Set[str], streams: bool) -> Sheet:
+    documents = _Documents(name, file, size)
+    rest = iter(documents)
+    first = list(islice(rest, 2))
+
+    def whole() -> list[Any]:
+        limits.check_size(name, size)
+        return [*first, *rest]
+
+    if log := logs.from_json(name, first, whole):
         return log
-    if len(documents) == 1:
+    if len(first) == 1:
         try:
-            return from_records(name, _unwrapped(name, documents[0], expected))
+            return from_records(name, _unwrapped(name, first[0], expected))
         except RecursionError:
             raise _too_deep(name) from None
-
-    def place(index: int) -> str:
-        numbers = [number for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-        line = f" (line {numbers[index]})" if len(numbers) == len(documents) else ""
-        return f"row {index + 1}{line}"
-
-    return from_records(name, documents, place)
+    return from_records(name, chain(first, rest), documents.place, streams)
 
 
-def _documents(name: str, text: str) -> list[Any]:
-    try:
+class _Documents:
+    """The values in a file, parsed some lines at a time."""
+
+    def __init__(self, name: str, file: IO[str], size: int) -> None:
+        self._name, self._file, self._size = name, file, size
+        self._line = 1
+        self._numbers = Spool[list[int]]()
+        self._has_one_a_line = True
+
+    def place(self, index: int) -> str:
+        numbers = islice(chain.from_iterable(self._numbers), index, None)
+        return by_position(index) + (f" (line {next(numbers)})" if self._has_one_a_line else "")
+
+    def __iter__(self) -> Iterator[Any]:
+        text, is_first = "", True
+        while more := self._file.read(max(_BLOCK_CHARACTERS, len(text))):
+            ending = self._file.readline(limits.ROW_CHARACTERS + 1)
+            text += more + ending
+            is_cut = len(ending) > limits.ROW_CHARACTERS
+            if is_cut and not is_first:
+                limits.check_row_length(self._name, self._line + text.count("\n"), len(ending))
+            documents, text = ([], text) if is_cut else self._parse(text, is_last=False)
+            if is_first and text and not documents:
+                # One value that may fill the file.
+                limits.check_size(self._name, self._size)
+                text += self._file.read()
+                break
+            is_first = is_first and not documents
+            limits.check_row_length(self._name, self._line, len(text))
+            yield from documents
+        yield from self._parse(text, is_last=True)[0]
+
+    def _parse(self, text: str, is_last: bool) -> tuple[list[Any], str]:
+        """The values that are whole, and the beginning of one that runs on."""
         try:
-            return msgspec.json.Decoder().decode_lines(text)
-        except msgspec.DecodeError:
-            return list(_python_documents(text))
-    except json.JSONDecodeError as error:
-        problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-        found = quoted(text[error.pos]) if error.pos < len(text) else "the end of the file"
-        raise InputError(
-            f"{name} is not valid JSON at line {error.lineno}, column {error.colno} ({found}): "
-            f"{problem}.",
-            "Correct it there, or export it again. JSON allows no comments or trailing commas.",
-        ) from None
-    except ValueError:
-        raise InputError(
-            f"{name} holds a number with thousands of digits.", "Put that number in quotes."
-        ) from None
-    except RecursionError:
-        raise _too_deep(name) from None
+            try:
+                documents, rest = msgspec.json.Decoder().decode_lines(text), ""
+            except msgspec.DecodeError:
+                documents, rest = _python_documents(text, is_last)
+        except json.JSONDecodeError as error:
+            problem = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            found = quoted(text[error.pos]) if error.pos < len(text) else "the end of the file"
+            raise InputError(
+                f"{self._name} is not valid JSON at line {self._line + error.lineno - 1}, "
+                f"column {error.colno} ({found}): {problem}.",
+                "Correct it there, or export it again. JSON allows no comments or trailing commas.",
+            ) from None
+        except ValueError:
+            raise InputError(
+                f"{self._name} holds a number with thousands of digits.",
+                "Put that number in quotes.",
+            ) from None
+        except RecursionError:
+            raise _too_deep(self._name) from None
+        self._number(text[: len(text) - len(rest)], len(documents))
+        return documents, rest
+
+    def _number(self, text: str, documents: int) -> None:
+        filled = (not line.isspace() for line in map(re.Match.group, _LINE.finditer(text)))
+        numbers = list(islice(compress(count(self._line), filled), documents + 1))
+        self._has_one_a_line &= len(numbers) == documents
+        self._numbers.extend([numbers])
+        self._line += text.count("\n")
 
 
 def _too_deep(name: str) -> InputError:
     return InputError(f"{name} is nested more than {limits.NESTING} levels deep.", "Flatten it.")
 
 
-def _python_documents(text: str) -> Iterator[Any]:
+def _python_documents(text: str, is_last: bool) -> tuple[list[Any], str]:
     """Python's dialect of JSON, which has NaN and half emoji. Its errors also name the line."""
     decoder = json.JSONDecoder()
+    documents: list[Any] = []
     end = 0
     while (gap := _WHITESPACE.match(text, end)) and gap.end() < len(text):
-        document, end = decoder.raw_decode(text, gap.end())
-        yield document
+        try:
+            document, end = decoder.raw_decode(text, gap.end())
+        except json.JSONDecodeError as error:
+            if is_last or error.pos < len(text):
+                raise
+            return documents, text[max(end, text.rfind("\n", 0, gap.end()) + 1) :]
+        documents.append(document)
+    return documents, ""
 
 
 def _unwrapped(name: str, document: Any, expected: Set[str]) -> list[Any]:

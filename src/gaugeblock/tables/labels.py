@@ -4,15 +4,24 @@ A message quotes only the label at fault, because the others may be sealed.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.errors import InputError
 from gaugeblock.tables.sheet import Sheet, quoted
 
+_Sort: TypeAlias = Literal["word", "preference", "binary", "grade", "unsure", "unknown"]
+
 _PASS_FAIL = ("pass", "fail")
 _PREFERENCES = ("a", "b", "tie")
 _BINARY: dict[Verdict | None, Verdict] = {1.0: "pass", 0.0: "fail"}
+_SORTS: dict[Verdict | None, _Sort] = {
+    **dict.fromkeys(_PASS_FAIL, "word"),
+    **dict.fromkeys(_PREFERENCES, "preference"),
+    **dict.fromkeys(_BINARY, "binary"),
+}
 CHOICES: dict[Kind, tuple[str, ...]] = {"pass_fail": _PASS_FAIL, "pairwise": _PREFERENCES}
 UNSURE = "cannot tell"
 _UNSURE = re.compile(
@@ -33,58 +42,68 @@ def as_label(verdict: Verdict | None, kind: Kind) -> Verdict:
     return label
 
 
+def settled(verdict: Verdict | None, kind: Kind | None) -> Verdict | None:
+    """A label of a column that has been found to be of this kind."""
+    if verdict is None or _sort_of(verdict) == "unsure":
+        return None
+    return _BINARY.get(verdict, verdict) if kind == "pass_fail" else verdict
+
+
+def _sort_of(verdict: Verdict) -> _Sort:
+    if verdict in _SORTS:
+        return _SORTS[verdict]
+    return "grade" if isinstance(verdict, float) else "unsure" if is_unsure(verdict) else "unknown"
+
+
 class Labels:
-    """The verdicts in a sheet's label column, to be checked against each other."""
+    """A sheet's label column, whose verdicts are checked against each other."""
 
-    def __init__(self, sheet: Sheet, heading: object, verdicts: list[Verdict | None]) -> None:
-        self._sheet = sheet
-        self._heading = heading
-        self._verdicts = verdicts = [None if is_unsure(one) else one for one in verdicts]
-        self._given = {i: verdict for i, verdict in enumerate(verdicts) if verdict is not None}
+    def __init__(self, sheet: Sheet, heading: object, verdicts: Iterable[Verdict | None]) -> None:
+        self._sheet, self._heading = sheet, heading
+        self._counts = Counter[_Sort]()
+        self._first: dict[_Sort, int] = {}
+        for index, verdict in enumerate(verdicts):
+            if verdict is not None and (sort := _sort_of(verdict)) != "unsure":
+                self._counts[sort] += 1
+                self._first.setdefault(sort, index)
 
-    def of_pairs(self) -> tuple[Sequence[Verdict | None], Kind]:
+    def kind_of_pairs(self) -> Kind:
         remedy = "Label each pair a, b or tie, or leave the cell empty."
-        for index, verdict in self._given.items():
-            if isinstance(verdict, float):
+        for sort, index in self._first.items():
+            if sort in ("binary", "grade"):
                 problem = "is ambiguous for a pair: some count outputs from 0, and some from 1"
                 raise self._error(index, problem, remedy)
-            if verdict not in _PREFERENCES:
+            if sort != "preference":
                 raise self._error(index, "does not say which output is better", remedy)
-        return self._verdicts, "pairwise"
+        return "pairwise"
 
-    def of_single_outputs(self, hint: Kind | None) -> tuple[Sequence[Verdict | None], Kind | None]:
-        words = [i for i, verdict in self._given.items() if isinstance(verdict, str)]
-        grades = [i for i, verdict in self._given.items() if isinstance(verdict, float)]
-        for index in words:
-            self._check_pass_fail(index)
-        if hint != "graded" and all(self._given[index] in _BINARY for index in grades):
-            verdicts = [_BINARY.get(verdict, verdict) for verdict in self._verdicts]
-            return verdicts, "pass_fail" if self._given else None
-        if words and grades:
-            raise self._mixture(words, grades)
-        return self._verdicts, "graded" if grades else "pass_fail" if words else None
+    def kind_of_single_outputs(self, hint: Kind | None) -> Kind | None:
+        for sort, index in self._first.items():
+            if sort == "preference":
+                raise self._error(
+                    index,
+                    "compares two outputs, but there is only one",
+                    "Use pass, fail or a number, or name the outputs output_a and output_b.",
+                )
+            if sort == "unknown":
+                raise self._error(
+                    index,
+                    "is not a known spelling or an unambiguous number",
+                    "Use pass or fail, a number such as 4.5, or an empty cell for no label. "
+                    "To ignore the column, pass `--column label=`.",
+                )
+        counts = self._counts
+        if not (counts["grade"] or (counts["binary"] and hint == "graded")):
+            return "pass_fail" if counts else None
+        if counts["word"]:
+            raise self._mixture()
+        return "graded"
 
-    def _check_pass_fail(self, index: int) -> None:
-        if self._given[index] in _PREFERENCES:
-            raise self._error(
-                index,
-                "compares two outputs, but there is only one",
-                "Use pass, fail or a number, or name the outputs output_a and output_b.",
-            )
-        if self._given[index] not in _PASS_FAIL:
-            raise self._error(
-                index,
-                "is not a known spelling or an unambiguous number",
-                "Use pass or fail, a number such as 4.5, or an empty cell for no label. "
-                "To ignore the column, pass `--column label=`.",
-            )
-
-    def _mixture(self, words: list[int], grades: list[int]) -> InputError:
+    def _mixture(self) -> InputError:
         remedy = "Use one kind of label throughout: pass and fail, or numbers."
-        beyond_binary = [index for index in grades if self._given[index] not in _BINARY]
-        if beyond_binary and len(beyond_binary) <= len(words):
-            return self._error(beyond_binary[0], "is a grade among pass/fail labels", remedy)
-        return self._error(words[0], "is a pass/fail label among grades", remedy)
+        if 0 < self._counts["grade"] <= self._counts["word"]:
+            return self._error(self._first["grade"], "is a grade among pass/fail labels", remedy)
+        return self._error(self._first["word"], "is a pass/fail label among grades", remedy)
 
     def _error(self, index: int, problem: str, remedy: str) -> InputError:
         cell = quoted(self._sheet.records[index][self._heading])

@@ -24,6 +24,11 @@ def read_number(word: str, decimal_commas: bool) -> float | None:
     return float(word.replace(",", "")) if _WITH_POINT.fullmatch(word) else None
 
 
+def is_local(word: str) -> bool:
+    """Whether it would read otherwise in a column that has decimal commas."""
+    return not word.isdigit() and bool(_WITH_COMMA.fullmatch(word))
+
+
 def has_decimal_commas(words: Iterable[str]) -> bool:
     """Whether a column holds only such numbers, and one of them, unlike `1,234`, settles it."""
     settled = False

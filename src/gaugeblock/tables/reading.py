@@ -2,21 +2,21 @@
 
 import gc
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from gaugeblock.core.cases import Case, Kind, Row
 from gaugeblock.core.errors import InputError
-from gaugeblock.tables import limits
+from gaugeblock.core.progress import Progress, silent
+from gaugeblock.core.spool import spooled, typed
 from gaugeblock.tables.fields import Fields
 from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.layout import lay_out
 from gaugeblock.tables.marks import KEY, Marks, Reply
 from gaugeblock.tables.names import FIELDS, column_name
-from gaugeblock.tables.sheet import Recorded, Sheet, quoted
+from gaugeblock.tables.sheet import IN_MEMORY, Recorded, Sheet, quoted
 from gaugeblock.tables.sources import Source, open_source
 
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "合计"}
@@ -25,7 +25,8 @@ _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", 
 class Table(Struct):
     name: str
     """The file's name, or "the rows"."""
-    rows: list[Row]
+    rows: Sequence[Row]
+    """A list, unless the source was long and was read with `streams`."""
     kind: Kind | None
     """Pairwise for two outputs; otherwise what the labels are, or None without any."""
     mapped: dict[str, str] = {}
@@ -59,6 +60,8 @@ def read_table(
     kind: Kind | None = None,
     hints: Hints | None = None,
     answers: bool = False,
+    streams: bool = False,
+    progress: Progress = silent,
 ) -> Table:
     """Read cases and their labels. The same data gives equal rows in every format.
 
@@ -70,12 +73,26 @@ def read_table(
         kind: What the project's labels are. With `graded`, 0 and 1 stay numbers.
         hints: From a judge prompt, for columns that are neither named as ours nor mapped.
         answers: Whether to keep `marks`. A source that has only those then gives no rows.
+        streams: Whether to keep a long source's rows on disk. All are checked either way.
 
     Raises:
         InputError: The source cannot be used, or could be read in two ways.
     """
-    with _collector_paused():
-        return _read(source, columns or {}, usual or {}, kind, hints, answers)
+    try:
+        # An iterator that streams may make garbage for minutes.
+        with nullcontext() if streams else _collector_paused():
+            return _read(
+                source, columns or {}, usual or {}, kind, hints, answers, streams, progress
+            )
+    except MemoryError:
+        raise InputError(
+            f"There is not enough memory to read {_path_of(source, IN_MEMORY)}.",
+            "Split it into smaller files. `score` needs little for JSON Lines, CSV or Parquet.",
+        ) from None
+
+
+def _path_of(source: Source, otherwise: str) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
 def _read(
@@ -85,15 +102,16 @@ def _read(
     expected: Kind | None,
     hints: Hints | None,
     answers: bool,
+    streams: bool,
+    progress: Progress,
 ) -> Table:
     names = [*{**usual, **columns}.values(), *(hints.placeholders if hints else ())]
-    sheet, folder = open_source(source, {*FIELDS, KEY, *map(column_name, names)})
+    sheet, folder = open_source(source, {*FIELDS, KEY, *map(column_name, names)}, streams)
     if not sheet.records:
         raise InputError(
             f"There are no cases in {sheet.name}.", "Add rows with an input and an output."
         )
-    limits.check_cells(sheet.name, len(sheet.records), len(sheet.headings))
-    path = os.fspath(source) if isinstance(source, str | os.PathLike) else "FILE"
+    path = _path_of(source, "FILE")
     marks = Marks(sheet, columns, usual) if answers else None
     if marks and KEY in marks:
         return Table(sheet.name, [], None, path=path, marks=marks)
@@ -105,29 +123,12 @@ def _read(
             raise
         marks.refusal = refusal
         return Table(sheet.name, [], None, path=path, marks=marks)
-    fields = Fields(sheet, layout)
-    cases = map(
-        Case,
-        fields.inputs(),
-        fields.outputs(),
-        fields.contexts(),
-        fields.databases(folder),
-        fields.others(),
-    )
-    ids = [given or str(position) for position, given in enumerate(fields.identifiers("id"), 1)]
-    tasks, systems = fields.identifiers("task"), fields.identifiers("system")
-    labels, kind = fields.labels(expected)
-    others = sorted(layout.others)
-    rows = [
-        row
-        if len(row.case.columns) == len(others)
-        else replace(row, blank=tuple(c for c in others if c not in row.case.columns))
-        for row in map(Row, cases, ids, tasks, systems, fields.splits(), labels)
-    ]
+    fields = Fields(sheet, layout, folder, expected)
+    rows = spooled(fields.rows(progress), typed(Row)) if streams else list(fields.rows(progress))
     _refuse_totals(sheet, rows[-1].case)
     judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
     mapped, inferred = layout.mapped, layout.inferred
-    return Table(sheet.name, rows, kind, mapped, inferred, judges, sheet.notes, path, marks)
+    return Table(sheet.name, rows, fields.kind, mapped, inferred, judges, sheet.notes, path, marks)
 
 
 def _refuse_totals(sheet: Sheet, last: Case) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 from gaugeblock.core.cases import Verdict
 from gaugeblock.core.verdicts import parse_verdict
 from gaugeblock.tables.cells import LARGEST_EXACT_INTEGER, as_text
-from gaugeblock.tables.notation import has_decimal_commas, read_number
+from gaugeblock.tables.notation import has_decimal_commas, is_local, read_number
 from gaugeblock.tables.sheet import Sheet
 
 _REMEMBERED_AT_MOST = 1000
@@ -40,7 +40,9 @@ class Values(dict[object, Verdict | None]):
         text = as_text(cell)
         if not (word := text.strip()):
             return None
-        number = read_number(word, type(cell) is str and self._has_decimal_commas)
+        number = read_number(
+            word, type(cell) is str and is_local(word) and self._has_decimal_commas
+        )
         # A longer number is an identifier, whose digits a float would lose.
         if number is not None and abs(number) < LARGEST_EXACT_INTEGER:
             return number
@@ -52,7 +54,7 @@ class Values(dict[object, Verdict | None]):
 
     @cached_property
     def _has_decimal_commas(self) -> bool:
-        cells = (record.get(self.heading) for record in self._sheet.records)
+        cells = self._sheet.cells(self.heading)
         return has_decimal_commas(filter(None, (c.strip() for c in cells if type(c) is str)))
 
 

@@ -69,4 +69,4 @@ def _lines(sheet: CalamineSheet, merges: list[Span]) -> list[Line]:
     for (top, left), (bottom, _) in merges:
         for cells in rows[top + 1 : bottom + 1]:
             cells[left : left + 1] = rows[top][left : left + 1]
-    return filled_lines(enumerate(rows, 1))
+    return list(filled_lines(enumerate(rows, 1)))

@@ -10,11 +10,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from io import StringIO
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.spool import pages, spooled
 from gaugeblock.tables.cells import FORMULA_GUARD, as_text, plain, whole_characters
+
+_Records: TypeAlias = Iterable[dict[str, Any]]
+_Format: TypeAlias = Callable[[_Records], Iterator[str]]
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
@@ -28,8 +33,9 @@ def check_writable(path: str | os.PathLike[str]) -> None:
 
 def write_records(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> None:
     """Write `.jsonl`, `.json`, `.csv` or `.tsv`. The file is replaced whole or not at all."""
-    text = _format_of(Path(path))(list(map(plain, records)))
-    replace_whole(Path(path), whole_characters(text))
+    texts = _format_of(Path(path))(map(plain, records))
+    # Ready before the file is begun, so that a kill is unlikely to leave any of it.
+    _replace(Path(path), spooled(whole_characters(text) for text in texts))
 
 
 def check_replaceable(path: Path) -> None:
@@ -39,14 +45,19 @@ def check_replaceable(path: Path) -> None:
 
 
 def replace_whole(path: Path, content: str | bytes) -> None:
+    _replace(path, [content])
+
+
+def _replace(path: Path, pieces: Iterable[str | bytes]) -> None:
     with _scratch_beside(path) as scratch:
-        scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+        with scratch.open("wb") as file:
+            file.writelines(piece.encode() if isinstance(piece, str) else piece for piece in pieces)
         if path.exists():
             shutil.copymode(path, scratch)
         scratch.replace(path.resolve())
 
 
-def _format_of(path: Path) -> Callable[[list[dict[str, Any]]], str]:
+def _format_of(path: Path) -> _Format:
     if os.path.isdir(path):  # noqa: PTH112, since Path's raises on a long name
         raise InputError(f"{path} is a folder.", f"Name a file, such as {path / 'out.jsonl'}.")
     if path.suffix.lower() not in _FORMATS:
@@ -69,23 +80,28 @@ def _scratch_beside(path: Path) -> Iterator[Path]:
         ) from None
 
 
-def _json_lines(records: list[dict[str, Any]]) -> str:
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+def _json_lines(records: _Records) -> Iterator[str]:
+    return (text + "\n" for text in map(json.JSONEncoder(ensure_ascii=False).encode, records))
 
 
-def _json(records: list[dict[str, Any]]) -> str:
-    return json.dumps(records, ensure_ascii=False, indent=2) + "\n"
+def _json(records: _Records) -> Iterator[str]:
+    before = "["
+    for text in map(json.JSONEncoder(ensure_ascii=False, indent=2).encode, records):
+        yield before + f"\n{text}".replace("\n", "\n  ")
+        before = ","
+    yield "[]\n" if before == "[" else "\n]\n"
 
 
-def _delimited(separator: str, records: list[dict[str, Any]]) -> str:
-    headings = list(dict.fromkeys(heading for record in records for heading in record))
-    buffer = StringIO()
-    writer = csv.writer(buffer, delimiter=separator)
-    writer.writerow(map(_cell, headings))
-    writer.writerows([_cell(record.get(heading)) for heading in headings] for record in records)
-    text = buffer.getvalue()
+def _delimited(separator: str, records: _Records) -> Iterator[str]:
+    rows = spooled({heading: _cell(cell) for heading, cell in one.items()} for one in records)
+    headings = {heading: _cell(heading) for heading in dict.fromkeys(chain.from_iterable(rows))}
     # Excel takes a file without the mark for a Windows code page.
-    return text if text.isascii() else f"\N{BYTE ORDER MARK}{text}"
+    if not all("".join(row.values()).isascii() for row in chain([headings], rows)):
+        yield "\N{BYTE ORDER MARK}"
+    for page in chain([[headings]], pages(rows)):
+        buffer = StringIO()
+        csv.writer(buffer, delimiter=separator).writerows(map(row.get, headings) for row in page)
+        yield buffer.getvalue()
 
 
 def _cell(value: object) -> str:
@@ -95,7 +111,7 @@ def _cell(value: object) -> str:
     return text
 
 
-_FORMATS: dict[str, Callable[[list[dict[str, Any]]], str]] = {
+_FORMATS: dict[str, _Format] = {
     ".jsonl": _json_lines,
     ".json": _json,
     ".csv": partial(_delimited, ","),

@@ -1,7 +1,7 @@
 """Logs of other evaluation tools, each told by its content."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,23 +27,23 @@ def from_archive(name: str, data: bytes) -> Sheet | None:
         return as_sheet(name, inspect.entries(name, *unpacked(name, data)))
 
 
-def from_json(name: str, documents: list[Any]) -> Sheet | None:
-    """The log that a file's JSON documents are, if they are one."""
-    match documents:
+def from_json(name: str, first: list[Any], whole: Callable[[], list[Any]]) -> Sheet | None:
+    """The log that a file's JSON documents are, if they are one. The first two tell."""
+    match first:
         case [{"version": _, "eval": {"task": _, "model": _}} as log]:
             tool, entries = "Inspect", inspect.entries(name, log, log.get("samples") or [])
         case [{"results": {"version": _, "results": [{"testCase": _}, *_] as results}}]:
             tool, entries = "promptfoo", promptfoo.entries(results)
         case [{"testIdx": _, "promptIdx": _, "testCase": _}, *_]:
-            tool, entries = "promptfoo", promptfoo.entries(documents)
+            tool, entries = "promptfoo", promptfoo.entries(whole())
         case [{"testCases": _, "conversationalTestCases": _} as run] | [
             {"testRunData": {"testCases": _} as run}
         ]:
             tool, entries = "DeepEval", deepeval.entries(run)
-        case [[{"info": {"trace_id": _}, "data": _}, *_] as traces] | (
-            [{"info": {"trace_id": _}, "data": _}, *_] as traces
-        ):
+        case [[{"info": {"trace_id": _}, "data": _}, *_] as traces]:
             tool, entries = "MLflow", mlflow.entries(name, traces)
+        case [{"info": {"trace_id": _}, "data": _}, *_]:
+            tool, entries = "MLflow", mlflow.entries(name, whole())
         case _:
             return None
     with _reporting_damage(name, tool):

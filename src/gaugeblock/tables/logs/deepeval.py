@@ -7,10 +7,6 @@ from typing import Any
 from gaugeblock.tables.logs.entries import Entry, Judge, Mark, judge, numbered
 
 _G_EVAL = re.compile(r"\s\[(Conversational\s)?GEval\]\s*$")
-_DEFINITION = re.compile(
-    r"Criteria:\n(.*?)\s*\nEvaluation Steps:\n(.*?)\s*\nRubric:\n(.*?)\s*(?:\nScore: |\Z)",
-    re.DOTALL,
-)
 
 
 def entries(run: Any) -> Iterator[Entry]:
@@ -52,8 +48,12 @@ def _mark(metric: Any) -> Mark:
 
 def _judge(metric: Any) -> Judge:
     prompt = ""
-    if found := _DEFINITION.match(metric.get("verboseLogs") or ""):
-        criteria, steps, rubric = ("" if part == "None" else part for part in found.groups())
+    opening, _, rest = (metric.get("verboseLogs") or "").partition("Criteria:\n")
+    criteria, _, rest = rest.partition("\nEvaluation Steps:\n")
+    steps, is_defined, rest = rest.partition("\nRubric:\n")
+    if is_defined and not opening:
+        parts = map(str.rstrip, (criteria, steps, rest.partition("\nScore: ")[0]))
+        criteria, steps, rubric = ("" if part == "None" else part for part in parts)
         # Given criteria, the model writes the steps anew in every run.
         prompt = "\n\n".join(filter(None, (criteria or steps, rubric)))
     settings = metric.get("threshold"), metric.get("strictMode")

@@ -75,14 +75,13 @@ def numbered(named: Iterable[tuple[object, T]]) -> dict[str, T]:
 
 def as_sheet(name: str, log: Iterable[Entry]) -> Sheet:
     entries = list(log)
-    limits.check_rows(name, len(entries))
     judges: dict[str, set[Judge]] = defaultdict(set)
     scored = set()
     for entry in entries:
         for scorer, mark in entry.marks.items():
             judges[scorer].update([mark.by] if mark.by else [])
             scored.update([] if mark.score is None else [scorer])
-    limits.check_cells(name, len(entries), len(judges))
+    limits.check_shape(name, len(entries), len(judges))
 
     sheet = from_records(name, (_record(entry, judges, scored) for entry in entries))
     sheet.place = lambda index: f"the entry {as_text(entries[index].cells['id'])}"
