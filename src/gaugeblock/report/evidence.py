@@ -20,7 +20,6 @@ from gaugeblock.engine.audit.cases import gather
 from gaugeblock.engine.audit.report import Audit, audit
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.audit.verdict import accuracy_note
-from gaugeblock.engine.compare.history import history
 from gaugeblock.engine.compare.report import Comparison, compare
 from gaugeblock.engine.compare.results import Disagreement
 from gaugeblock.engine.judging import criterion_for, tiers_of
@@ -81,7 +80,8 @@ class Evidence:
     def _compare(self) -> Comparison | None:
         if self.tables:
             return compare(self.space, self.tables, self._criteria) if self.compares else None
-        criteria = self._criteria or [one.version for one in history(self.space)[-2:]]
+        latest = self.space.history.own_promotions[-2:]
+        criteria = self._criteria or [str(entry.event.outcome.version) for entry in latest]
         if len(criteria) < 2:
             return None
         # The sample that a promotion judges, so that its stored replies are enough.

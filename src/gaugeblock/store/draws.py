@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import msgspec
 
 from gaugeblock.core.cases import Need, Verdict
-from gaugeblock.store.ledger import Ledger
+from gaugeblock.store.ledger import EVER, Ledger, during
 
 State: TypeAlias = Literal["given", "unsure", "withdrawn", "settled"]
 
@@ -35,15 +35,15 @@ class Draws:
     def tasks_by_event(self) -> list[tuple[int, str]]:
         return self._db.execute("SELECT event, task FROM draws ORDER BY rowid").fetchall()
 
-    def asked(self) -> dict[str, Need]:
+    def asked(self, events: range = EVER) -> dict[str, Need]:
         """Cases by their keys, in the order drawn."""
-        query = "SELECT key, need FROM draws WHERE key IS NOT NULL ORDER BY rowid"
+        query = f"SELECT key, need FROM draws WHERE key IS NOT NULL AND {during(events)}"
         return dict(self._db.execute(query))
 
-    def answers(self) -> dict[str, list[Answer]]:
+    def answers(self, events: range = EVER) -> dict[str, list[Answer]]:
         """For each case, oldest first. They are sealed wherever its label is."""
         found = defaultdict(list)
-        query = "SELECT key, labeller, state, verdict, note FROM answers ORDER BY rowid"
+        query = f"SELECT key, labeller, state, verdict, note FROM answers WHERE {during(events)}"
         for key, labeller, state, verdict, note in self._db.execute(query):
             found[key].append(Answer(key, labeller, state, msgspec.json.decode(verdict), note))
         return dict(found)

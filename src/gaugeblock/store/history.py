@@ -16,8 +16,8 @@ class History:
     @property
     def kind(self) -> Kind | None:
         """Fixed by the first labels or the first criterion."""
-        kinds = [e.kind for _, _, e in self._ledger.entries() if isinstance(e, Added | Answered)]
-        return next(filter(None, [*kinds, *(entry.event.kind for entry in self.promotions)]), None)
+        kinds = (e.kind for _, _, e in self._ledger.entries() if isinstance(e, Added | Answered))
+        return next(filter(None, kinds), None) or next((e.kind for *_, e in self.promotions), None)
 
     @property
     def mappings(self) -> dict[str, str]:
@@ -62,6 +62,10 @@ class History:
     def promotions(self) -> list[Entry[Decided]]:
         """Of every named criterion."""
         return [e for e in self._ledger.of(Decided) if e.event.outcome.decision == "promoted"]
+
+    @property
+    def own_promotions(self) -> list[Entry[Decided]]:
+        return [entry for entry in self.promotions if entry.event.name == self.name]
 
     @property
     def versions(self) -> dict[str, Entry[Decided]]:

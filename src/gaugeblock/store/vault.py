@@ -14,7 +14,7 @@ from gaugeblock.core.hashing import digest
 from gaugeblock.store.draws import Draws
 from gaugeblock.store.events import FinalOpened, Opened
 from gaugeblock.store.identity import Rewordings, likeness, match_tasks
-from gaugeblock.store.ledger import Ledger
+from gaugeblock.store.ledger import EVER, Ledger, during
 
 Layer: TypeAlias = Literal["floor", "bridge", "challenge", "regression"]
 Drawn: TypeAlias = Literal["random", "handpicked", "disagreement", "informative"]
@@ -44,8 +44,8 @@ class Vault:
     def __init__(self, connection: sqlite3.Connection, ledger: Ledger, draws: Draws) -> None:
         self._db, self._ledger, self._draws = connection, ledger, draws
 
-    def tiers(self) -> dict[str, Tier]:
-        return dict(self._db.execute("SELECT task, tier FROM tiers ORDER BY rowid"))
+    def tiers(self, events: range = EVER) -> dict[str, Tier]:
+        return dict(self._db.execute(f"SELECT task, tier FROM tiers WHERE {during(events)}"))
 
     def task_sizes(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT task, count(DISTINCT key) FROM cases GROUP BY task"))
@@ -74,7 +74,7 @@ class Vault:
         layers = dict(self._db.execute("SELECT key, layer FROM labels ORDER BY rowid"))
         return Counter(filter(None, layers.values()))
 
-    def tasks_of(self, rows: Sequence[Row]) -> list[str]:
+    def tasks_of(self, rows: Sequence[Row]) -> Sequence[str]:
         known = self._db.execute("SELECT task, question, content FROM cases")
         return match_tasks(rows, known, self.tiers(), Rewordings(self._tiered_rows()))
 
@@ -186,16 +186,25 @@ class Vault:
         """As `all_labels`, for those of these cases that have one now."""
         return self._labels(f"key IN {_LISTED}", json.dumps(list(keys)))
 
+    def open_labels(self, keys: Iterable[str]) -> dict[str, Verdict | None]:
+        """Of those of these cases that are development data."""
+        labels, tiers = self.labels_of(keys), self.tiers()
+        query = f"SELECT key, task FROM cases WHERE key IN {_LISTED}"
+        tasks = self._db.execute(query, (json.dumps(list(labels)),))
+        return {key: labels[key].verdict for key, task in tasks if tiers.get(task) == "dev"}
+
+    def relabelled(self, events: range) -> set[str]:
+        """The cases whose labels those events gave or changed."""
+        return {
+            key for (key,) in self._db.execute(f"SELECT key FROM labels WHERE {during(events)}")
+        }
+
     def _labels(self, condition: str, value: object) -> dict[str, Label]:
         query = f"SELECT key, verdict, drawn, layer FROM labels WHERE {condition} ORDER BY rowid"
         return {
             key: Label(None if verdict == "null" else _decode_verdict(verdict), drawn, layer)
             for key, verdict, drawn, layer in self._db.execute(query, (value,))
         }
-
-    def tiers_of(self, tasks: Iterable[str]) -> dict[str, Tier]:
-        query = f"SELECT task, tier FROM tiers WHERE task IN {_LISTED} ORDER BY rowid"
-        return dict(self._db.execute(query, (json.dumps(list(tasks)),)))
 
     def write(self, rows: dict[str, Row], labels: dict[str, Label], tiers: dict[str, Tier]) -> None:
         """Store under the next event, which the caller appends in the same transaction."""

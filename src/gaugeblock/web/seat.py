@@ -67,7 +67,7 @@ class Seat:
         state: State = "unsure" if verdict is None else "given"
         if self.tab == "disputes":
             state = "settled"
-        said = standing(self.desk.space.draws.answers().get(asked.key, ()))
+        said = standing(self.desk.tally.now().said.get(asked.key, ()))
         withdrawn = Answer(asked.key, self.name, "withdrawn")
         before = next((answer for answer in said if answer.labeller == self.name), withdrawn)
         answer = Answer(asked.key, self.name, state, verdict, given.note.strip())

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gaugeblock.core.intervals import Interval
 from gaugeblock.engine.workspace import Workspace
@@ -41,27 +42,20 @@ class Stretch(Struct, frozen=True):
 
 def history(space: Workspace) -> list[Stretch]:
     """Oldest first. It reads only promotion records, so it judges nothing."""
-    promotions = [e for e in space.history.promotions if e.event.name == space.history.name]
-    records = [space.ledger.detail(entry.seq) for entry in promotions]
-    return [
-        Stretch(
-            str(event.outcome.version),
-            at,
-            event.action,
-            event.outcome.evidence,
-            _break(record) if record["old"] else None,
-            _scores(record, "new"),
-            # An upgrade in between may have changed the code that applies the version.
-            _scores(following, "old") if following and _continues(record, following) else {},
+    stretches: list[Stretch] = []
+    last_hash = ""
+    # One record at a time, since each holds a verdict for every open case.
+    for seq, at, event in space.history.own_promotions:
+        record, outcome = space.ledger.detail(seq), event.outcome
+        # An upgrade in between may have changed the code that applies the version.
+        if stretches and record["old"]["hash"] == last_hash:
+            stretches[-1] = replace(stretches[-1], end=_scores(record, "old"))
+        gap, start = _break(record) if record["old"] else None, _scores(record, "new")
+        stretches.append(
+            Stretch(str(outcome.version), at, event.action, outcome.evidence, gap, start, {})
         )
-        for (_, at, event), record, following in zip(
-            promotions, records, [*records[1:], None], strict=False
-        )
-    ]
-
-
-def _continues(record: dict[str, Any], following: dict[str, Any]) -> bool:
-    return bool(record["new"]["hash"] == following["old"]["hash"])
+        last_hash = record["new"]["hash"]
+    return stretches
 
 
 def _scores(record: dict[str, Any], ruler: str) -> dict[str, float]:

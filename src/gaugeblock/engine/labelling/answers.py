@@ -1,9 +1,9 @@
 """From what labellers said about a case to its one label."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from gaugeblock.core.cases import Kind, Verdict
+from gaugeblock.core.cases import Kind, Need, Verdict
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.draws import Answer, State
 from gaugeblock.store.events import Answered
@@ -31,12 +31,18 @@ def is_disputed(answers: Sequence[Answer]) -> bool:
     return len(verdicts) > 1 and all(answer.state != "settled" for answer in said)
 
 
-def record(space: Workspace, kind: Kind, given: Sequence[Answer]) -> None:
-    """Call in a transaction, for cases that were asked for."""
-    asked, stored = space.draws.asked(), space.vault.labels_of(a.key for a in given)
-    answers, new, labels = space.draws.answers(), [], {}
+def record(
+    space: Workspace,
+    kind: Kind,
+    given: Sequence[Answer],
+    asked: Mapping[str, Need],
+    said: Mapping[str, Sequence[Answer]],
+) -> None:
+    """Call in a transaction, for cases that were asked for. `said` has the answers so far."""
+    answers = {answer.key: list(said.get(answer.key, ())) for answer in given}
+    stored, new, labels = space.vault.labels_of(answers), [], {}
     for answer in given:
-        so_far, label = answers.setdefault(answer.key, []), stored.get(answer.key, Label(None))
+        so_far, label = answers[answer.key], stored.get(answer.key, Label(None))
         if answer in standing(so_far):
             continue
         added = [answer]

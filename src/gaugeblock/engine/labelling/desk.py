@@ -15,6 +15,7 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.engine import challenge, entries
 from gaugeblock.engine.labelling import answers, informative, random_sample
+from gaugeblock.engine.labelling.tally import Tally
 from gaugeblock.engine.sealed import on_sealed_labels
 from gaugeblock.engine.trials.trial import Trial
 from gaugeblock.engine.workspace import Workspace
@@ -63,7 +64,7 @@ class Desk:
         candidate: str | None = None,
         scale: tuple[float, float] | None = None,
     ) -> None:
-        self.space, self.lock = space, lock
+        self.space, self.lock, self.tally = space, lock, Tally(space)
         specimens = space.vault.specimens()
         if not specimens and not space.history.waiting:
             raise InputError("The project has no outputs to label.", "Run `gaugeblock add FILE`.")
@@ -125,26 +126,23 @@ class Desk:
     def cases(self, count: int, without: Collection[str] = ()) -> list[Asked]:
         """The next that no one has answered, drawn if need be. `without` has keys to pass by."""
         while len(waiting := self._waiting(without)) < count and not self.standing().decision:
-            drawn = len(self._drawn())
+            drawn = self._drawn()
             with self.lock():
                 self._draw(max(count - len(waiting), _DRAWN_AT_ONCE))
-            if len(self._drawn()) == drawn:
+            if self._drawn() == drawn:
                 break
         return [] if self.decision else self._shown(waiting[:count])
 
-    def _drawn(self) -> list[str]:
-        if self._trial:
-            return [pick.said.key for pick in self._trial.walk.picks]
-        return [key for key, need in self.space.draws.asked().items() if need == self.need]
-
-    def _labelled(self) -> list[str]:
-        labels = self.space.vault.labels_of(self._drawn())
-        return [key for key, label in labels.items() if label.verdict is not None]
+    def _drawn(self) -> int:
+        return len(self._trial.walk.picks if self._trial else self.tally.now().asked)
 
     def _waiting(self, without: Collection[str]) -> list[str]:
-        said = self.space.draws.answers()
-        done = {*self._labelled(), *without}
-        return [k for k in self._drawn() if k not in done and not answers.standing(said.get(k, ()))]
+        tally, passed_by = self.tally.now(), set(without)
+        keys = [k for k in tally.waiting if tally.asked[k] == self.need and k not in passed_by]
+        if not self._trial:
+            return keys
+        waiting = set(keys)
+        return [pick.said.key for pick in self._trial.walk.picks if pick.said.key in waiting]
 
     def _draw(self, count: int) -> None:
         if self._trial:
@@ -155,27 +153,28 @@ class Desk:
             random_sample.draw(self.space, self.need, count)
 
     def _shown(self, keys: Sequence[str]) -> list[Asked]:
-        rows = self.space.vault.rows(keys)
-        tiers = self.space.vault.tiers_of(row.task for row in rows.values())
+        rows, tiers = self.space.vault.rows(keys), self.tally.now().tiers
         return [Asked(key, row.id, blind(row.case), tiers[row.task]) for key, row in rows.items()]
 
     def second_opinions(self, labeller: str, count: int) -> list[Asked]:
         """Cases that others have answered, without their answers."""
-        said = {key: answers.standing(its) for key, its in self.space.draws.answers().items()}
-        keys = [k for k, its in said.items() if its and all(a.labeller != labeller for a in its)]
-        return self._shown(sorted(keys, key=lambda key: len(said[key]))[:count])
+        voices = self.tally.now().voices
+        keys = [key for key, who in voices.items() if who and labeller not in who]
+        return self._shown(sorted(keys, key=lambda key: len(voices[key]))[:count])
 
     def disputes(self) -> list[Dispute]:
-        said = {k: its for k, its in self.space.draws.answers().items() if answers.is_disputed(its)}
-        return [Dispute(one, answers.standing(said[one.key])) for one in self._shown(list(said))]
+        tally = self.tally.now()
+        keys = [key for key in tally.said if key in tally.disputed] if tally.disputed else []
+        return [Dispute(one, answers.standing(tally.said[one.key])) for one in self._shown(keys)]
 
     def answer(self, given: Sequence[Answer]) -> None:
         """Store at once. A later answer by the same labeller takes the place of their earlier."""
-        asked = self.space.draws.asked()
-        for answer in given:
-            self._check(answer, asked)
-        with self.lock(), self.space.transaction():
-            answers.record(self.space, self.kind, given)
+        with self.lock():
+            tally = self.tally.now()
+            for answer in given:
+                self._check(answer, tally.asked)
+            with self.space.transaction():
+                answers.record(self.space, self.kind, given, tally.asked, tally.said)
 
     def _check(self, answer: Answer, asked: Collection[str]) -> None:
         if answer.key not in asked or not answer.labeller.strip():
@@ -192,7 +191,9 @@ class Desk:
     def standing(self) -> Standing:
         """Where the labels have settled a test, its challenge is concluded here."""
         if not self._trial:
-            return Standing(labels=len(self._labelled()), decision=self.decision)
+            return Standing(
+                labels=len(self.tally.now().labelled[self.need]), decision=self.decision
+            )
         shown = reading = self._trial.read()
         if reading.decision != "undecided":
             self.conclude()

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from gaugeblock import sandbox
-from gaugeblock.core.cases import Kind, Verdict, first_tasks
+from gaugeblock.core.cases import Kind, first_tasks
 from gaugeblock.core.hashing import digest, uniform
 from gaugeblock.engine import naming
 from gaugeblock.engine.labelling.pool import fresh_tasks, record_draw
@@ -53,7 +53,6 @@ class Informative:
         sizes, asked = space.vault.task_sizes(), space.draws.asked()
         taken = {task: sizes[task] for task, need in needs.items() if need == "dev"}
         pool = taken | fresh_tasks(space, "dev")
-        labels = {key: row.label for key, row, _ in space.vault.open_cases(0)}
         done = {*asked, *space.vault.labelled_keys()}
         wanted = count + list(asked.values()).count("dev")
         while True:
@@ -68,7 +67,7 @@ class Informative:
                 break
             wanted *= 2
         chosen: dict[str, list[str]] = {task: [] for task in stretch if task not in taken}
-        for key, row, _ in islice(self._best(labels, asked, among), count):
+        for key, row, _ in islice(self._best(asked, among), count):
             chosen.setdefault(row.task, []).append(key)
         if any(chosen.values()):
             record_draw(space, "dev", chosen)
@@ -81,11 +80,10 @@ class Informative:
         least = len(first_tasks(pool, pool, cases))
         return dict(islice(pool.items(), max(least, min(wide, int(_MOST_OF_THE_POOL * len(pool))))))
 
-    def _best(
-        self, labels: Mapping[str, Verdict | None], asked: Collection[str], among: list[int]
-    ) -> Iterator[Stored]:
+    def _best(self, asked: Collection[str], among: list[int]) -> Iterator[Stored]:
         if self._chooser and among:
             keys = [case.key for case in self._cases]
+            labels = self._space.vault.open_labels(keys)
             pending = [at for at, key in enumerate(keys) if key in asked]
             among = sorted(among, key=lambda at: uniform(keys[at]))
             found = self._chooser.choices([labels.get(key) for key in keys], pending, among)

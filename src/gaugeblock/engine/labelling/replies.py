@@ -53,8 +53,9 @@ def take(space: Workspace, table: Table, by: str, overrules: bool) -> list[Answe
             continue
         so_far.append(answer)
         new.setdefault(answer.labeller, []).append(answer)
+    kind, asked = table.kind or space.history.kind or "pass_fail", space.draws.asked()
     for its in new.values():
-        answers.record(space, table.kind or space.history.kind or "pass_fail", its)
+        answers.record(space, kind, its, asked, space.draws.answers())
     return list(chain.from_iterable(new.values()))
 
 

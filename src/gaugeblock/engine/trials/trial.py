@@ -9,8 +9,8 @@ from msgspec import Struct
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.wording import plural
 from gaugeblock.engine.contest import Contest, Finding
-from gaugeblock.engine.labelling.answers import standing
 from gaugeblock.engine.labelling.pool import fresh_tasks
+from gaugeblock.engine.labelling.tally import Tally
 from gaugeblock.engine.trials.known import Known, known
 from gaugeblock.engine.trials.reading import Reading
 from gaugeblock.engine.trials.walk import Walk, tasks_by_trial
@@ -43,6 +43,7 @@ class Trial:
         self._known = self._start.known.counts(space.vault)
         self._drawing = Drawing(objective, sum(self._known))
         self.walk = Walk(space, contest, opening, self._drawing)
+        self._tally = Tally(space)
         self._readings: dict[int, Reading] = {}
 
     @classmethod
@@ -82,11 +83,11 @@ class Trial:
         if (now := space.ledger.next_seq) not in self._readings:
             keys = [pick.said.key for pick in picks]
             labels = {key: label.verdict for key, label in space.vault.labels_of(keys).items()}
-            answered = {key for key, said in space.draws.answers().items() if standing(said)}
+            voices = self._tally.now().voices
             given = {
                 pick: labels.get(key)
                 for pick in picks
-                if labels.get(key := pick.said.key) is not None or key in answered
+                if labels.get(key := pick.said.key) is not None or voices.get(key)
             }
             counts = self._known if self._drawing.objective.is_balanced else None
             evidence = Evidence((), start.disagreement, counts, self.contest.margin)
