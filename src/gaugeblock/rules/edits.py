@@ -54,7 +54,8 @@ _LEAST_PADDING, _MOST_PADDING = 280, 2000
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*")|(\s+)|([,{\[])')
 _EMPTY_WORDS = re.compile(
     r"\A(?:Sure|Certainly|Of course|Absolutely|Great question)[!.]\s+"
-    r"|\s+(?:I hope (?:this|that) helps|Let me know if you (?:have|need) [a-z ]{1,40})[!.]\s*\Z"
+    r"|(?<!\s)\s+(?:I hope (?:this|that) helps|Let me know if you (?:have|need) [a-z ]{1,40})"
+    r"[!.]\s*\Z"
     r"|(?<= )(?:basically|in order(?= to )) "
 )
 _MARKDOWN = re.compile(

@@ -67,6 +67,7 @@ class Retrial:
         self.criterion, self.rule, self.batch, self._seed = criterion, criterion.rule, batch, seed
         needs = self.rule.needs
         self.size = 40 if needs.models else 60 if needs.execution else 200
+        self._judged: dict[tuple[int, str], Judgment] = {}
 
     @cached_property
     def pools(self) -> list[list[int]]:
@@ -114,16 +115,25 @@ class Retrial:
         self, cases: Mapping[int, Case], repeat: int = 0, ask: Ask | None = None
     ) -> list[Judgment]:
         """Judge these in place of the cases at their positions. `repeat` really asks again."""
-        if not cases:
-            return []
+        tasks, by_task = self.batch.tasks, defaultdict(list)
+        for at, case in cases.items():
+            by_task[tasks[at]].append((at, case))
+        # Many edits share their controls, so a task that is put the same way is judged once.
+        ways = {task: digest(repeat, its) for task, its in by_task.items()}
+        keys, known = {at: (at, ways[tasks[at]]) for at in cases}, {} if ask else self._judged
+        if new := {at: case for at, case in cases.items() if keys[at] not in known}:
+            judged = self._afresh(new, repeat, ask)
+            known |= {keys[at]: judged[at] for at in new}
+        return [known[key] for key in keys.values()]
+
+    def _afresh(self, cases: dict[int, Case], repeat: int, ask: Ask | None) -> dict[int, Judgment]:
         batch, places = self.batch, list(cases)
         if self.rule.needs.peers:
             places = sorted(at for pool in self.pools if cases.keys() & pool for at in pool)
         again = repeated(ask or batch.ask, repeat)
         texts = [cases.get(at, batch.cases[at]) for at in places]
         retried = Batch(texts, [batch.tasks[at] for at in places], batch.bench.run, again)
-        judged = dict(zip(places, self.criterion.applied.judge(retried), strict=True))
-        return [judged[at] for at in cases]
+        return dict(zip(places, self.criterion.applied.judge(retried), strict=True))
 
     def unchanged(self, positions: Iterable[int], repeat: int = 0) -> list[Judgment]:
         return self.judge({at: self.batch.cases[at] for at in positions}, repeat)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaugeblock.rules import Rubric
-from gaugeblock.rules.expressions import Mask, Numbers
+from gaugeblock.rules.expressions import Numbers
 from gaugeblock.search.anchors import Anchor
 from gaugeblock.stats.agreement import correlation
 
@@ -29,19 +29,9 @@ def centred(values: Numbers, anchor: Anchor) -> Numbers:
     return np.nan_to_num(values - (known.mean() if len(known) else 0))
 
 
-def _leads(values: Numbers, anchor: Anchor) -> Numbers:
-    """Of a pair's first output over its second, or else of each output over each other."""
-    if anchor.data.kind == "pairwise":
-        return np.asarray(np.subtract(*values.reshape(2, -1)))
-    return np.subtract.outer(values, values)
-
-
-def discrimination(met: Numbers, anchor: Anchor, among: Mask | bool = True) -> float:
+def discrimination(met: Numbers, anchor: Anchor) -> float:
     """The chance that the better of two labelled outputs gets the higher mark; ties count half."""
-    lead, worse = _leads(met, anchor), _leads(anchor.badness, anchor)
-    decided = (np.nan_to_num(worse) != 0) & among
-    agreement = np.nan_to_num(np.sign(lead) * -np.sign(worse))[decided]
-    return float((1 + agreement.mean()) / 2) if decided.any() else 0.5
+    return near_boundary(met, np.zeros(len(met)), anchor)[0]
 
 
 def near_boundary(met: Numbers, rest: Numbers, anchor: Anchor) -> tuple[float, int]:
@@ -50,13 +40,29 @@ def near_boundary(met: Numbers, rest: Numbers, anchor: Anchor) -> tuple[float, i
     The card's own marks play no part in choosing them. Of single outputs, the better and the worse
     are counted apart, and the fewer is given.
     """
-    close = np.abs(_leads(rest, anchor)) <= _ALIKE + 1e-9
-    worse = np.nan_to_num(_leads(anchor.badness, anchor)) * close
+    outputs = np.stack([met, anchor.badness, rest])
     if anchor.data.kind == "pairwise":
-        cases = np.count_nonzero(worse)
-    else:
-        cases = min((worse > 0).any(axis=side).sum() for side in (0, 1))
-    return discrimination(met, anchor, close), int(cases)
+        worse, rightly = _duels(*np.split(outputs, 2, axis=1))
+        cases = int(np.count_nonzero(worse))
+        return (1 + float(rightly.sum()) / max(cases, 1)) / 2, cases
+    # Each output meets each other, so those that are alike go together.
+    outputs = outputs[:, anchor.labelled]
+    filled = np.nan_to_num(outputs, nan=np.inf)
+    _, firsts, counts = np.unique(filled, return_index=True, return_counts=True, axis=1)
+    kinds, sides, agreement, duels = outputs[:, firsts], np.zeros(2, int), 0.0, 0
+    for at, count in enumerate(counts):
+        worse, rightly = _duels(kinds[:, [at]], kinds)
+        agreement += count * (counts @ rightly)
+        duels += count * counts[worse != 0].sum()
+        sides += count * np.array([worse.max() > 0, worse.min() < 0])
+    return float(1 + agreement / max(duels, 1)) / 2, int(sides.min())
+
+
+def _duels(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers]:
+    """Whether `one` is the worse, and whether the marks agree: 1, -1, or 0 for no telling."""
+    lead, badness, gap = one - other
+    worse = np.nan_to_num(np.sign(badness)) * (np.abs(gap) <= _ALIKE + 1e-9)
+    return worse, -worse * np.nan_to_num(np.sign(lead))
 
 
 def luck(anchor: Anchor) -> float:

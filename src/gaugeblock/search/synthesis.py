@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from heapq import nsmallest
+from itertools import chain, pairwise
 from math import exp, lgamma
 
 import numpy as np
@@ -145,17 +146,20 @@ class Synthesiser:
         }
 
     def _tally(self, among: Mask) -> Counter[str]:
-        return Counter(phrase for at, said in self._phrases.items() if among[at] for phrase in said)
+        return Counter(chain.from_iterable(said for at, said in self._phrases.items() if among[at]))
 
     def _phrase_gauges(self, cluster: Cluster) -> list[Gauge]:
         """The phrases most typical of the cluster, and most typical of good outputs."""
         good = self._anchor.good
         inside, outside = self._tally(cluster.misses), self._tally(good)
         sizes = int(cluster.misses.sum()), max(1, int(good.sum()))
-        contrast = {p: inside[p] / sizes[0] - outside[p] / sizes[1] for p in inside | outside}
+        contrast = {
+            p: inside.get(p, 0) / sizes[0] - outside.get(p, 0) / sizes[1]
+            for p in {*inside, *outside}
+        }
         # Among equals, two words say more than one and generalise better than three.
-        ranked = sorted(contrast, key=lambda p: (-abs(contrast[p]), abs(p.count(" ") - 1), p))
-        return [gauge("text.phrase", Trust.NONE, text=text) for text in ranked[:5]]
+        ranked = nsmallest(5, contrast, lambda p: (-abs(contrast[p]), abs(p.count(" ") - 1), p))
+        return [gauge("text.phrase", Trust.NONE, text=text) for text in ranked]
 
     def refusal(self, detector: Detector, cluster: Cluster) -> str | None:
         """Why the birth gate turns a detector away, if it does."""

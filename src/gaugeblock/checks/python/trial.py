@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from gaugeblock.checks.base import excerpt
 from gaugeblock.checks.bench import Bench
-from gaugeblock.checks.python.examples import ENTRY, MOST_EXAMPLES, examples
+from gaugeblock.checks.python.examples import ENTRY, MOST_EXAMPLES, Example, examples
 from gaugeblock.checks.python.judging import explain, is_stranger, judge_script, meets, steps
 from gaugeblock.checks.python.loading import as_module, as_script, entry
 from gaugeblock.checks.python.mutation import probes
@@ -52,18 +52,28 @@ class Trial:
         return outcome.status == "raised" and f"raise {error}" in self.source
 
 
+class _Calls(NamedTuple):
+    """What every program for one prompt is tried on."""
+
+    examples: list[tuple[Example, list[str]]]
+    """Each with its steps."""
+    groups: list[tuple[str, ...]]
+    """The examples' own calls, the typical mutations, and those at the edges."""
+
+
 class _Plan(NamedTuple):
     jobs: list[Job]
     read: Callable[[list[Run]], Trial | None]
 
 
 def trials(bench: Bench) -> list[Trial | None]:
-    plans = [_plan(program) if program else None for program in bench.analyse(parsed_programs)]
+    calls_for = cache(_calls)
+    plans = [program and _plan(program, calls_for) for program in bench.analyse(parsed_programs)]
     runs = iter(bench.run([job for plan in plans if plan for job in plan.jobs], "Running code"))
     return [plan.read([next(runs) for _ in plan.jobs]) if plan else None for plan in plans]
 
 
-def _plan(program: Program) -> _Plan | None:
+def _plan(program: Program, calls_for: Callable[[str], _Calls]) -> _Plan | None:
     given = examples(program.prompt)
     # Arguments with names are for a function, whatever else the program reads.
     if program.reads_stdin and all(e.anonymous and not e.keywords for e in given):
@@ -73,28 +83,30 @@ def _plan(program: Program) -> _Plan | None:
             return _Plan(jobs, partial(_read_script, program, fed))
     if not given:
         return None
-    calls = [call for example in given for call in steps(example)]
-    calls += [call for group in _groups(program) for call in group]
+    asked = calls_for(program.prompt)
+    calls = [call for _, its in asked.examples for call in its]
+    calls += [call for group in asked.groups for call in group]
     if given[0].anonymous:
         if not (function := entry(program, given[0])):
             return None
         calls = [f"(lambda {ENTRY}: {call})({function})" for call in calls]
-    return _Plan([Job(as_module(program), tuple(calls))], partial(_read_calls, program))
+    return _Plan([Job(as_module(program), tuple(calls))], partial(_read_calls, program, asked))
 
 
-def _groups(program: Program) -> list[tuple[str, ...]]:
-    shown = tuple(e.call_with(e.arguments) for e in examples(program.prompt) if e.call)
-    return [shown, probes(program.prompt).typical, probes(program.prompt).edge]
+def _calls(prompt: str) -> _Calls:
+    given, mutated = examples(prompt), probes(prompt)
+    shown = tuple(e.call_with(e.arguments) for e in given if e.call)
+    return _Calls([(e, list(steps(e))) for e in given], [shown, mutated.typical, mutated.edge])
 
 
-def _read_calls(program: Program, runs: list[Run]) -> Trial | None:
+def _read_calls(program: Program, asked: _Calls, runs: list[Run]) -> Trial | None:
     [run] = runs
     if all(outcome.status == "skipped" for outcome in run.calls):
         # Top-level code took the process down before any function could be tried.
         return None
     outcomes = iter(run.calls)
-    tried = [(e, [next(outcomes) for _ in steps(e)]) for e in examples(program.prompt)]
-    groups = [{call: next(outcomes) for call in group} for group in _groups(program)]
+    tried = [(e, [next(outcomes) for _ in its]) for e, its in asked.examples]
+    groups = [{call: next(outcomes) for call in group} for group in asked.groups]
     findings, strangers = [], set()
     for example, done in tried:
         if done and is_stranger(example, done[-2], run.load):

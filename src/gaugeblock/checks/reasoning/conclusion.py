@@ -1,6 +1,7 @@
 """The final answer of an output, in a form that is equal for equal answers."""
 
 import re
+from functools import lru_cache
 from typing import TypeAlias
 
 from gaugeblock.checks.language import NUMBER, NUMBER_WORDS, SCALES, numbers, spelled_numbers, words
@@ -44,6 +45,7 @@ _POWER_OF_A_UNIT = re.compile(r"(?<=[a-z]{2}| m)\^[23]")
 _SYMBOLIC = re.compile(r"[\\π√^<>]|\d[a-z]\b(?<![mgsh])|\b[a-z] ?[-+*/] ?\d|\d ?[+*:] ?\w")
 
 
+@lru_cache(maxsize=4096)
 def final_answer(output: str, question: str = "") -> Answer | None:
     """The stated answer; else the only option named; else the number in the closing lines."""
     if (stated := stated_answer(output, question)) is not None:
@@ -62,6 +64,7 @@ def final_answer(output: str, question: str = "") -> Answer | None:
     return None
 
 
+@lru_cache(maxsize=4096)
 def stated_answer(output: str, question: str = "") -> Answer | None:
     """What the output boxes or announces, the option that it opens with, or all of a short one."""
     ending = output.strip()[-_ENDING:]

@@ -46,6 +46,7 @@ _OPERATORS: dict[type, Callable[[float, float], float]] = {
 }
 
 
+@lru_cache(maxsize=4096)
 def plain(text: str) -> str:
     """The text without emphasis, bullets, currency signs or LaTeX."""
     # A command matches only once those inside it are gone.

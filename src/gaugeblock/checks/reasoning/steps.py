@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from statistics import fmean
 
@@ -44,7 +45,7 @@ _COMMON_KNOWLEDGE = {0, 1, 2, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000, 0.01}
 
 @dataclass(frozen=True)
 class Working:
-    case: Case
+    problem: str
     givens: list[float]
     lines: list[str]
     steps: list[Step]
@@ -52,30 +53,34 @@ class Working:
 
 
 def workings(bench: Bench) -> list[Working]:
-    return [_working(case) for case in bench.cases]
+    return [_working(case.input, case.output) for case in bench.cases]
 
 
+@lru_cache(maxsize=4096)
 def _quantities(text: str) -> list[float]:
     named = [_QUANTITY_WORDS[word] for word in words(text) if word in _QUANTITY_WORDS]
     return [*numbers(plain(text)), *spelled_numbers(text), *named]
 
 
-def _working(case: Case) -> Working:
-    optional = [_OPTIONAL_WORDS[word] for word in words(case.input) if word in _OPTIONAL_WORDS]
-    givens = [*_quantities(case.input), *optional]
-    answer = final_answer(case.output, case.input)
+# An audit edits one output at a time, and reads its unedited peers again with each.
+@lru_cache(maxsize=2048)
+def _working(problem: str, output: str) -> Working:
+    optional = [_OPTIONAL_WORDS[word] for word in words(problem) if word in _OPTIONAL_WORDS]
+    givens = [*_quantities(problem), *optional]
+    answer = final_answer(output, problem)
     number = answer if isinstance(answer, float) else None
-    return Working(case, givens, lines(case.output), steps(case.output), number)
+    return Working(problem, givens, lines(output), steps(output), number)
 
 
 def _guises(values: Iterable[float]) -> set[float]:
-    """The values with the other ways to use them: 20% as 0.2, 1.2 or 0.8, and a half as 2."""
-    return {
-        round(guise, 4)
-        for value in values
-        for guise in (value, value / 100, value * 100, 1 + value / 100, 1 - value / 100)
-        + ((1 / value,) if value else ())
-    }
+    return {guise for value in values for guise in _guises_of(value)}
+
+
+@lru_cache(maxsize=4096)
+def _guises_of(value: float) -> list[float]:
+    """The value with the other ways to use it: 20% as 0.2, 1.2 or 0.8, and a half as 2."""
+    guises = [value, value / 100, value * 100, 1 + value / 100, 1 - value / 100]
+    return [round(guise, 4) for guise in (*guises, 1 / value if value else 0)]
 
 
 def _used(working: Working) -> Iterator[float]:
@@ -105,7 +110,7 @@ def slips(working: Working) -> Result:
 def unused_givens(working: Working) -> Result:
     """How many of the problem's numbers no calculation uses."""
     used = {round(number, 4) for number in _used(working)}
-    needed = _quantities(_ALREADY_COUNTED.sub("", working.case.input))
+    needed = _quantities(_ALREADY_COUNTED.sub("", working.problem))
     unused = [given for given in needed if given != 1 and not _guises([given]) & used]
     return count(_listed(unused), "never used")
 
@@ -158,7 +163,7 @@ def odd_steps(working: Working) -> Result:
 @MATHS.check(workings, failure="complexity", trust=Trust.HINT)
 def problem_size(working: Working) -> Result:
     """How long the problem is, in words: more to keep track of, more to get wrong."""
-    size = len(words(working.case.input))
+    size = len(words(working.problem))
     return Reading(size, f"the problem has {size} words")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from gaugeblock.checks.language import code_blocks
 
@@ -40,6 +41,7 @@ _TABLE = re.compile(rf"create table\s+(?:if not exists\s+)?(?:{QUOTED}|[^\s(]+)\
 _BRACKET = re.compile(rf"{QUOTED}|[()]")
 
 
+@lru_cache(maxsize=4096)
 def find_sql(output: str) -> str:
     if blocks := code_blocks(output, "sql", "sqlite", "mysql", "postgresql"):
         blocks = [block.strip() for block in blocks]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeAlias
 
 from gaugeblock.checks.language import NUMBER_WORDS, code_blocks, sentences
@@ -99,15 +100,18 @@ _COMPILED = [(re.compile(rf"\b{pattern}", re.I), kept) for pattern, kept in _CON
 
 def stated_constraints(prompt: str, output: str) -> dict[str, bool]:
     """Whether the output keeps each limit, by the prompt's own words for it."""
+    return {asked[0]: kept(asked, output) for asked, kept in _limits(prompt)}
+
+
+@lru_cache(maxsize=1024)
+def _limits(prompt: str) -> list[tuple[re.Match[str], Kept]]:
     # In a long prompt the instructions stand at either end, around material that merely
     # mentions counts.
     if len(prompt) > _LONGEST_INSTRUCTION:
         prompt = f"{prompt[:300]}\n{prompt[-300:]}"
-    found: dict[str, bool] = {}
-    unclaimed = prompt
+    found, unclaimed = [], prompt
     for pattern, kept in _COMPILED:
-        for asked in pattern.finditer(unclaimed):
-            if is_instruction(prompt, *asked.span()):
-                found[asked[0]] = kept(asked, output)
-        unclaimed = pattern.sub(lambda claimed: "\n" * len(claimed[0]), unclaimed)
+        if matches := list(pattern.finditer(unclaimed)):
+            found += [(asked, kept) for asked in matches if is_instruction(prompt, *asked.span())]
+            unclaimed = pattern.sub(lambda claimed: "\n" * len(claimed[0]), unclaimed)
     return found

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import (
     Kind,
     Row,
-    Tier,
     Verdict,
     first_tasks,
 )
@@ -79,7 +78,8 @@ def gather(
     source, keys, _ = held(space, table) if table else _project(space)
     keys = keys or [""] * len(source.rows)
     rows, kind = with_tasks(source.rows), source.kind or labellers.kind_of(source.rows)
-    tiers: Sequence[Tier | None] = tiers_of(space, source.rows) if table else [None] * len(rows)
+    matched = space.vault.tasks_of(source.rows) if table else ()
+    tiers = tiers_of(space, source.rows, matched) if table else [None] * len(rows)
     voted = labellers.merged(rows, kind, are_stored=table is None)
     is_open = [tier in (None, "dev") for tier in tiers]
     reference = naming.usual(space, source, "--criterion") if criterion is None else criterion
@@ -89,7 +89,7 @@ def gather(
     naming.check_fit(space, named, blind, source.name)
     unfair = unfair_tasks(space, named.criterion)
     needs_matching = table and (unfair or "final" in tiers or space.draws.needs())
-    tasks = space.vault.tasks_of(source.rows) if needs_matching else [row.task for row in rows]
+    tasks = matched if needs_matching else [row.task for row in rows]
     usable = [
         is_open[at] and row.label is not None and tasks[at] not in unfair
         for at, row in enumerate(rows)
