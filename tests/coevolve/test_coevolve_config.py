@@ -111,6 +111,7 @@ BAD = {
     "coder.py is missing": config({"run": "coder.py"}),
     "no model is called unless it is named": config(meta={"model": "openai/gpt"}),
     "has no anchors": config(slot={"anchors": None}),
+    "holds labels, which no rule may see": config(slot={"columns": {"context": "label"}}),
     "Nothing can edit": config({"graded_by": None}, evaluators={}, parameters={}),
     "has the split 'dev'": config({"tasks": [{"input": "a", "split": "dev"}]}),
     "a folder, or a table": config(workspace=3),

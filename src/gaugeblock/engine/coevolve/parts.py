@@ -14,7 +14,7 @@ from gaugeblock.checks import Runner
 from gaugeblock.checks.custom import settings_for
 from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import CriterionError, InputError, ModelError
-from gaugeblock.engine import naming
+from gaugeblock.engine import naming, reading
 from gaugeblock.engine.coevolve.config import Config, Role, located, private_files
 from gaugeblock.engine.coevolve.outcome import Outcome
 from gaugeblock.engine.coevolve.tasks import Problem, read_problems
@@ -153,15 +153,16 @@ class Parts:
         return Snapshot.of(files, config.parameters), references
 
     def _anchors(self, name: str) -> tables.Table | None:
-        slot, history = self.config.evaluators[name], self.space.history
+        slot = self.config.evaluators[name]
         if (source := located(slot.anchors, self.base)) is None:
             return None
-        usual, kind = history.mappings, history.kind
-        table = tables.read_table(source, columns=slot.columns, usual=usual, kind=kind)
+        table = reading.read(self.space, source, slot.columns)
         if task_type := self._task_type(name):
-            for at, row in enumerate(table.rows):
-                case = replace(row.case, columns=row.case.columns | {"task_type": task_type})
-                table.rows[at] = replace(row, case=case)
+            scope = {"task_type": task_type}
+            table.rows = [
+                replace(row, case=replace(row.case, columns=row.case.columns | scope))
+                for row in table.rows
+            ]
         return table
 
     def _task_type(self, name: str) -> str | None:
@@ -171,7 +172,7 @@ class Parts:
         alike = [n for n, s in sources.items() if s is own or (isinstance(s, str) and s == own)]
         return alike[0] if len(alike) < len(sources) else None
 
-    def _peers(self, name: str) -> list[Row]:
+    def _peers(self, name: str) -> Sequence[Row]:
         source = located(self.config.evaluators[name].peers, self.base)
         return [] if source is None else tables.read_table(source, columns={"label": ""}).rows
 
