@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -18,6 +17,7 @@ from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve import separation
 from gaugeblock.engine.coevolve.checkpoint import Checkpoints
 from gaugeblock.engine.coevolve.config import Config
+from gaugeblock.engine.coevolve.log import RunLog
 from gaugeblock.engine.coevolve.parts import Agent, Parts
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem, deal
@@ -25,7 +25,6 @@ from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.models.local import SHELL_PREFIXES
 from gaugeblock.models.local.fingerprint import fingerprint
-from gaugeblock.store.events import Coevolved
 from gaugeblock.store.journal import Journal
 from gaugeblock.store.tiers import SEALING_STARTS
 
@@ -47,7 +46,8 @@ class Run(Parts):
         self.id = self._identify()
         self.folder = space.folder / "runs" / self.id
         keeps_train = config.method == "rqgm" and not isinstance(self.meta, Mutation)
-        first = self.recorded("start") or first
+        self._log = RunLog(space, config.method, self.id)
+        first = next(iter(self._log.details("start").values()), first)
         self.slots = {
             name: Slot(space.named(name), slot, first[name], self.peers[name], keeps_train)
             for name, slot in config.evaluators.items()
@@ -93,17 +93,10 @@ class Run(Parts):
         self.space.progress(caveat)
         self.notes.append(caveat)
 
-    def recorded(self, step: str) -> Any:
-        """The detail of one of this run's events, if the ledger has it."""
-        ledger = self.space.ledger
-        found = (seq for seq, _, e in ledger.of(Coevolved) if (e.run, e.step) == (self.id, step))
-        return next(map(ledger.detail, found), None)
-
     def record(self, step: str, summary: str, detail: object) -> None:
         """Write a step to the ledger, unless it was written before a kill."""
-        if self.recorded(step) is None:
-            event = Coevolved(self.space.user, self.config.method, self.id, step, summary)
-            self.space.record(event, detail)
+        if not self._log.details(step):
+            self._log.record(step, summary, detail)
 
     def export(self, name: str, snapshot: Snapshot) -> Path:
         """Write a workspace out as its agents found it. A folder that is there is left alone."""

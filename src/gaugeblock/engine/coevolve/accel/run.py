@@ -21,6 +21,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
 from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.accel.config import LevelConfig
+from gaugeblock.engine.coevolve.log import RunLog
 from gaugeblock.engine.contest import Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
@@ -34,7 +35,6 @@ from gaugeblock.search.rl.levels import Levels
 from gaugeblock.search.rl.pupil import Pupil
 from gaugeblock.stats.changes import level
 from gaugeblock.stats.clustered import Array
-from gaugeblock.store.events import Coevolved
 
 _SOLVED = Criterion(rule=Column("solved", "pass_fail"))
 _SAVES, _TEST_EPISODES, _LEVEL = 20, 4, 0.05
@@ -79,10 +79,9 @@ class _Trained(NamedTuple):
 
 def accel(space: Workspace, config: LevelConfig, base: Path) -> Curriculum:
     levels, random, learner, run = config.parts(space, base)
-    for seq, _, event in space.ledger.of(Coevolved):
-        if (event.run, event.step) == (run, "result"):
-            space.progress("This repeats a finished run's result. Change `seed` to search again.")
-            return msgspec.convert(space.ledger.detail(seq), Curriculum)
+    log = RunLog(space, config.method, run)
+    if finished := log.finished(Curriculum):
+        return finished
     current = naming.current(space)
     if current and current.criterion.rule != _SOLVED.rule:
         raise CriterionError(
@@ -124,7 +123,7 @@ def accel(space: Workspace, config: LevelConfig, base: Path) -> Curriculum:
         cost=space.spent,
         next=decision.next,
     )
-    space.record(Coevolved(space.user, config.method, run, "result", result.summary), result)
+    log.record("result", result.summary, result)
     return result
 
 

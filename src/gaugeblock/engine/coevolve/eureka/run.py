@@ -20,6 +20,7 @@ from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.eureka.config import RewardConfig, trainer_for
 from gaugeblock.engine.coevolve.eureka.courses import shared
 from gaugeblock.engine.coevolve.eureka.results import Refusal, Rewarded, Work
+from gaugeblock.engine.coevolve.log import RunLog
 from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
@@ -33,7 +34,6 @@ from gaugeblock.search.rewards.league import Entry, League
 from gaugeblock.search.rewards.training import Footage
 from gaugeblock.search.rewards.writer import Writer
 from gaugeblock.stats.changes import level
-from gaugeblock.store.events import Coevolved
 from gaugeblock.store.journal import Journal
 
 
@@ -65,14 +65,15 @@ def eureka(space: Workspace, config: RewardConfig, base: Path) -> Rewarded:
             name = digest(terms, programs, config.task, config.seed, config.search, space.judges)
             ahead = shared(config, base, trainer, space.workers.spread)
             league = League(trainer, journal.once, space.progress, ahead, journal.count)
-            return _Run(space, config, name[:8], terms, folder, journal, league).result(programs)
+            log = RunLog(space, config.method, name[:8])
+            return _Run(space, config, log, terms, folder, journal, league).result(programs)
 
 
 @dataclass
 class _Run:
     space: Workspace
     config: RewardConfig
-    id: str
+    log: RunLog
     terms: str
     folder: Path
     journal: Journal
@@ -80,9 +81,8 @@ class _Run:
 
     def result(self, programs: list[str]) -> Rewarded:
         space, config, league = self.space, self.config, self.league
-        if ended := self._events("result", self.id):
-            space.progress("This repeats a finished run's result. Change `seed` to search again.")
-            return msgspec.convert(space.ledger.detail(ended[-1]), Rewarded)
+        if finished := self.log.finished(Rewarded):
+            return finished
         decided = self._decided()
         version = decided[0] if decided else space.history.current
         start = [self._source(version) if version else OWN, *programs]
@@ -98,7 +98,7 @@ class _Run:
         proposal = Proposal(rule, 1.0, found.history)
         roles = {"proposer": space.judges[0]} if space.judges else {}
         finalist = naming.Named("eureka", incumbent.with_rule(rule))
-        contest = freeze(space, finalist, Sample(space, []), None, proposal, self.id, roles)
+        contest = freeze(space, finalist, Sample(space, []), None, proposal, self.log.run, roles)
         met: list[Confirmed] = []
 
         def test(contest: Contest) -> Finding:
@@ -126,7 +126,7 @@ class _Run:
             cost=space.spent,
             next=decision.next if met else [_SEARCH_MORE],
         )
-        self._record("result", result.summary, result)
+        self.log.record("result", result.summary, result)
         return result
 
     def _proposer(self) -> method.Propose:
@@ -194,35 +194,26 @@ class _Run:
 
     def _open(self, finalist: str, incumbent: str) -> tuple[int, Opening]:
         """One that was cut short is already paid for."""
-        for seq, opening in self._openings(self.id).items():
+        for seq, opening in self._openings().items():
             if (opening.finalist, opening.incumbent) == (finalist, incumbent):
                 return seq, opening
-        earlier = self._openings().values()
+        earlier = self._openings(of_every_run=True).values()
         spent = try_level(sum(opening.incumbent == incumbent for opening in earlier))
         summary = f"{finalist} meets {incumbent} on fresh seeds, at level {spent:.2g}"
-        self._record("opening", summary, Opening(finalist, incumbent, len(earlier), spent))
+        self.log.record("opening", summary, Opening(finalist, incumbent, len(earlier), spent))
         return self._open(finalist, incumbent)
 
     def _decided(self) -> tuple[str, Decision] | None:
         """The incumbent that it met and the outcome, if the run was stopped just after that."""
-        openings = self._openings(self.id)
+        openings = self._openings()
         for _, _, event in self.space.history.decisions:
             if event.opening in openings:
                 return openings[event.opening].incumbent, event.outcome
         return None
 
-    def _openings(self, run: str | None = None) -> dict[int, Opening]:
-        detail = self.space.ledger.detail
-        return {seq: msgspec.convert(detail(seq), Opening) for seq in self._events("opening", run)}
-
-    def _events(self, step: str, run: str | None) -> list[int]:
-        events = self.space.ledger.of(Coevolved)
-        return [
-            s for s, _, e in events if (e.method, e.step, e.run) == ("eureka", step, run or e.run)
-        ]
-
-    def _record(self, step: str, summary: str, detail: object) -> None:
-        self.space.record(Coevolved(self.space.user, "eureka", self.id, step, summary), detail)
+    def _openings(self, of_every_run: bool = False) -> dict[int, Opening]:
+        found = self.log.details("opening", of_every_run)
+        return {seq: msgspec.convert(detail, Opening) for seq, detail in found.items()}
 
     def _refusal(self, entry: Entry, why: str, fate: str) -> Refusal:
         return Refusal(self._written(entry.source, f"{fate}_{digest(entry.source)[:6]}"), why)
