@@ -89,7 +89,12 @@ def code_blocks(text: str, *languages: str) -> list[str]:
 
 def language_of(text: str) -> str | None:
     """The ISO 639 code of the text's language, if there is enough prose to tell."""
-    prose = _FENCE.sub("", text[:2000])
+    return _language_of(text[:2000])
+
+
+@lru_cache(maxsize=4096)
+def _language_of(opening: str) -> str | None:
+    prose = _FENCE.sub("", opening)
     if len(words(prose)) < 5:
         return None
     language, confidence = _identifier()(prose)

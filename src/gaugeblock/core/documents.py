@@ -52,7 +52,7 @@ def toml_table(text: str) -> dict[str, Any]:
     if any(key[0].count(".") >= NESTING for key in _KEY.finditer(frame)):
         raise ValueError(_TOO_DEEP)
     try:
-        table = tomllib.loads(text)
+        table = tomllib.loads(text, parse_float=_finite)
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     level: list[Any] = [table]
@@ -62,3 +62,9 @@ def toml_table(text: str) -> dict[str, Any]:
     if level:
         raise ValueError(_TOO_DEEP)
     return table
+
+
+def _finite(written: str) -> float:
+    if not abs(number := float(written)) <= 1e100:
+        raise ValueError(f"{written[:40]} is not a number between -1e100 and 1e100")
+    return number

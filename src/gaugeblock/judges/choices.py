@@ -12,6 +12,7 @@ from gaugeblock.judges.mentions import (
     LED,
     OFFERED,
     OPENING,
+    at_either_end,
     mentions_of,
     preceding,
 )
@@ -92,10 +93,11 @@ def choices_in(text: str, paired: bool, context: str = "") -> Offer | None:
         return offer._replace(words=offer.words | _ties(text, offer) | abstentions_in(text))
     lowered = text.lower()
     pairs = [pair for pair in re.findall(r"(\w+)/(\w+)", _OPPOSITES) if pair[1] in lowered]
-    for negated in _NEGATED.finditer(text):
-        word = negated[1] or negated[2]
-        if lowered.count(word.lower()) > lowered.count(negated[0].lower()):
-            pair = word, re.escape(negated[0])
+    negations = {found[0]: found[1] or found[2] for found in _NEGATED.finditer(text)}
+    for negated in at_either_end(list(negations)):
+        word = negations[negated]
+        if lowered.count(word.lower()) > lowered.count(negated.lower()):
+            pair = word, re.escape(negated)
             pairs.append(pair[::-1] if is_failing(word) else pair)
     offer = _best(text, pairs, ("pass", "fail"))
     if letters := _THREE_LETTERS.search(text):

@@ -20,6 +20,8 @@ from gaugeblock.judges.vocabulary import LONGEST_WORD, Vocabulary
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}✓✔✅❌]|[^\W_{_UNSPACED}]+")
 _ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
+_NO_CHARACTER = re.compile(r"&#(?=\d{100})")
+"""`html.unescape` raises on a very long number."""
 _RUN = 4
 """So many words in a row are not shared by chance."""
 _NEAR = 160
@@ -164,7 +166,7 @@ class _Judged:
 def _plain(text: str) -> str:
     if "\\" in text:
         text = _ESCAPE.sub(_unescaped, text)
-    return unicodedata.normalize("NFKC", html.unescape(text)).casefold()
+    return unicodedata.normalize("NFKC", html.unescape(_NO_CHARACTER.sub(" ", text))).casefold()
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -14,6 +14,7 @@ class Mention(NamedTuple):
 
 
 OFFERED = 2
+_MOST_AT_AN_END = 50
 
 OPENING = r"""(?:\\boxed\{|["'`*“「«\[(<])*"""
 CLOSING = r"""["'`*”」»\])>}]*"""
@@ -73,6 +74,11 @@ def sentence_around(text: str, place: int) -> str:
     """The sentence at this place, with the line that introduces it, if one does."""
     before = re.split(r"[.!?]\s|[。！？]|(?<![:：\n])\n", preceding(text, place, 300))[-1]
     return before + re.split(r"[.!?]\s|[。！？\n]", text[place : place + 300])[0]
+
+
+def at_either_end(words: list[str]) -> list[str]:
+    """Of words that each cost a pass over the prompt. In a long one, the format is at an end."""
+    return words[:_MOST_AT_AN_END] + words[_MOST_AT_AN_END:][-_MOST_AT_AN_END:]
 
 
 def preceding(text: str, place: int, length: int = 80) -> str:

@@ -30,9 +30,17 @@ class Object(NamedTuple):
 
 
 def _members(pairs: list[tuple[str, Any]]) -> _Members:
+    pairs = [(key, _storable(value)) for key, value in pairs]
     members = _Members(pairs)
     members.pairs = pairs
     return members
+
+
+def _storable(value: Any) -> Any:
+    """JSON can spell half an emoji, which nothing can store."""
+    if isinstance(value, list):
+        return [_storable(one) for one in value]
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_members)

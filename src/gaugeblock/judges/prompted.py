@@ -42,6 +42,8 @@ class Judge(
     max_tokens: Annotated[int, Meta(ge=1, le=1_000_000)] = 1024
 
     def __post_init__(self) -> None:
+        if self.scale and not self.scale[0] < self.scale[1]:
+            raise ValueError("`scale` goes from the lowest grade to the highest")
         if len(self.text) + sum(map(len, self.criteria)) > _LONGEST:
             raise ValueError(f"it has more than {_LONGEST:,} characters, which is the limit")
         if places(self.text) > _MOST_PLACES:

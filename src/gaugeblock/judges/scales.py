@@ -88,7 +88,7 @@ def _in_digits(ends: re.Match[str]) -> str:
 
 
 def _ranges(text: str) -> list[tuple[float, float, int]]:
-    spans, tops = [], []
+    spans, tops, is_about_grades = [], [], _GRADING.search(text)
     for found in _RANGE.finditer(text):
         place = found.start()
         if _COUNTED_AFTER.match(text, found.end()) or _COUNTED_BEFORE.search(
@@ -96,7 +96,7 @@ def _ranges(text: str) -> list[tuple[float, float, int]]:
         ):
             continue
         asked = preceding(text, place).endswith(("(", ", ")) and (
-            _ASKED.match(text, found.end()) or _GRADING.search(text)
+            _ASKED.match(text, found.end()) or is_about_grades
         )
         if not (asked or _GRADING.search(sentence_around(text, place))):
             continue

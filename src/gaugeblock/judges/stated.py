@@ -5,7 +5,7 @@ import re
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.judges.answers import Answers, spelling
 from gaugeblock.judges.choices import Offer, abstentions_in, choices_in, is_failing, unmapped_in
-from gaugeblock.judges.mentions import CLOSING, FORBIDDEN, LED, preceding
+from gaugeblock.judges.mentions import CLOSING, FORBIDDEN, LED, at_either_end, preceding
 from gaugeblock.judges.scales import Scale, scale_in
 from gaugeblock.judges.statements import VERDICT_LABELS
 from gaugeblock.judges.template import fill, placeholders
@@ -46,9 +46,10 @@ _COMPLETED = {
     for example in examples.split()
 }
 """One value of a sketch, to the choice that it implies."""
-_EXAMPLE = re.compile(rf"\W*({'|'.join(_COMPLETED)})\b(?! \w)", re.IGNORECASE)
+_EXAMPLE = re.compile(rf"\W*((?a:{'|'.join(_COMPLETED)}))\b(?! \w)", re.IGNORECASE)
 _CONDITIONAL = re.compile(
-    rf"\b(yes|no|pass|fail|true|false){CLOSING},? (?:only )?(?:if|when|unless)\b", re.IGNORECASE
+    rf"\b((?a:yes|no|pass|fail|true|false)){CLOSING},? (?:only )?(?:if|when|unless)\b",
+    re.IGNORECASE,
 )
 _IN_AN_EXAMPLE = re.compile(
     r"""\bexamples?[ ]?\d*:
@@ -125,7 +126,7 @@ def _in_json(text: str, paired: bool, words: Offer | None, scale: Scale | None) 
     ]
     named += [key for key in members if _VERDICT_KEY.fullmatch(key) and key not in named]
     formats: dict[str, Answers] = {}
-    for key in named or members:
+    for key in at_either_end(named or list(members)):
         sketch = f"Answer with: {members[key]}"
         offer = choices_in(sketch, paired, context=text)
         _refuse_unmapped(sketch, offer, bool(offer or scales[key]) or not named)

@@ -149,11 +149,11 @@ class Config(Section, frozen=True, kw_only=True):
 
 AnyConfig: TypeAlias = Config | RewardConfig | LevelConfig
 _SHAPES: dict[str, tuple[type[AnyConfig], str]] = {
-    "rqgm": (Config, "coevolve"),
-    "double-ratchet": (Config, "coevolve"),
-    "eureka": (RewardConfig, "rewards"),
-    "accel": (LevelConfig, "task-sets"),
-    "robust-plr": (LevelConfig, "task-sets"),
+    "rqgm": (Config, "reference/configs"),
+    "double-ratchet": (Config, "reference/configs"),
+    "eureka": (RewardConfig, "methods/eureka"),
+    "accel": (LevelConfig, "methods/accel"),
+    "robust-plr": (LevelConfig, "methods/accel"),
 }
 """For each method, the type of its config and the page that lists its keys."""
 
@@ -161,7 +161,7 @@ _SHAPES: dict[str, tuple[type[AnyConfig], str]] = {
 def load(given: Given) -> tuple[AnyConfig, Path]:
     """The config, and the folder that its paths are relative to."""
     name = "The config" if isinstance(given, Mapping) else str(given)
-    page = "coevolve"
+    page = "reference/configs"
     try:
         if isinstance(given, Mapping):
             fields, folder = given, Path.cwd()
@@ -171,8 +171,10 @@ def load(given: Given) -> tuple[AnyConfig, Path]:
         if (method := str(fields.get("method", "rqgm"))) not in _SHAPES:
             raise ValueError(f"there is no method {method!r}, only {', '.join(_SHAPES)}")
         shape, page = _SHAPES[method]
-        return msgspec.convert(fields, shape), folder
-    except ValueError as error:
+        config = msgspec.convert(fields, shape)
+        private_files(config, folder)  # A text with a NUL, or an unknown ~user, is no path.
+        return config, folder
+    except (ValueError, RuntimeError) as error:
         raise InputError(
             f"{name} cannot be used: {error}.", f"docs/{page}.md lists every key."
         ) from error
