@@ -1,8 +1,9 @@
-"""The CPU that one judgment costs, beside DSPy and Inspect, and the pace at a fixed latency.
+"""The CPU and memory that judgments cost, beside DSPy and Inspect, and the pace at a fixed latency.
 
 Each contender is a fresh process that judges the same rows through a mock server in another
 process. They take turns, so that a change in the machine's load falls on all of them. gaugeblock
 alone asks for token probabilities; DSPy runs with its cache off, which can only favour it.
+Each keeps its home folder from run to run, and its first run is shown apart.
 
 The peers are heavy, so they live in a Python of their own:
 
@@ -17,14 +18,13 @@ import asyncio
 import json
 import os
 import re
-import resource
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -50,23 +50,31 @@ IN_FLIGHT, JUDGE = {IN_FLIGHT}, open("judge.md").read()
 rows = [json.loads(line) for line in open("rows.jsonl")]
 """
 BARE = """
-import asyncio, aiohttp
+import asyncio, pycurl
 
 async def main():
     waiting, passes = iter(rows), []
     async def work():
+        curl = pycurl.Curl()
+        curl.setopt(pycurl.URL, os.environ["OPENAI_BASE_URL"] + "/chat/completions")
         for row in waiting:
-            prompt = JUDGE + row["input"] + row["output"]
+            prompt, parts = JUDGE + row["input"] + row["output"], []
             body = {"model": "mock", "messages": [{"role": "user", "content": prompt}]}
-            url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
-            async with session.post(url, json=body) as response:
-                text = (await response.json())["choices"][0]["message"]["content"]
+            curl.setopt(pycurl.POSTFIELDS, json.dumps(body))
+            curl.setopt(pycurl.WRITEFUNCTION, parts.append)
+            await transfers.perform(curl)
+            text = json.loads(b"".join(parts))["choices"][0]["message"]["content"]
             passes.append(json.loads(text)["verdict"] == "pass")
-    async with aiohttp.ClientSession() as session:
-        await asyncio.gather(*(work() for _ in range(IN_FLIGHT)))
+    async with pycurl.AsyncCurlMulti() as transfers:
+        await asyncio.gather(*(work() for _ in range(min(IN_FLIGHT, len(rows)))))
     print(sum(passes))
 
 asyncio.run(main())
+"""
+LOADED = """
+import gaugeblock
+judgments = gaugeblock.load("judge.md", model="openai/mock").batch(rows)
+print(sum(judgment.verdict == "pass" for judgment in judgments))
 """
 LIBRARY = """
 import gaugeblock
@@ -105,11 +113,19 @@ task = Task(samples, solver=recorded(), scorer=model_graded_qa())
 )
 print(round(log.results.scores[0].metrics["accuracy"].value * log.results.completed_samples))
 """
+# Linux starts a child's peak memory at its parent's, so a small process stands in between.
+WATCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 COMMAND = "score rows.jsonl --criterion judge.md --model openai/mock --project project --json"
 
 
 class Timing(NamedTuple):
     cpu: float
+    megabytes: float
     wall: float
     calling: float
     """From the server's first request to its last response."""
@@ -179,7 +195,7 @@ def seen_by(url: str) -> tuple[int, float]:
         return json.load(response)
 
 
-def run(arguments: list[str], count: int, url: str) -> Timing:
+def run(arguments: list[str], count: int, url: str, home: str) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "judge.md").write_text(JUDGE)
         with Path(folder, "rows.jsonl").open("w") as file:
@@ -187,72 +203,81 @@ def run(arguments: list[str], count: int, url: str) -> Timing:
                 question = f"Where is order {number}, and can I still change its address?"
                 reply = f"Order {number} left our warehouse on Monday. " + "Here is how. " * 50
                 print(json.dumps({"input": question, "output": reply}), file=file)
-        settings = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "mock-key", "HOME": folder}
+        settings = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "mock-key", "HOME": home}
         environment = {"PATH": os.environ["PATH"]} | QUIET | settings
-        cpu, wall = children_cpu(), time.monotonic()
-        done = subprocess.run(
-            arguments, cwd=folder, env=environment, capture_output=True, text=True
-        )
-        cpu, wall = children_cpu() - cpu, time.monotonic() - wall
+        watched, start = [sys.executable, "-S", "-c", WATCHER, *arguments], time.monotonic()
+        done = subprocess.run(watched, cwd=folder, env=environment, capture_output=True, text=True)
+        wall = time.monotonic() - start
     if done.returncode:
         sys.exit(done.stderr)
-    printed = json.loads(done.stdout.splitlines()[-1])
+    *_, result, used = done.stdout.splitlines()
+    printed = json.loads(result)
     judged = printed["counts"]["ok"] if isinstance(printed, dict) else printed
     calls, calling = seen_by(url)
     if not judged == calls == count:
         sys.exit(f"{arguments}\n{judged} judgments from {calls} calls; {count} of each were due.")
-    return Timing(cpu, wall, calling)
-
-
-def children_cpu() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return Timing(*map(float, used.split()), wall, calling)
 
 
 def measure(
     contenders: dict[str, list[str]], count: int, latency: float, repeats: int
-) -> dict[str, Timing]:
-    with mock_server(latency) as url:
-        rounds = [[run(each, count, url) for each in contenders.values()] for _ in range(repeats)]
-    return {
-        name: Timing(*map(median, zip(*timings, strict=True)))
-        for name, *timings in zip(contenders, *rounds, strict=True)
+) -> tuple[dict[str, Timing], dict[str, Timing]]:
+    """Each one's first run in a new home folder, and the median of those after it."""
+    with mock_server(latency) as url, ExitStack() as stack:
+        homes = {name: stack.enter_context(tempfile.TemporaryDirectory()) for name in contenders}
+        first, *rounds = (
+            {
+                name: run(arguments, count, url, homes[name])
+                for name, arguments in contenders.items()
+            }
+            for _ in range(1 + repeats)
+        )
+    return first, {
+        name: Timing(*map(median, zip(*(one[name] for one in rounds), strict=True)))
+        for name in contenders
     }
 
 
 def compare(peers: str | None, count: int, repeats: int) -> None:
     ours = {
-        "gaugeblock, from Python": [sys.executable, "-c", PREAMBLE + LIBRARY],
+        "gaugeblock.load": [sys.executable, "-c", PREAMBLE + LOADED],
+        "Project.score": [sys.executable, "-c", PREAMBLE + LIBRARY],
         "gaugeblock score": [sys.executable, "-m", "gaugeblock", *COMMAND.split()],
     }
     scripts = {"DSPy": DSPY, "Inspect": INSPECT} if peers else {}
     theirs = {name: [peers, "-c", PREAMBLE + script] for name, script in scripts.items()}
-    contenders = {"bare aiohttp": [sys.executable, "-c", PREAMBLE + BARE]} | ours | theirs
-    one = measure(contenders, 1, 0, repeats)
-    many = measure(contenders, count, 0, repeats)
-    slow = measure(contenders, count, LATENCY_SECONDS, repeats)
-    each = {name: (many[name].cpu - one[name].cpu) / (count - 1) for name in contenders}
+    contenders = {"bare libcurl": [sys.executable, "-c", PREAMBLE + BARE]} | ours | theirs
+    first, one = measure(contenders, 1, 0, 3 * repeats)
+    _, many = measure(contenders, count, 0, repeats)
+    _, slow = measure(contenders, count, LATENCY_SECONDS, repeats)
     ideal = count / IN_FLIGHT * LATENCY_SECONDS
+    costs = {
+        "CPU-s, one judgment": {name: timing.cpu for name, timing in one.items()},
+        "CPU-s, the first time": {name: timing.cpu for name, timing in first.items()},
+        "CPU-ms, each further one": {
+            name: 1000 * (many[name].cpu - one[name].cpu) / (count - 1) for name in contenders
+        },
+        f"CPU-s, {count:,}": {name: timing.cpu for name, timing in many.items()},
+        f"Peak MB, {count:,}": {name: timing.megabytes for name, timing in many.items()},
+    }
 
-    print(f"{count:,} judgments, {IN_FLIGHT} at a time; medians of {repeats}.")
+    print(f"{IN_FLIGHT} at a time; medians of {repeats}, or of {3 * repeats} for one judgment.")
+    print("In brackets is the share of the best peer's.")
     print(f"The ceiling, at {LATENCY_SECONDS * 1000:.0f} ms a call, is {ideal:.2f} s.\n")
-    print(
-        "| | CPU-ms for each further judgment | CPU-s in all | CPU-s for one judgment "
-        "| Share of the ceiling, while calling | Share, with start-up |"
-    )
-    print("|---|---|---|---|---|---|")
+    print(f"| | {' | '.join(costs)} | Share of the ceiling, while calling | With start-up |")
+    print("|---" * (len(costs) + 3) + "|")
     for name in contenders:
-        print(
-            f"| {name} | {each[name] * 1000:.2f} | {many[name].cpu:.2f} | {one[name].cpu:.2f} "
-            f"| {ideal / slow[name].calling:.0%} | {ideal / slow[name].wall:.0%} |"
-        )
-    if theirs:
-        best = min(theirs, key=each.__getitem__)
-        for name in ours:
-            print(
-                f"\n{name} takes {each[name] / each[best]:.0%} of {best}'s CPU for each further "
-                f"judgment, and {many[name].cpu / many[best].cpu:.0%} of it in all."
+        cells = [
+            f"{cost[name]:.3g}"
+            + (
+                f" ({cost[name] / min(map(cost.get, theirs)):.0%})"
+                if theirs and name in ours
+                else ""
             )
+            for cost in costs.values()
+        ]
+        paces = f"{ideal / slow[name].calling:.0%} | {ideal / slow[name].wall:.0%}"
+        print(f"| {name} | {' | '.join(cells)} | {paces} |")
 
 
 def main() -> None:

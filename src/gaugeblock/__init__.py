@@ -4,6 +4,7 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import (
     CriterionError,
     GaugeblockError,
+    Halt,
     InputError,
     ModelError,
     ProjectError,
@@ -23,6 +24,7 @@ __all__ = [
     "CriterionError",
     "Decision",
     "GaugeblockError",
+    "Halt",
     "InputError",
     "Interval",
     "Judgment",

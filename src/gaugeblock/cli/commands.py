@@ -1,5 +1,6 @@
 """Each command parses, calls and prints."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -522,10 +523,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         failure: gb.GaugeblockError = gb.InputError(str(error), "See `gaugeblock --help`.")
     except gb.GaugeblockError as error:
         failure = error
-    except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would complain again as it exits.
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        # Python would fail on what is left to print again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        if error.errno == errno.EPIPE:  # The reader has had enough, as `head` does.
+            return 141
+        failure = gb.InputError("The disk is full.", "Make room, and run the same command again.")
     except KeyboardInterrupt:
         print_lines(["", "Stopped. Run the same command to resume."], sys.stderr)
         return 130

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from gaugeblock.core.cases import Verdict
-from gaugeblock.core.verdicts import as_score
+from gaugeblock.core.verdicts import worth
 
 Status: TypeAlias = Literal["ok", "abstain", "error"]
 Cause: TypeAlias = Literal["output", "judge", "conflict"]
@@ -60,7 +60,7 @@ class Judgment(Struct, frozen=True):
     @property
     def value(self) -> float | None:
         """1 for a pass or a win for `a`, 0.5 for a tie, 0 for their opposites, or the grade."""
-        return None if self.verdict is None else as_score(self.verdict)
+        return None if self.verdict is None else float(worth(self.verdict))
 
     @property
     def feedback(self) -> str:
