@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 
 import planted
@@ -104,6 +105,22 @@ def test_a_floor_on_position_is_measured_by_swapping(project):
     assert "position_stability is 0.00" in first.reasons[0]
     fair = project.challenge(rule, model=lambda prompt: says("ab"[BAD in outputs(prompt)[0]]))
     assert fair.decision == "promoted"
+
+
+def test_a_floor_on_position_swaps_the_sides_and_not_the_layout(project):
+    project.add([row | {"source_a": "One.", "source_b": "Two."} for row in pairs(20)])
+    policy = Policy(use=("source_a", "source_b"), floors={"position_stability": 1})
+    rule, shown = Prompt(text="Which?", holds="pairwise", both_orders=False), set()
+
+    def judge(prompt):
+        shown.add(tuple(re.findall(r"<(source_.)>\n(\w+)", prompt)))
+        return says("a")
+
+    project.challenge(Criterion(rule=rule, policy=policy), model=judge)
+    assert shown == {
+        (("source_a", "One"), ("source_b", "Two")),
+        (("source_a", "Two"), ("source_b", "One")),
+    }
 
 
 def test_a_recorded_judge_meets_only_the_floors_that_its_columns_can_show(project):

@@ -54,14 +54,14 @@ class Row(Struct, frozen=True, omit_defaults=True, gc=False):
         return column in self.case.columns or column in self.blank
 
 
-def counterpart(column: str) -> str:
+def _counterpart(column: str) -> str:
     """Columns such as `context_a` change sides with their output."""
     return column[:-2] + _OTHER_SIDE.get(column[-2:], column[-2:])
 
 
 def exchanged(cells: Mapping[str, T]) -> dict[str, T]:
     """A pair's cells the other way round. The names keep their order, which a prompt shows."""
-    return {name: cells.get(counterpart(name), cell) for name, cell in cells.items()}
+    return {name: cells.get(_counterpart(name), cell) for name, cell in cells.items()}
 
 
 def first_tasks(tasks: Iterable[str], sizes: Mapping[str, int], most: int) -> list[str]:

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from gaugeblock.core.cases import SWAPPED_SUFFIX, Case, counterpart
+from gaugeblock.core.cases import SWAPPED_SUFFIX, Case, exchanged
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.verdicts import mirrored
 from gaugeblock.rules.batch import Batch
@@ -76,8 +76,7 @@ def _under_swapping(retrial: Retrial) -> Iterator[tuple[float, str]]:
 
 
 def _swapped(case: Case) -> Case:
-    columns = {counterpart(name): cell for name, cell in case.columns.items()}
-    return replace(case, outputs=case.outputs[::-1], columns=columns)
+    return replace(case, outputs=case.outputs[::-1], columns=exchanged(case.columns))
 
 
 def _mirrored(judgment: Judgment) -> Judgment:
