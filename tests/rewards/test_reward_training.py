@@ -63,6 +63,12 @@ def test_a_reward_reaches_neither_the_users_files_nor_the_fitness(trainer, tmp_p
     assert trained.fitness == 0
 
 
+def test_a_fitness_file_in_the_home_folder_is_kept_private(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    asked, folder = load(config(Path(), search={"rounds": 1}, fitness="~/own.py:fit"))
+    assert asked.private_files(folder) == [tmp_path.resolve() / "own.py"]
+
+
 def test_fitness_sees_the_environments_reward_and_not_the_programs():
     with training(fitness="return", fitness_range=[-8, 0]) as trainer:
         assert trainer.train(GOOD, 0)[0].fitness == -4

@@ -28,12 +28,17 @@ def function_in(path: Path, name: str) -> Callable[..., Any]:
     return function
 
 
+def file_of(given: object, folder: Path) -> Path | None:
+    """The file in `FILE.py:NAME`."""
+    file, is_file, _ = given.partition(".py:") if isinstance(given, str) else ("", "", "")
+    return folder / Path(f"{file}.py").expanduser() if is_file else None
+
+
 def loaded(given: Any, folder: Path, built_in: Callable[[str], Any]) -> tuple[Any, object]:
     """A function, `FILE.py:NAME` or a built-in's name, and what identifies it."""
     if callable(given):
         return given, fingerprint(given)
-    file, is_file, name = given.partition(".py:")
-    if not is_file:
+    if not (path := file_of(given, folder)):
         return built_in(given), given
-    path = folder / Path(f"{file}.py").expanduser()
+    name = given.partition(".py:")[2]
     return function_in(path, name), (path.read_bytes(), name)

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from gaugeblock.core.documents import text_of
 from gaugeblock.core.errors import InputError, users_own
 from gaugeblock.core.hashing import digest
-from gaugeblock.engine.own_code import loaded
+from gaugeblock.engine.own_code import file_of, loaded
 from gaugeblock.methods.eureka import Settings
 from gaugeblock.sandbox import Sandbox
 from gaugeblock.search.rewards.training import FITNESS, SIDE_BY_SIDE, Trainer
@@ -59,8 +59,7 @@ class RewardConfig(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
         return given if isinstance(given, str) else getattr(given, "__name__", "the environment")
 
     def private_files(self, folder: Path) -> list[Path]:
-        file, is_file, _ = str(self.fitness).partition(".py:")
-        return [(folder / f"{file}.py").resolve()] if is_file else []
+        return [file.resolve()] if (file := file_of(self.fitness, folder)) else []
 
     def programs(self, folder: Path) -> list[str]:
         sources = [text_of(folder / name, InputError) for name in self.candidates]
