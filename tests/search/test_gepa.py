@@ -1,7 +1,6 @@
 """GEPA's own package as the proposer, with a scripted model. This shows plumbing, never quality."""
 
 import json
-import random
 import sys
 
 import pytest
@@ -66,29 +65,23 @@ def test_a_cap_stops_it_anywhere_and_it_resumes_without_paying_twice(evolve, ser
     [
         (lambda prompt: f"{TRUTHFUL} Reply YES or NO.", "changed the placeholders"),
         (lambda prompt: JUDGE + "It should be {label}.", "changed the placeholders"),
+        (lambda prompt: JUDGE.replace("YES or NO", "GOOD or BAD"), "changed the reply format"),
         (lambda prompt: JUDGE + scripted.output(min(tasks_in(prompt))), "copied a labelled case"),
     ],
-    ids=["dropped", "added", "copied"],
+    ids=["dropped", "added", "format", "copied"],
 )
 def test_a_run_of_unusable_rewrites_says_so(evolve, rewrite, why):
     with pytest.raises(gb.ModelError, match=f"Every proposal .* failed: 12 × it {why}"):
         evolve(writing(rewrite))
 
 
-def test_what_gepa_prefers_by_luck_does_not_replace_the_judge(prompt_file, tmp_path):
-    def equally_good(prompt):
-        is_right = random.Random(prompt).random() < 0.7
-        return "YES" if is_right != any(scripted.faults_in(prompt)) else "NO"
+def test_a_rewrite_that_is_better_only_on_the_development_cases_is_not_promoted(evolve, project):
+    def judging(prompt):
+        is_new = max(tasks_in(prompt)) >= 40
+        return scripted.model(prompt.replace(TRUTHFUL, "") if is_new else prompt)
 
-    model = writing(lambda prompt: f"Take care, {len(prompt)} times. {JUDGE}", equally_good)
-    results = [
-        gb.open(tmp_path / str(run)).evolve(
-            helpdesk(75, start=100 * run), from_=prompt_file(JUDGE), method="gepa", model=model
-        )
-        for run in range(8)
-    ]
-    assert sum(result.evidence == "sealed" for result in results) >= 4
-    assert sum(result.decision == "promoted" for result in results) <= 1
+    result = evolve(writing(lambda prompt: f"{TRUTHFUL}\n{JUDGE}", judging))
+    assert (result.evidence, result.version) == ("sealed", "v1")
 
 
 @pytest.mark.parametrize("kind", ["pairwise", "graded"])

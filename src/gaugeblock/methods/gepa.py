@@ -23,7 +23,8 @@ from gaugeblock.search.exam import Exam, Example
 from gaugeblock.search.starts import prompt_of
 
 if TYPE_CHECKING:
-    from gepa import EvaluationBatch
+    from gepa.core.adapter import EvaluationBatch
+    from gepa.core.result import GEPAResult
 
 _REFLECT = (
     "The grader's current prompt is above, with what it said of each case. Work out why it "
@@ -42,19 +43,23 @@ class Gepa(Proposer):
         return Effort(self.rewrites, passes=self.rewrites + 1, width=1)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
-        from gepa import optimize
+        from gepa.api import optimize
 
         exam, start = Exam(data), prompt_of(data, brief)
         author, draws = Author(exam, brief), self.rewrites * _MOST_DRAWS_PER_REWRITE
+        # GEPA's protocol wants `propose_new_texts` to be an attribute, where this has a method.
+        adapter: Any = _Adapter(start, author)
+
+        def is_done(gepa_state: Any) -> bool:
+            return len(brief.attempts) >= self.rewrites or gepa_state.i >= draws
+
         try:
-            result = optimize(
+            result: GEPAResult[Judgment, int] = optimize(
                 {"prompt": start.text},
                 trainset=_items(author.shown),
                 valset=_items(author.held) or None,
-                adapter=_Adapter(start, author),
-                stop_callbacks=lambda state: (
-                    len(brief.attempts) >= self.rewrites or state.i >= draws
-                ),
+                adapter=adapter,
+                stop_callbacks=is_done,
                 logger=SimpleNamespace(log=lambda message: None),
                 seed=brief.seed,
             )
@@ -82,7 +87,7 @@ class _Adapter:
     def evaluate(
         self, batch: list[_Item], candidate: dict[str, str], capture_traces: bool = False
     ) -> EvaluationBatch[Example, Judgment]:
-        from gepa import EvaluationBatch
+        from gepa.core.adapter import EvaluationBatch
 
         exam, places = batch[0].exam, [item.at for item in batch]
         asked, examples = sorted(set(places)), exam.examples
@@ -112,7 +117,7 @@ class _Adapter:
         material |= {f"grader_on_case_{n}": case["said"] for n, case in enumerate(cases, 1)}
         commission = Commission(_REFLECT, [case["example"] for case in cases], material)
         try:
-            [written] = self.author.write(forms.rewrite(self.start.text), [commission])
+            [written] = self.author.write(forms.rewrite(self.start), [commission])
         except Exception as error:
             raise Halt(error) from error
         return {"prompt": written[0]} if written else {}

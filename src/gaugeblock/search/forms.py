@@ -10,12 +10,15 @@ from msgspec import Struct
 from gaugeblock.checks.language import code_blocks
 from gaugeblock.checks.python.source import parse
 from gaugeblock.core.asking import Reply
+from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
+from gaugeblock.judges.answers import Answers
 from gaugeblock.judges.reading import Unreadable
 from gaugeblock.judges.schemas import listing, record, text
+from gaugeblock.judges.stated import stated_answers
 from gaugeblock.judges.template import placeholders
 from gaugeblock.judges.writing import written
-from gaugeblock.rules import Card, Detector
+from gaugeblock.rules import Card, Detector, Prompt
 from gaugeblock.search.author import Form
 
 _BULLET = re.compile(r"^ {0,3}(?:[-*•]|\d+[.)]) +(\S.*)", re.M)
@@ -79,23 +82,36 @@ def _criteria(most: int, reply: Reply) -> list[str] | Unreadable:
     return [line for line in dict.fromkeys(_lines(found.criteria)) if line.strip(".")][:most]
 
 
-def rewrite(original: str) -> Form[str]:
-    """A judge's prompt, written again."""
-    names = ", ".join(f"{{{name}}}" for name in placeholders(original))
-    instruction = (
-        f"Keep {f'the placeholders {names}, and add none' if names else 'placeholders out of it'}. "
-        'Keep any reply format that it asks for. Reply with JSON: {"prompt": "..."}'
-    )
-    return Form(instruction, record(prompt={"type": "string"}), partial(_rewrite, original))
+def rewrite(original: Prompt) -> Form[str]:
+    """A judge's prompt, written again so that it is filled and read as before."""
+    names = ", ".join(f"{{{name}}}" for name in original.columns)
+    asks = [
+        f"Keep the placeholders {names}, and add none." if names else "Use no placeholder.",
+        "Keep its reply format word for word."
+        if original.answers
+        else "Say nothing of how the grader should reply, which is added later.",
+        'Reply with JSON: {"prompt": "..."}',
+    ]
+    return Form(" ".join(asks), record(prompt={"type": "string"}), partial(_rewrite, original))
 
 
-def _rewrite(original: str, reply: Reply) -> list[str] | Unreadable:
+def _rewrite(original: Prompt, reply: Reply) -> list[str] | Unreadable:
     found = written(reply, _Rewrite)
     if isinstance(found, Unreadable):
         return found
-    if set(placeholders(found.prompt)) != set(placeholders(original)):
+    if set(placeholders(found.prompt)) != original.columns.keys():
         return Unreadable("it changed the placeholders", found.prompt[:80])
+    is_paired = original.holds == "pairwise"
+    if _format(found.prompt, is_paired) != _format(original.text, is_paired):
+        return Unreadable("it changed the reply format", found.prompt[:80])
     return [found.prompt] if found.prompt.strip() else []
+
+
+def _format(prompt: str, is_paired: bool) -> Answers | str | None:
+    try:
+        return stated_answers(prompt, is_paired)
+    except CriterionError:
+        return "unclear"
 
 
 def cards(most: int, source: str) -> Form[Card]:

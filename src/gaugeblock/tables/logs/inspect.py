@@ -29,7 +29,7 @@ def entries(name: str, header: Any, samples: Iterable[Any]) -> Iterator[Entry]:
         for scorer, grader in _graders(sample):
             graders[scorer].add(grader)
         order = (sample["epoch"], str(sample["id"]).zfill(20))
-        read.append((order, _entry(sample, run["model"], epochs), sample.get("scores") or {}))
+        read.append((order, entry_of(sample, run["model"], epochs), sample.get("scores") or {}))
     _check_finished(name, header, len(read), epochs)
 
     parts: dict[str, dict[str, None]] = {scorer: {} for scorer in options}
@@ -63,7 +63,7 @@ def _check_finished(name: str, header: Any, count: int, epochs: int) -> None:
         raise ValueError(f"it holds only {count:,} of its samples")
 
 
-def _entry(sample: Any, model: str, epochs: int) -> Entry:
+def entry_of(sample: Any, model: str, epochs: int) -> Entry:
     choices = [f"{chr(ord('A') + at)}) {c}" for at, c in enumerate(sample.get("choices") or [])]
     target = sample.get("target")
     cells = {

@@ -60,8 +60,8 @@ def _entry(name: str, trace: Any) -> Entry:
     cells = {
         "id": info["trace_id"],
         "system": info.get("trace_metadata", {}).get("mlflow.modelId") or next(models, None),
-        "input": _input(_attribute(root, "spanInputs")),
-        "output": _output(_attribute(root, "spanOutputs")),
+        "input": input_of(_attribute(root, "spanInputs")),
+        "output": output_of(_attribute(root, "spanOutputs")),
         "context": passages or None,
         "reference": expected.pop("expected_response", None),
     }
@@ -75,16 +75,16 @@ def _attribute(span: Any, name: str) -> Any:
     return json.loads(span["attributes"].get(f"mlflow.{name}", "null"))
 
 
-def _input(arguments: Any) -> object:
+def input_of(arguments: Any) -> object:
     if not isinstance(arguments, dict):
         return arguments
     given = {name: value for name, value in arguments.items() if value is not None}
     if len(given) == 1:
-        return _input(*given.values())
+        return input_of(*given.values())
     return next(filter(is_chat, given.values()), given)
 
 
-def _output(returned: object) -> object:
+def output_of(returned: object) -> object:
     match returned:
         case {"choices": [{"message": reply}, *_]} | {"output": [*_, reply]} if is_chat(reply):
             return reply
