@@ -4,8 +4,8 @@
 
 Each run is a new process with no cached runs, timed from its start to its end. The cluster is
 started, and has done a little work, beforehand. The files are made up, and the script fails unless
-every way of running writes the same bytes. `coordinator` is the CPU time of the command's own
-process: the part that no number of workers shortens.
+every way of running writes the same bytes. The coordinator's CPU time, less its start-up, is the
+part that no number of workers shortens.
 """
 
 import argparse
@@ -19,22 +19,30 @@ import time
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 from distributed import LocalCluster
 
 from gaugeblock.checks import CHECKS
 from gaugeblock.core.work import usable_cores
 
-ROWS = {"text": 6000, "code": 1000, "sql": 5000}
+ROWS = {"text": 5000, "code": 1000, "sql": 4000}
 FAMILIES = {"text": ("text", "grounding"), "code": ("python",), "sql": ("sql",)}
-OUTPUTS_PER_TASK = 5
+OUTPUTS_PER_TASK, FEW = 5, 50
 SCORE = """
-import json, sys, time
+import json, os, sys
 import gaugeblock as gb
 file, criterion, output, where = sys.argv[1:]
 gb.open("none").score(file, criterion=criterion, output=output, **json.loads(where))
-print(time.process_time())
+print(sum(os.times()[:2]), sum(os.times()[:4]))
 """
+
+
+class Run(NamedTuple):
+    seconds: float
+    own_cpu: float
+    all_cpu: float
+    written: bytes
 
 
 def text_rows(count, folder, chance):
@@ -56,6 +64,7 @@ def text_rows(count, folder, chance):
 def code_rows(count, folder, chance):
     """The demo's solutions. A line makes each program a new one, so none shares a run."""
     lines = files("gaugeblock.demo").joinpath("coding.jsonl").read_text("utf-8").splitlines()
+    lines = [line for line in lines if "time()" not in line]  # The clock differs between runs.
     for at in range(count):
         row = json.loads(lines[at % len(lines)])
         output = row["output"].replace("def ", f"COPY = {at}\ndef ", 1)
@@ -85,7 +94,7 @@ def write(job, count, folder):
     rows = {"text": text_rows, "code": code_rows, "sql": sql_rows}[job]
     lines = [json.dumps(row) + "\n" for row in rows(count, folder, random.Random(0))]
     (folder / f"{job}.jsonl").write_text("".join(lines))
-    (folder / f"{job}-few.jsonl").write_text("".join(lines[: 10 * OUTPUTS_PER_TASK]))
+    (folder / f"{job}-few.jsonl").write_text("".join(lines[:FEW]))
     of = ", ".join(
         f'{{ kind = "detector", check = "{name}", at_least = {(check.fires_at or [1])[0]} }}'
         for name, check in CHECKS.items()
@@ -97,11 +106,11 @@ def write(job, count, folder):
 
 
 def score(file, job, where, folder):
-    """Seconds in all, the coordinator's CPU seconds, and the rows that were written."""
     command = [sys.executable, "-c", SCORE, file, f"{job}.toml", "out.jsonl", json.dumps(where)]
     began = time.perf_counter()
-    own = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
-    return time.perf_counter() - began, float(own), (folder / "out.jsonl").read_bytes()
+    cpu = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
+    seconds = time.perf_counter() - began
+    return Run(seconds, *map(float, cpu.split()), (folder / "out.jsonl").read_bytes())
 
 
 def main():
@@ -109,7 +118,7 @@ def main():
     parser.add_argument("--size", type=float, default=1.0, help="a multiple of the usual rows")
     parser.add_argument("--job", nargs="+", choices=ROWS, default=list(ROWS))
     options, cores = parser.parse_args(), usable_cores()
-    print(f"{'job':5} {'rows':>7}  {'where':16} seconds    rows/s  speed-up  coordinator ms/row")
+    print(f"{'job':5} {'rows':>7}  {'where':16} seconds    rows/s  speed-up")
     with (
         tempfile.TemporaryDirectory() as scratch,
         LocalCluster(
@@ -120,17 +129,20 @@ def main():
         ways = {"1 process": {"workers": 1}, f"{cores} cores": {}, f"Dask, {cores} workers": dask}
         for job in options.job:
             rows = write(job, int(ROWS[job] * options.size), folder)
-            score(f"{job}-few.jsonl", job, dask, folder)
+            start_up = score(f"{job}-few.jsonl", job, dask, folder)
             runs = {way: score(f"{job}.jsonl", job, where, folder) for way, where in ways.items()}
-            alone, _, expected = runs["1 process"]
-            for way, (seconds, own, written) in runs.items():
-                if written != expected:
+            alone, *_, on_dask = runs.values()
+            for way, run in runs.items():
+                if run.written != alone.written:
                     sys.exit(f"{job}: the rows written on {way} differ from one process's.")
-                print(
-                    f"{job:5} {rows:7,}  {way:16} {seconds:7.1f} {rows / seconds:9,.0f} "
-                    f"{alone / seconds:9.2f} {1000 * own / rows:19.3f}",
-                    flush=True,
-                )
+                rate, gain = rows / run.seconds, alone.seconds / run.seconds
+                print(f"{job:5} {rows:7,}  {way:16} {run.seconds:7.1f} {rate:9,.0f} {gain:9.2f}")
+            own = 1000 * (on_dask.own_cpu - start_up.own_cpu) / (rows - FEW)
+            print(
+                f"{'':15}CPU ms a row: {1000 * alone.all_cpu / rows:.2f} in all with one process, "
+                f"and {own:.3f} in the coordinator with Dask",
+                flush=True,
+            )
     print("Every way of running wrote the same bytes.")
 
 

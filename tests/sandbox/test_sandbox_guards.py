@@ -193,7 +193,7 @@ def test_a_job_inherits_only_the_null_device_and_its_own_results(run):
 def test_a_worker_never_holds_a_job_or_its_results(confinement):
     marker = os.urandom(16).hex()
     with Sandbox(workers=1) as sandbox:
-        job = Job(f"import os\nheld = {marker!r}", (repr(marker), "os.getcwd()"))
+        job = Job(f"import os\nheld = {marker!r}", (repr(marker), "os.path.basename(os.getcwd())"))
         [result] = sandbox.run([job])
         worker = sandbox._pool._idle.queue[0]._connection._process.pid
         try:

@@ -111,6 +111,6 @@ def test_warnings_stay_silent(confinement, capfd):
 
 
 def test_separate_workers_agree(sandbox):
-    job = Job("import random", ("list(set('abcdefgh')), random.random()",))
+    job = Job("import os, random", ("list(set('abcdefgh')), random.random(), os.getcwd()",))
     with Sandbox() as other:
         assert list(other.run([job] * 2)) == list(sandbox.run([job] * 2))

@@ -5,6 +5,6 @@ from gaugeblock.sandbox.pool import Sandbox
 from gaugeblock.sandbox.records import Job, Limits, Outcome, Run
 
 # Part of every cache key: raise it with any change that could alter an outcome.
-VERSION = 1
+VERSION = 2
 
 __all__ = ["VERSION", "Job", "Limits", "Outcome", "Run", "Sandbox", "unavailable_reason"]

@@ -1,5 +1,7 @@
 """Workers on a Dask cluster. Dask itself gives a lost worker's errands to another."""
 
+import logging
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,7 +44,13 @@ class Cluster:
 
     def close(self) -> None:
         """The scheduler then drops what this client had asked for."""
-        self._client.close()
+        log = logging.getLogger("distributed.client")
+        # Closed while it seeks a lost scheduler, the client would log a page of traceback.
+        was_disabled, log.disabled = log.disabled, True
+        try:
+            self._client.close()
+        finally:
+            log.disabled = was_disabled
 
     def await_workers(self, seconds: float) -> None:
         """Dask would wait for ever."""
@@ -65,7 +73,7 @@ class Cluster:
         except GaugeblockError:
             raise
         except Exception as error:
-            said = str(error).strip().partition("\n")[0].rstrip(".")
+            said = re.split(r"\.\s|\n", str(error).strip())[0].rstrip(".")
             raise SuspendedError(
                 f"The Dask cluster at {self._address} failed: {type(error).__name__}: {said}.",
                 "Check that its scheduler and workers are up, with this version of gaugeblock "

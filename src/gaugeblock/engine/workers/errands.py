@@ -11,7 +11,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from gaugeblock import checks
-from gaugeblock.core.errors import InputError, SandboxUnavailableError
+from gaugeblock.core.errors import GaugeblockError, InputError, SandboxUnavailableError
 from gaugeblock.core.work import Work
 from gaugeblock.sandbox import Job, Run, Sandbox
 from gaugeblock.store.runs import file_digest
@@ -32,6 +32,8 @@ def perform(message: bytes) -> bytes:
         software, contents, work = pickle.loads(message)
         _check(software, contents)
         return pickle.dumps((pickle.loads(work)(), None))
+    except GaugeblockError as error:
+        return pickle.dumps((None, error))
     except Exception as error:
         error.add_note(f"On a worker:\n{traceback.format_exc()}")
         return pickle.dumps((None, error))

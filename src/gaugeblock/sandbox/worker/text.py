@@ -1,5 +1,6 @@
 """Make text short, valid and the same from one run to the next."""
 
+import os
 import re
 
 # The same function as in hashlib, which would load OpenSSL into every fork.
@@ -10,7 +11,9 @@ _LONGEST_ERROR = 200
 
 
 def tidy(text: str, limit: int) -> str:
-    """Drop memory addresses. Over `limit` bytes, cut the text and end on a digest of the whole."""
+    """Drop what differs between workers. Over `limit` bytes, cut it and end on its digest."""
+    if "/gaugeblock-" in text:
+        text = text.replace(os.environ.get("HOME") or "~", "~")  # The scratch folder.
     if " at 0x" in text:
         text = _ADDRESS.sub("", text)
     if len(text) <= limit and text.isascii():
