@@ -19,7 +19,7 @@ from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, Stoppable, silent
-from gaugeblock.engine import intake, overview, reading, reveal
+from gaugeblock.engine import reading
 from gaugeblock.engine.calling import Calling, priceable
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.reading import Columns
@@ -29,6 +29,7 @@ from gaugeblock.store.locks import sole_writer
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
+    from gaugeblock.engine import intake, overview, reveal
     from gaugeblock.engine.audit.report import Audit
     from gaugeblock.engine.coevolve.command import Result
     from gaugeblock.engine.coevolve.config import Given
@@ -103,6 +104,8 @@ class Project:
             replace: Overrule stored labels and recorded verdicts that differ.
             by: Who labelled the exported cases, where no `labeller` column says.
         """
+        from gaugeblock.engine import intake
+
         if layer not in (None, "floor", "bridge", "challenge"):
             raise InputError(
                 f"There is no layer called {layer!r}.", "Use floor, bridge or challenge."
@@ -503,20 +506,28 @@ class Project:
 
     def reveal(self, id: str, *, why: str, by: str = "", file: str = "") -> reveal.Revelation:
         """Show a case with its label. A sealed one becomes a regression case for good."""
+        from gaugeblock.engine import reveal
+
         with self._open("write") as space:
             return reveal.reveal(space, str(id), file, by or space.user, why)
 
     def status(self) -> overview.Status:
         """The current version, the labels in each tier, and the gate's remaining budget."""
+        from gaugeblock.engine import overview
+
         with self._open() as space:
             return overview.status(space)
 
     def log(self) -> overview.Log:
         """Every event, oldest first."""
+        from gaugeblock.engine import overview
+
         with self._open() as space:
             return overview.log(space)
 
     def verify(self) -> overview.Verification:
         """Check that no event, case, label or tier has been edited or lost."""
+        from gaugeblock.engine import overview
+
         with self._open() as space:
             return overview.verify(space)

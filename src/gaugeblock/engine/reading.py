@@ -11,7 +11,6 @@ from gaugeblock.core import states
 from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.spool import beside, pages, typed
-from gaugeblock.engine.labelling import returns
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.tables import Source
 
@@ -70,6 +69,8 @@ def read(
         pinned = (states.pinned(list(p), base, space.folder, in_file) for p in pages(table.rows))
         table.rows = beside(table.rows, chain.from_iterable(pinned), typed(Row))
     if answers:
+        from gaugeblock.engine.labelling import returns
+
         table = returns.sort_out(space, table)
     for note in table.notes:
         space.progress(note)

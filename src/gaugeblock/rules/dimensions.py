@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-import numpy as np
 from msgspec.structs import replace
 
 from gaugeblock.core.cases import Kind
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment, abstention, error
+from gaugeblock.core.lazy import np
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.cards import Card

@@ -2,20 +2,22 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
-import numpy as np
 from msgspec import Meta, Struct
-from numpy.typing import NDArray
 
 from gaugeblock.checks import CHECKS, Bench, Reading
 from gaugeblock.checks.base import Result
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Fired
+from gaugeblock.core.lazy import np
 
-Mask: TypeAlias = NDArray[np.bool_]
-Numbers: TypeAlias = NDArray[np.float64]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Mask: TypeAlias = "NDArray[np.bool_]"
+Numbers: TypeAlias = "NDArray[np.float64]"
 Finite: TypeAlias = Annotated[float, Meta(ge=-1e100, le=1e100)]
 
 

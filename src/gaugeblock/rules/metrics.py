@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 
-import numpy as np
-
 from gaugeblock.checks import Bench, Fault
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
+from gaugeblock.core.lazy import np
 from gaugeblock.rules.base import BaseRule, Needs
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.expressions import Detector, Expression, Findings, Finite, Mask, Numbers, Vote

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple
 
-import numpy as np
 from msgspec import Meta, Struct
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, abstention
+from gaugeblock.core.lazy import np
 from gaugeblock.core.verdicts import worths
 from gaugeblock.rules.base import verdict_for
 from gaugeblock.rules.expressions import Finite, Mask, Numbers
