@@ -3,7 +3,7 @@ import json
 import pytest
 from rulers import DOUBTFUL, GARBLED, GOOD, MODEL, OUTAGE, REFUSAL
 
-from gaugeblock.core.errors import Halt
+import gaugeblock as gb
 
 dspy = pytest.importorskip("dspy")
 from dspy.utils import DummyLM  # noqa: E402
@@ -38,14 +38,14 @@ def test_evaluate_scores_and_announces_what_had_no_verdict(criterion, judge, cap
 @pytest.mark.parametrize("threads", [1, 4])
 def test_an_outage_stops_evaluate_rather_than_score_zero(criterion, judge, threads):
     metric = Metric(criterion("prompt"), model=MODEL)
-    with pytest.raises(Halt, match="quota"):
+    with pytest.raises(gb.Halt, match="quota"):
         dspy.Evaluate(devset=examples(GOOD, OUTAGE), metric=metric, num_threads=threads)(echo)
 
 
 def test_fields_are_found_or_named_and_never_guessed(criterion, judge):
     [example] = examples("Where?", reference="Soon", tone="warm")
     made = dspy.Prediction(context=["One."], title="Hello", answer=GOOD, reference="Forged")
-    with pytest.raises(Halt, match="`output=`"):
+    with pytest.raises(gb.Halt, match="`output=`"):
         Metric(criterion("sourced"), model=MODEL)(example, made)
     assert Metric(criterion("sourced"), model=MODEL, output="answer")(example, made).score == 1
     assert f"<Where?> given <One.> wanting <Soon> in <warm> said <{GOOD}>" in judge.prompts[0]
@@ -88,5 +88,5 @@ def test_gepa_learns_from_the_feedback(criterion, judge):
 
 
 def test_an_outage_stops_gepa(criterion, judge):
-    with pytest.raises(Halt, match="quota"):
+    with pytest.raises(gb.Halt, match="quota"):
         optimise(Metric(criterion("prompt"), model=MODEL), judge, before=OUTAGE)
