@@ -26,7 +26,7 @@ from distributed import LocalCluster
 from gaugeblock.checks import CHECKS
 from gaugeblock.core.work import usable_cores
 
-ROWS = {"text": 5000, "code": 1000, "sql": 4000}
+ROWS = {"text": 5000, "code": 1000, "sql": 3000}
 FAMILIES = {"text": ("text", "grounding"), "code": ("python",), "sql": ("sql",)}
 OUTPUTS_PER_TASK, FEW = 5, 50
 SCORE = """
