@@ -1,4 +1,5 @@
 """What the labels say about the dimensions, and how probable they are under one account."""
+from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
