@@ -12,6 +12,7 @@ import pytest
 from made_up import support_rows
 
 import gaugeblock as gb
+from gaugeblock.rules import Criterion, Prompt
 
 NEW_ROWS = support_rows(40, seed=1, start=200)
 
@@ -169,3 +170,11 @@ def test_a_scorer_can_be_sent_to_another_process(exported):
     with gb.load(exported.path) as scorer, pickle.loads(pickle.dumps(scorer)) as other:
         assert (other.name, other.hash) == (scorer.name, scorer.hash)
         assert other.batch(NEW_ROWS) == scorer.batch(NEW_ROWS)
+
+
+@pytest.mark.filterwarnings("error:.*is not the ruler")
+def test_a_stored_prompt_is_exported_and_loaded_as_the_same_ruler(project, tmp_path):
+    unread = Criterion(rule=Prompt(text="Is {output} right for {input}? Say YES or NO."))
+    exported = project.export(unread, output=tmp_path / "judge.toml")
+    with gb.load(exported.path, model=fussy) as scorer:
+        assert scorer._criterion.rule.answers is None

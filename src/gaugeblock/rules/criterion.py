@@ -293,9 +293,10 @@ class Criterion(Standard, frozen=True, kw_only=True):
             fields = toml_table(text)
             if fields.pop("format", FORMAT) != FORMAT:
                 raise CriterionError(f"{name} is in a newer format.", "Upgrade gaugeblock.")
-            fields.pop("origin", None)  # an export's provenance, which is no part of the criterion
             check_size(rule := msgspec.convert(fields, _Ruled).rule)
-            rule = fit(rule)
+            # An export leaves nothing unsaid, and its provenance is no part of the criterion.
+            if fields.pop("origin", None) is None:
+                rule = fit(rule)
             del fields["rule"]
             return Criterion(rule=rule, **msgspec.convert(fields, Standard).granting(rule).parts())
         except ValueError as fault:
