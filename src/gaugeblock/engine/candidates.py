@@ -43,7 +43,9 @@ def freeze(
         *(space.models.exposure(model) or "" for model in (*wanted, *roles.values())),
     ]
     exposure = max([exposure, *exposures])
-    if frozen is None or proposal or exposure != frozen.exposure or (roles and not frozen.roles):
+    # A run that is resumed comes to its finalist again.
+    is_news = proposal and not (frozen and search and frozen.search == search)
+    if frozen is None or is_news or exposure != frozen.exposure or (roles and not frozen.roles):
         name = frozen.candidate if frozen else f"c{len(known) + 1}"
         frozen = Proposed(
             space.user, name, criterion.hash, text, named.name, search, odds, roles, exposure
