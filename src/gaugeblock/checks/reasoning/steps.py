@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from statistics import fmean
 
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, flag
 from gaugeblock.checks.bench import Bench
@@ -179,7 +178,7 @@ def lone_steps(pool: list[Working]) -> list[Result]:
 
     def read(own: set[float]) -> Reading:
         lone = sorted(value for value in own if reached[abs(value)] <= 1)
-        share = fmean(value in lone for value in own)
+        share = len(lone) / len(own)
         return Reading(share, count(_listed(lone), "no other solution reaches").evidence)
 
     return [read(own) if own else None for own in results]

@@ -13,7 +13,7 @@ Kept: TypeAlias = Callable[[re.Match[str], str], bool]
 
 _LONGEST_INSTRUCTION = 1500
 _AMOUNT = rf"\d{{1,6}}|{'|'.join(NUMBER_WORDS)}|a single"
-_UNIT = r"(?P<unit>word|sentence|character|paragraph|line|bullet)(?: point)?s?\b"
+_UNIT = r"(?P<unit>(?a:word|sentence|character|paragraph|line|bullet))(?: point)?s?\b"
 _QUOTED = r"""["“'‘](?P<text>[^"”'’\n]{1,80})["”'’]"""
 _NEVER = r"(?:do not|don['’]t|never|without|avoid)"
 

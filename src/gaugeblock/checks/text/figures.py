@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 from gaugeblock.checks.language import SCALES, numbers, spelled_numbers
 
@@ -16,13 +17,7 @@ _FIGURE = re.compile(
 
 
 def new_figures(output: str, source: str) -> list[str]:
-    # Tokenised text writes 1,000.5 as "1, 000. 5".
-    joined = re.sub(r"(?<=\d[.,]) (?=\d)", "", source)
-    given = {*numbers(source), *spelled_numbers(source)}
-    for figure in _FIGURE.finditer(f"{source}\n{joined}"):
-        given.update(_readings(figure))
-    # "4.5 million" is a fair way to say 4,512,000.
-    rounded = {float(f"{value:.{digits}g}") for value in given for digits in (1, 2, 3)}
+    given, rounded = _given(source)
 
     def is_given(figure: re.Match[str]) -> bool:
         readings, parts = _readings(figure), set(numbers(figure[0]))
@@ -34,6 +29,17 @@ def new_figures(output: str, source: str) -> list[str]:
     # "One" is more often a pronoun than a count.
     spelled = sorted(set(spelled_numbers(output)) - given - {1})
     return list(dict.fromkeys([*written, *map(str, spelled)]))
+
+
+@lru_cache(maxsize=64)
+def _given(source: str) -> tuple[set[float], set[float]]:
+    """Its numbers as they stand, and rounded: "4.5 million" is a fair way to say 4,512,000."""
+    # Tokenised text writes 1,000.5 as "1, 000. 5".
+    joined = re.sub(r"(?<=\d[.,]) (?=\d)", "", source)
+    given = {*numbers(source), *spelled_numbers(source)}
+    for figure in _FIGURE.finditer(source if joined == source else f"{source}\n{joined}"):
+        given.update(_readings(figure))
+    return given, {float(f"{value:.{digits}g}") for value in given for digits in (1, 2, 3)}
 
 
 def _readings(figure: re.Match[str]) -> set[float]:

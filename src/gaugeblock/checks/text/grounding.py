@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, excerpt
 from gaugeblock.checks.bench import Bench
@@ -75,7 +76,7 @@ def spliced(claim: Claim) -> Result:
 @GROUNDING.check(claims, failure="unsupported", trust=Trust.HINT)
 def stitched(claim: Claim) -> Result:
     """How much of the least supported sentence is missing from its closest source sentence."""
-    passages = [content_stems(sentence) for sentence in sentences(claim.source)]
+    passages = _passages(claim.source)
     readings = [
         Reading(
             1 - max(len(said & passage) for passage in passages) / len(said),
@@ -85,3 +86,8 @@ def stitched(claim: Claim) -> Result:
         if passages and (said := content_stems(sentence)) and not _HEADING.search(sentence)
     ]
     return max(readings, default=None)
+
+
+@lru_cache(maxsize=64)
+def _passages(source: str) -> list[set[str]]:
+    return list(map(content_stems, sentences(source)))
