@@ -45,10 +45,11 @@ def composition(case: Case, column: str) -> Result:
     if any(len(chain) < 2 or {len(_names(link)) for link in chain} != {1} for chain in chains):
         return Fault(f"{column} holds “{excerpt(cell)}”; write it as search > book; book > pay")
     pairs = sorted({pair for chain in chains for pair in pairwise(_names(" ".join(chain)))})
+    firsts = {name: at for at, name in reversed(list(enumerate(calls)))}
     broken = [
         f"{first} before {second}"
         for first, second in pairs
-        if second not in calls or first not in calls[: calls.index(second)]
+        if firsts.get(first, len(calls)) >= firsts.get(second, 0)
     ]
     evidence = count(broken, "does not call").evidence
     return Reading(len(broken) / len(pairs), evidence) if pairs else None

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -125,11 +126,13 @@ class Checker(BaseRule, frozen=True, dict=True, tag="checker"):
 
     def _program_for(self, expressions: Sequence[str]) -> str:
         """Without the functions that they never name, so that an edit there reruns nothing."""
-        named, kept = {""}, list(expressions)
-        while new := set(_WORD.findall("\n".join(kept))) - named:
-            named |= new
-            kept = [code for name, code in self._statements if name in named]
-        return "\n".join(code for name, code in self._statements if name in named)
+        unused = defaultdict(list)
+        for name, code in self._statements:
+            unused[name].append(code)
+        due = [*expressions, *unused.pop("", ())]
+        while due:
+            due += [code for word in _WORD.findall(due.pop()) for code in unused.pop(word, ())]
+        return "\n".join(code for name, code in self._statements if name not in unused)
 
     def job(self, case: Case, expressions: Sequence[str], limits: Limits = _LIMITS) -> Job:
         """Evaluates them where checks are: beside the endpoints, and the state or the code."""

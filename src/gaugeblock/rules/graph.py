@@ -1,6 +1,6 @@
 """The rule graph: which of a rubric's cards count on an output, once conflicts are resolved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from gaugeblock.core.judgments import Cause, Edge, Vertex
@@ -9,6 +9,11 @@ from gaugeblock.rules.cards import Card, Mark
 
 def clash(one: Card, other: Card) -> bool:
     return one.name in other.conflicts or other.name in one.conflicts
+
+
+def contested(cards: Iterable[Card]) -> set[str]:
+    """The names on either side of a conflict."""
+    return {name for card in cards if card.conflicts for name in (card.name, *card.conflicts)}
 
 
 class Subgraph(NamedTuple):
@@ -24,8 +29,10 @@ class Subgraph(NamedTuple):
     def of(cls, marks: Sequence[Mark]) -> "Subgraph":
         graph = cls([], [], [])
         applying = [mark for mark in marks if mark.met is not None]
+        disputed = contested(mark.card for mark in applying)
         for mark in sorted(applying, key=lambda mark: -mark.card.priority):
-            rivals = [rival for rival in graph.standing if clash(rival.card, mark.card)]
+            others = graph.standing if mark.card.name in disputed else ()
+            rivals = [rival for rival in others if clash(rival.card, mark.card)]
             if rivals and rivals[0].card.priority > mark.card.priority:
                 graph.overruled.append((rivals[0], mark))
                 continue

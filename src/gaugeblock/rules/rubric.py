@@ -16,7 +16,7 @@ from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.buffer import Buffer
 from gaugeblock.rules.cards import Card, Mark
 from gaugeblock.rules.expressions import Detector, Finite
-from gaugeblock.rules.graph import Subgraph, clash
+from gaugeblock.rules.graph import Subgraph, contested
 from gaugeblock.rules.marking import Marker
 
 Sheet = Sequence[Mark]
@@ -133,8 +133,8 @@ class Rubric(Marker, BaseRule, frozen=True, kw_only=True, tag_field="kind", tag=
 
     def _is_settled(self, sheets: Sequence[Sheet]) -> bool:
         """Whether the verdict stands however the missing marks fall."""
-        missing = [mark.card for sheet in sheets for mark in sheet if mark.fault]
-        if any(clash(card, other) for card in missing for other in self.cards):
+        missing = {mark.card.name for sheet in sheets for mark in sheet if mark.fault}
+        if missing and missing & contested(self.cards):
             return False
         return self._verdict(sheets, 0) == self._verdict(sheets, 1)
 

@@ -39,9 +39,9 @@ def unused_arguments(program: Program) -> Result:
     """How many arguments their functions never read."""
     unused = []
     for function, inside in program.functions.items():
-        read = {node.id for node in inside if isinstance(node, ast.Name)}
+        read = {"self", "cls", "_", *(node.id for node in inside if isinstance(node, ast.Name))}
         taken = [argument.arg for argument in function.args.args]
-        unused += [name for name in taken if name not in {*read, "self", "cls", "_"}]
+        unused += [name for name in taken if name not in read]
     return count(unused, "never read")
 
 

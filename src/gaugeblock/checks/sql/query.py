@@ -118,9 +118,12 @@ def queries(bench: Bench) -> list[Query]:
 
 
 def _notes(context: str) -> str:
-    for definition in dict.fromkeys(table_definitions(context)):
-        context = context.replace(definition, "")
-    return context
+    kept, at = [], 0
+    for definition in table_definitions(context):
+        start = context.index(definition, at)
+        kept.append(context[at:start])
+        at = start + len(definition)
+    return "".join((*kept, context[at:]))
 
 
 def parsed_queries(bench: Bench) -> list[Query | None]:
