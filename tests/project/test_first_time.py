@@ -43,7 +43,8 @@ def test_the_prompt_becomes_v1_and_a_finalist_beats_it(evolve, project, server, 
     unlabelled = save_csv(tmp_path / "new.csv", [{**row, "label": ""} for row in new])
     scored = project.score(unlabelled, model="openai/judge")
     assert [row.verdict for row in scored.rows] == [row["label"] for row in new]
-    assert not any(KEY.encode() in file.read_bytes() for file in project.path.iterdir())
+    files = [path for path in project.path.rglob("*") if path.is_file()]
+    assert not any(KEY.encode() in file.read_bytes() for file in files)
 
 
 def test_the_record_says_which_roles_shared_a_model(evolve, project):

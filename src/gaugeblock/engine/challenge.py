@@ -28,6 +28,14 @@ def challenge(space: Workspace, contest: Contest, test: Test | None = None) -> D
     return conclude(space, contest, contest.unless_revision(ruled))
 
 
+def already_decided(space: Workspace, contest: Contest) -> Decision | None:
+    """What came of a finalist since it was last frozen, for a run that is being resumed."""
+    history, name = space.history, contest.frozen.candidate
+    since = history.candidates[name].seq
+    later = (event.outcome for seq, _, event in history.decisions if seq > since)
+    return next((outcome for outcome in later if outcome.candidate == name), None)
+
+
 def objection(contest: Contest, test: Test) -> Finding | None:
     """The finding, if the test is not to be run."""
     finding = contest.objection() or test.objection(contest)

@@ -14,7 +14,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.advice import nothing_found
 from gaugeblock.engine.candidates import freeze, thaw
-from gaugeblock.engine.challenge import challenge
+from gaugeblock.engine.challenge import already_decided, challenge
 from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.development import development
 from gaugeblock.engine.estimate import Estimate, estimate
@@ -97,7 +97,7 @@ class _Search:
             space.record(
                 Decided(space.user, "challenge", history.name, "", self._data.kind, outcome)
             )
-        if (revision := self._revision()) and not self._is_decided(revision):
+        if (revision := self._revision()) and not already_decided(space, revision):
             waiting = challenge(space, revision)
             self._notes.append(f"{waiting.summary} {waiting.reasons[0]}")
             outcome = structs.replace(outcome, next=[*waiting.next, *outcome.next])
@@ -131,11 +131,6 @@ class _Search:
 
     def _revision(self) -> Contest | None:
         return thaw(self._space, self._sample, self._revision_hash)
-
-    def _is_decided(self, contest: Contest) -> bool:
-        history, name = self._space.history, contest.frozen.candidate
-        since = history.candidates[name].seq
-        return any(seq > since and e.outcome.candidate == name for seq, _, e in history.decisions)
 
     def _frozen(self, proposal: Proposal, search: str) -> Contest:
         name = f"{self._request.method}, seed {self._brief.seed}"

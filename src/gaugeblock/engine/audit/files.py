@@ -4,6 +4,7 @@ from itertools import count
 from pathlib import Path
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.tables.writing import replace_whole
 
 
 def write_new(wanted: Path, text: str) -> Path:
@@ -16,8 +17,7 @@ def write_new(wanted: Path, text: str) -> Path:
         ):
             path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
         if not path.exists():
-            with path.open("xb") as file:
-                file.write(content)
+            replace_whole(path, content)
     except OSError as error:
         raise InputError(
             f"The findings cannot be saved in {wanted.parent}: {error}.",

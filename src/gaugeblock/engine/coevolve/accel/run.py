@@ -19,7 +19,7 @@ from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.challenge import challenge
+from gaugeblock.engine.challenge import already_decided, challenge
 from gaugeblock.engine.coevolve.accel.config import LevelConfig
 from gaugeblock.engine.coevolve.log import RunLog
 from gaugeblock.engine.contest import Finding, Test
@@ -106,7 +106,7 @@ def accel(space: Workspace, config: LevelConfig, base: Path) -> Curriculum:
     named, proposal = naming.Named(config.method, finalist), Proposal(finalist.rule, 1.0)
     contest = freeze(space, named, nothing, None, proposal, run, roles)
     test = Test(lambda _: _finding(control, evolved, run, named.name))
-    decision = challenge(space, contest, test)
+    decision = already_decided(space, contest) or challenge(space, contest, test)
     before, after = (level(arm.solved, (0, 1)).interval() for arm in (control, evolved))
     result = Curriculum(
         summary=f"The learner solves {after.estimate:.0%} of the held-out levels, against "

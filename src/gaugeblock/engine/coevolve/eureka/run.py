@@ -35,6 +35,7 @@ from gaugeblock.search.rewards.training import Footage
 from gaugeblock.search.rewards.writer import Writer
 from gaugeblock.stats.changes import level
 from gaugeblock.store.journal import Journal
+from gaugeblock.tables.writing import replace_whole
 
 
 class Opening(Struct, frozen=True):
@@ -219,7 +220,7 @@ class _Run:
         return Refusal(self._written(entry.source, f"{fate}_{digest(entry.source)[:6]}"), why)
 
     def _written(self, source: str, name: str) -> str:
-        (path := self.folder / f"reward_{name}.py").write_text(source, "utf-8")
+        replace_whole(path := self.folder / f"reward_{name}.py", source)
         return str(path)
 
 
