@@ -66,6 +66,7 @@ FILES = {
     "german.csv": delimited([HEADER, *[map(german, cells) for cells in CELLS]], ";"),
     "crlf.csv": delimited().replace("\n", "\r\n"),
     "old-mac.csv": delimited().replace("\n", "\r"),
+    "fenced.csv": f"```csv\n{delimited()}```\n",
     "bom.csv": delimited().encode("utf-8-sig"),
     "utf16.csv": delimited(separator="\t").encode("utf-16"),
     "sep.csv": "sep=;\n" + delimited(separator=";"),

@@ -26,6 +26,7 @@ FILES = {
     "quote.csv": (b'input,output\nq,"a\nr,b\n', "line 2 has a quote"),
     "blank.csv": (b"input,output\nq,a\n,b\n", "line 3.* has no input"),
     "total.csv": (b"input,output,label\nq,a,4\nTotal,,4\n", "line 3.* looks like a summary"),
+    "sum.csv": (b"id,input,output,label\n1,q,a,4\nTotal,,,4\n", "line 3.* looks like a summary"),
     "split.csv": (b"input,output,split\nq,a,train\n", "'train'.*`--column split=`"),
     "sql.csv": (b"input,output,database\nq,a,gone.db\n", "'gone.db', but there is no such"),
     "windows.csv": ("input,output\nq,café\n".encode("cp1252"), "line 2 .*CSV UTF-8"),

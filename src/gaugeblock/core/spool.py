@@ -143,14 +143,14 @@ class Spool(Sequence[T]):
         return f"<{len(self):,} items on disk>"
 
 
-def spooled(items: Iterable[T], codec: Codec = BUILTINS) -> Sequence[T]:
+def spooled(items: Iterable[T], codec: Codec = BUILTINS, most: int = 0) -> Sequence[T]:
     """A list if the items are few, and otherwise a spool."""
     rest, size = iter(items), 0
     first = []
     for item in rest:
         first.append(item)
         size += len(codec.encode(item))
-        if len(first) > HELD or size > _HELD_BYTES:
+        if len(first) > (most or HELD) or size > _HELD_BYTES:
             spool = Spool(first, codec)
             first.clear()
             spool.extend(rest)

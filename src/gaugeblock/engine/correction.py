@@ -96,7 +96,8 @@ def scores(
     for part in parts:
         given = part.labels if of_labels else part.verdicts
         tasks = [task for task, one in zip(part.tasks, given, strict=True) if one is not None]
-        yield [as_score(one) for one in given if one is not None], tasks
+        worth = {one: as_score(one) for one in set(given) if one is not None}
+        yield [worth[one] for one in given if one is not None], tasks
 
 
 def extremes(parts: Iterable[tuple[list[float], object]]) -> list[float]:

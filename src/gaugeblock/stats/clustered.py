@@ -90,9 +90,9 @@ def mean_of_parts(
 
 
 def stored(arrays: Iterable[Array], height: int) -> Sequence[Array]:
-    """Arrays of one height, to be gone through more than once, on disk if they are large."""
+    """Arrays of one height, to be gone through more than once, on disk if there are several."""
     codec = Codec(np.ndarray.tobytes, lambda data: np.frombuffer(data).reshape(height, -1))
-    return spooled(arrays, codec)
+    return spooled(arrays, codec, most=1)
 
 
 def _by_task(task_of: NDArray[np.intp], influences: Array, weights: Array) -> Array:

@@ -19,6 +19,7 @@ The apostrophe does that. The invisible joiner tells it from the one in `'-'.joi
 an exported file reads back exactly.
 """
 LARGEST_EXACT_INTEGER = 2**53
+_PLAIN = frozenset((str, int, bool, type(None)))
 
 
 class CellError(Exception):
@@ -47,7 +48,7 @@ def as_text(cell: object) -> str:
 
 def plain(cell: Any, depth: int = 0) -> Any:
     """The cell in JSON's types, with None for every library's mark of a missing value."""
-    if cell is None or type(cell) in (str, int, bool):
+    if type(cell) in _PLAIN:
         return cell
     if depth > limits.NESTING:
         raise CellError(f"is nested more than {limits.NESTING} levels deep")
@@ -55,7 +56,10 @@ def plain(cell: Any, depth: int = 0) -> Any:
         case float() | Decimal():
             return None if math.isnan(cell) else float(cell)
         case Mapping():
-            return {str(key): plain(value, depth + 1) for key, value in cell.items()}
+            return {
+                str(key): value if type(value) in _PLAIN else plain(value, depth + 1)
+                for key, value in cell.items()
+            }
         case (EllipsisType(), str(fault)):
             raise CellError(fault)
         case list() | tuple():

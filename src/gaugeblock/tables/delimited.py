@@ -87,7 +87,9 @@ def _lines(name: str, file: IO[str], separator: str, padding: int, streams: bool
         for count, cells in enumerate(reader):
             limits.check_rows(name, count, streams)
             limits.check_columns(name, len(cells))
-            yield start, cells
+            # A table that was copied from a chat still has the fence around it.
+            if len(cells) != 1 or not cells[0].startswith("```"):
+                yield start, cells
             start, length = reader.line_num + 1, 0
     except csv.Error as error:
         if "field limit" in str(error):

@@ -14,7 +14,7 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress
 from gaugeblock.core.spool import pages
 from gaugeblock.tables import chat, limits
-from gaugeblock.tables.cells import CellError, as_text
+from gaugeblock.tables.cells import CellError, as_text, is_blank
 from gaugeblock.tables.labels import Labels, settled
 from gaugeblock.tables.layout import Layout
 from gaugeblock.tables.sheet import IN_MEMORY, Record, Sheet, quoted
@@ -23,6 +23,7 @@ from gaugeblock.tables.values import Values, Verdicts
 T = TypeVar("T")
 
 _TIERS: dict[str, Tier | None] = {"": None} | {tier: tier for tier in get_args(Tier)}
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "合计"}
 _PRINTED_FLOAT = re.compile(r"(-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9]))?")
 
 
@@ -57,6 +58,7 @@ class Fields:
 
     def rows(self, progress: Progress) -> Iterator[Row]:
         total = len(self._sheet.records)
+        self._refuse_totals(total - 1)
         for page in self._pages():
             yield from self._rows(page)
             if len(page.records) < total:
@@ -68,6 +70,17 @@ class Fields:
         labels = Labels(self._sheet, self._labels.heading, chain.from_iterable(verdicts))
         is_paired = len(self._layout.outputs) > 1
         return labels.kind_of_pairs() if is_paired else labels.kind_of_single_outputs(self._hint)
+
+    def _refuse_totals(self, last: int) -> None:
+        """A spreadsheet's closing sum would pass for an empty output with a grade."""
+        record = self._sheet.records[last]
+        outputs = [record.get(self._headings[name]) for name in self._layout.outputs]
+        given = record.get(self._headings["input"])
+        for cell in record.values() if is_blank(given) else [given]:
+            is_total = isinstance(cell, str) and cell.strip(" :").lower() in _TOTALS
+            if is_total and all(map(is_blank, outputs)):
+                problem = f"looks like a summary, not a case: it has {quoted(cell)} and no output"
+                raise self._sheet.error(last, problem, "Delete that row.")
 
     def _pages(self) -> Iterator[_Page]:
         start = 0

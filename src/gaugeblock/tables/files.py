@@ -106,7 +106,7 @@ def _opening(file: IO[bytes]) -> bytes:
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, 2**20), b"")
+    return iter(partial(file.read, 2**16), b"")
 
 
 def _checked_encoding(name: str, file: IO[bytes]) -> str:

@@ -58,10 +58,9 @@ class _Documents:
         while more := self._file.read(max(_BLOCK_CHARACTERS, len(text))):
             ending = self._file.readline(limits.ROW_CHARACTERS + 1)
             text += more + ending
-            is_cut = len(ending) > limits.ROW_CHARACTERS
-            if is_cut and not is_first:
-                limits.check_row_length(self._name, self._line + text.count("\n"), len(ending))
-            documents, text = ([], text) if is_cut else self._parse(text, is_last=False)
+            end = text.rfind("\n") + 1 if len(ending) > limits.ROW_CHARACTERS else len(text)
+            documents, rest = self._parse(text[:end], is_last=False)
+            text = rest + text[end:]
             if is_first and text and not documents:
                 # One value that may fill the file.
                 limits.check_size(self._name, self._size)

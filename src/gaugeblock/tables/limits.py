@@ -1,5 +1,7 @@
 """Sizes past which a source is refused instead of exhausting the machine."""
 
+from math import inf
+
 from gaugeblock.core.errors import InputError
 
 FILE_BYTES = 2_000_000_000
@@ -9,6 +11,8 @@ STREAMED = 20
 """A source that streams may have this many times the bytes, rows and cells."""
 EXPANSION = 200
 """Past `FILE_BYTES`, how many times its size a compressed file may hold. Text seldom reaches 50."""
+SPARSENESS = 20
+"""Past `CELLS`, how many cells there may be for each that a row names."""
 COLUMNS = 20_000
 ROW_CHARACTERS = 50_000_000
 CELL_CHARACTERS = 10_000_000
@@ -48,10 +52,13 @@ def check_columns(name: str, count: int) -> None:
         )
 
 
-def check_shape(name: str, rows: int, columns: int, streams: bool = False) -> None:
+def check_shape(
+    name: str, rows: int, columns: int, streams: bool = False, named: float = inf
+) -> None:
     check_rows(name, rows, streams)
     check_columns(name, columns)
-    if rows * columns > (most := _raised(CELLS, streams)):
+    most = _raised(CELLS, streams and rows * columns <= SPARSENESS * named)
+    if rows * columns > most:
         raise InputError(
             f"There are {rows:,} or more rows of {columns:,} columns in {name}, past the limit of "
             f"{most:,} cells.",

@@ -1,24 +1,28 @@
 """Parquet."""
 
-from collections.abc import Iterator
 from typing import IO
 
 from arro3.io import read_parquet as read_batches
 
 from gaugeblock.tables import limits
-from gaugeblock.tables.sheet import Record, Sheet, under_headings
+from gaugeblock.tables.sheet import Sheet, under_headings
+
+# Few, since a long text that the file stores once is copied for each row of a batch.
+_ROWS_AT_ONCE = 32
 
 
 def read_parquet(name: str, file: IO[bytes], stored: int, streams: bool) -> Sheet:
-    batches = read_batches(file)
+    # Measured first, so that content past a limit is never kept.
+    rows = size = 0
+    for batch in read_batches(file, batch_size=_ROWS_AT_ONCE):
+        rows, size = rows + batch.num_rows, size + batch.nbytes
+        limits.check_unpacked(name, size, stored, streams)
+        limits.check_shape(name, rows, batch.num_columns, streams)
+    batches = read_batches(file, batch_size=_ROWS_AT_ONCE)
     headings = batches.schema.names
-
-    def records() -> Iterator[Record]:
-        size = 0
-        for batch in batches:
-            size += batch.nbytes
-            limits.check_unpacked(name, size, stored, streams)
-            columns = [column.to_pylist() for column in batch.columns]
-            yield from (dict(zip(headings, row, strict=True)) for row in zip(*columns, strict=True))
-
-    return under_headings(name, headings, records(), streams)
+    records = (
+        dict(zip(headings, row, strict=True))
+        for batch in batches
+        for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    )
+    return under_headings(name, headings, records, streams)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 
 from msgspec import Struct
 
-from gaugeblock.core.cases import Case, Kind, Row
+from gaugeblock.core.cases import Kind, Row
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.progress import Progress, silent
 from gaugeblock.core.spool import spooled, typed
@@ -16,10 +16,8 @@ from gaugeblock.tables.hints import Hints
 from gaugeblock.tables.layout import lay_out
 from gaugeblock.tables.marks import KEY, Marks, Reply
 from gaugeblock.tables.names import FIELDS, column_name
-from gaugeblock.tables.sheet import IN_MEMORY, Recorded, Sheet, quoted
+from gaugeblock.tables.sheet import IN_MEMORY, Recorded
 from gaugeblock.tables.sources import Source, open_source
-
-_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "合计"}
 
 
 class Table(Struct):
@@ -125,20 +123,9 @@ def _read(
         return Table(sheet.name, [], None, path=path, marks=marks)
     fields = Fields(sheet, layout, folder, expected)
     rows = spooled(fields.rows(progress), typed(Row)) if streams else list(fields.rows(progress))
-    _refuse_totals(sheet, rows[-1].case)
     judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
     mapped, inferred = layout.mapped, layout.inferred
     return Table(sheet.name, rows, fields.kind, mapped, inferred, judges, sheet.notes, path, marks)
-
-
-def _refuse_totals(sheet: Sheet, last: Case) -> None:
-    """A spreadsheet's closing sum would pass for an empty output with a grade."""
-    if not any(last.outputs) and last.input.strip(" :").lower() in _TOTALS:
-        raise sheet.error(
-            len(sheet.records) - 1,
-            f"looks like a summary, not a case: it has {quoted(last.input)} and no output",
-            "Delete that row.",
-        )
 
 
 @contextmanager

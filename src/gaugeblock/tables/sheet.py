@@ -60,26 +60,27 @@ def from_records(
     positions: dict[object, int] = {}
 
     def records() -> Iterator[Record]:
-        known = positions.keys()
-        for index, item in enumerate(items):
+        known, count, named = positions.keys(), 0, 0
+        for count, item in enumerate(items, 1):
             if type(item) is not dict and not isinstance(item, Mapping):
                 raise InputError(
-                    f"In {name}, {place(index)} is {quoted(item)}, which has no named columns.",
+                    f"In {name}, {place(count - 1)} is {quoted(item)}, which has no named columns.",
                     'Make each row an object such as {"input": "...", "output": "..."}.',
                 )
             if not known >= item.keys():
                 for heading in item:
                     positions.setdefault(heading, len(positions))
                 limits.check_columns(name, len(positions))
-            if not index % 1024:
-                limits.check_shape(name, index + 1, len(positions), streams)
+            named += len(item)
+            if not count % 1024:
+                limits.check_shape(name, count, len(positions), streams, named)
             yield item
+        limits.check_shape(name, count, len(positions), streams, named)
 
     if isinstance(items, Sequence):
         limits.check_rows(name, len(items), streams)
     is_spooled = streams and not isinstance(items, Sequence)
     kept = spooled(records(), _codec(positions)) if is_spooled else list(records())
-    limits.check_shape(name, len(kept), len(positions), streams)
     return Sheet(name, list(positions), kept, place)
 
 

@@ -16,7 +16,7 @@ from python_calamine import (
 )
 
 from gaugeblock.core.errors import InputError
-from gaugeblock.tables import limits
+from gaugeblock.tables.extent import check_extent
 from gaugeblock.tables.grid import Line, filled_lines, find_header, from_grid
 from gaugeblock.tables.sheet import Sheet, quoted
 
@@ -26,8 +26,7 @@ Span: TypeAlias = tuple[tuple[int, int], tuple[int, int]]
 def read_workbook(name: str, data: bytes, expected: Set[str]) -> Sheet:
     """The one visible sheet that holds cases. Sheets of notes are passed over."""
     if zipfile.is_zipfile(BytesIO(data)):
-        members = zipfile.ZipFile(BytesIO(data)).infolist()
-        limits.check_size(name, sum(member.file_size for member in members))
+        check_extent(name, zipfile.ZipFile(BytesIO(data)))
     workbook = CalamineWorkbook.from_filelike(BytesIO(data))
     grids = {
         tab.name: _lines(*_open_sheet(workbook, tab.name))
