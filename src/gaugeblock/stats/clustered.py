@@ -146,7 +146,7 @@ def _saddle(scales: Array, repeats: Array) -> float:
             break
         low, high = (at, high) if step < 0 else (low, at)
         at = at - step if low < at - step < high else (low + high) / 2
-    return float(at)
+    return round(float(at), 10)
 
 
 def root(rising: Callable[[float], float], low: float, high: float) -> float:
