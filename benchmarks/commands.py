@@ -3,10 +3,11 @@
     python benchmarks/commands.py [PATTERN ...] [--seed N] [--rows N]
 
 A pattern such as `audit` or `'(add|evolve) code'` picks jobs by name. Each run is a new process in
-a fresh copy of its project, and its CPU time includes that of the workers that it starts. The
-Python call is timed after the imports, and so gives the growth net of start-up. The limit is the
-time that `json.loads` takes over the job's files and the project's tables. In the `ledger` jobs
-only the project's history grows. The model is a loopback mock, whose own time is left out.
+a fresh copy of its project. CPU time includes that of its workers, and memory is that of its
+largest process. The Python call is timed after the main imports, and so gives the growth net of
+start-up. The limit is the time that `json.loads` takes over the job's files and the project's
+tables; for `--help`, that of starting Python. In the `ledger` jobs only the project's history
+grows. The model is a loopback mock, whose own time is left out.
 """
 
 import argparse
@@ -87,6 +88,7 @@ def jobs():
     yield Job(
         "score", "prose", "empty", few[:1], {"criterion": "judge.md", "model": MODEL}, "model"
     )
+    yield Job("evolve", "prose", "empty", few[:1], {"model": MODEL}, "model")
     yield Job("final-audit", "prose", "empty", few, {"model": MODEL})
     yield Job("rubrics", "prose", "empty", few[:1], {"model": MODEL})
     yield Job("coevolve", "prose", "empty", ["run.toml"], {"model": MODEL})
@@ -180,11 +182,13 @@ def call(command, arguments, options):
     return Cost(used()[0] - cpu, perf_counter() - start, used()[1] - memory)
 
 
-def run(*words):
+def run(folder, *words):
     """Exit 1 is a check that said no."""
     start = perf_counter()
-    with Path("printed.txt").open("w+") as printed:
-        process = subprocess.Popen([sys.executable, *words], stdout=printed, stderr=printed)
+    with (folder / "printed.txt").open("w+") as printed:
+        process = subprocess.Popen(
+            [sys.executable, *words], cwd=folder, stdout=printed, stderr=printed
+        )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         printed.seek(0)
@@ -248,9 +252,9 @@ class Bench:
     def measure(self, job, rows):
         """The command's cost, the call's, and the limit."""
         asked = self.asked(job, rows)
-        command = in_folder(self.fresh(job, rows), run, *typed(*asked))
+        command = run(self.fresh(job, rows), *typed(*asked))
         if job.command == "--help":
-            return command, command, run("-c", "pass").cpu
+            return command, command, run(self.root, "-c", "pass").cpu
         limit = apart(folder := self.fresh(job, rows), parsing, job.arguments)
         return command, apart(folder, call, *asked), limit
 
@@ -275,6 +279,14 @@ def omitted():
     return sorted(set(app) - {"-h", "--version"} - {job.command for job in jobs()})
 
 
+def serve():
+    """Start the mock, which lasts as long as this process, and say how to reach it."""
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from mock_server import MockServer
+
+    return MockServer(inputs.model).__enter__().environ
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", default=[""])
@@ -282,11 +294,9 @@ def main():
     parser.add_argument("--rows", type=int, default=500, help="the usual size")
     options = parser.parse_args()
     chosen = [job for job in jobs() if any(re.search(p, job.name) for p in options.patterns)]
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
-    from mock_server import MockServer
-
-    with tempfile.TemporaryDirectory() as root, MockServer(inputs.model) as server:
-        os.environ |= server.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    host = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+    with tempfile.TemporaryDirectory() as root, host:
+        os.environ |= host.submit(serve).result() | {"OPENBLAS_NUM_THREADS": "1"}
         multiprocessing.set_forkserver_preload(IMPORTED)
         if missing := apart(root, omitted):
             raise SystemExit(f"No job times {', '.join(missing)}.")

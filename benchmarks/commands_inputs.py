@@ -100,6 +100,8 @@ def rows(shape, count, usual, seed, system="old", start=0):
             right, wrong = ("a", "b") if is_good else ("b", "a")
         elif shape == "grades":
             right, wrong = chance.randint(1, 3) + 2 * is_good, chance.randint(1, 5)
+        elif shape == "long":
+            row["context"] = prose(topic, True, 15 * times)
         elif shape == "columns":
             row |= {f"field{at}": chance.choice(VERBS) for at in range(20 * times)}
         for judge, accuracy in [("old", 0.8), ("new", 0.9)]:
