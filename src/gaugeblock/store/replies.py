@@ -70,7 +70,8 @@ class ReplyStore:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 db = stack.enter_context(closing(connect(self._path, _MIGRATIONS)))
                 _prepare_to_write(db)
-                stack.callback(lambda: unsaved and save({}))
+                # On the way out, this comes after the spare room is given back.
+                stack.callback(lambda: save({}) if unsaved else None)
                 spare = stack.enter_context(TemporaryFile(buffering=0, dir=self._path.parent))
                 while (lacking := room - spare.tell()) > 0:
                     spare.write(bytes(lacking))
