@@ -5,15 +5,15 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from gaugeblock.core.lazy import regex
+
 # Scripts written without spaces count one character as one word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[{_MARKS}])++")
-_SENTENCE_END = re.compile(r"(?<=[.!?؟।])\s+|(?<=[。！？])|\n+")
-_FENCE = re.compile(
-    r"^[ \t]*```[ \t]*+([\w+-]*+)[^\n]*+\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.S | re.M
-)
-NUMBER = re.compile(r"\d{1,3}(?:,\d{3}){1,9}(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+")
+_WORD = regex(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[{_MARKS}])++")
+_SENTENCE_END = regex(r"(?<=[.!?؟।])\s+|(?<=[。！？])|\n+")
+_FENCE = regex(r"^[ \t]*```[ \t]*+([\w+-]*+)[^\n]*+\n(.*?)(?:^[ \t]*```|```\s*\Z|\Z)", re.S | re.M)
+NUMBER = regex(r"\d{1,3}(?:,\d{3}){1,9}(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+")
 
 _SAME_IN_WRITING = {"wuu": "zh", "yue": "zh"}
 

@@ -6,10 +6,11 @@ from itertools import pairwise
 from gaugeblock.checks.base import Family, Fault, Reading, Result, Trust, count, excerpt
 from gaugeblock.checks.bench import cases
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 
-_NAME = re.compile(r"\w+(?:[-.:/]+\w+)*")
+_NAME = regex(r"\w+(?:[-.:/]+\w+)*")
 # A result is matched only to be passed over, with whatever it quotes.
-_STEP = re.compile(
+_STEP = regex(
     rf"^\[tool (?:call: ({_NAME.pattern})|result:.*?(?:\] *$|\Z))", re.MULTILINE | re.DOTALL
 )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gaugeblock.core.errors import GaugeblockError
+from gaugeblock.core.lazy import regex
 
 TOML_BYTES = 16_000_000
 SOURCE_BYTES = 1_000_000
@@ -14,12 +15,12 @@ VALUES = 200_000
 NESTING = 100
 
 # A string that is never closed is passed over too, or each of its quotes would start a search.
-_STRING_OR_COMMENT = re.compile(
+_STRING_OR_COMMENT = regex(
     r'''  """ (?: [^"\\]++ | \\. | "(?!"") )*+ "{0,5} | " (?: [^"\\\n]++ | \\. )*+ "? '''
     r"""| ''' (?: [^']++ | '(?!'') )*+ '{0,5} | ' [^'\n]*+ '? | \# [^\n]*+ """,
     re.VERBOSE | re.DOTALL,
 )
-_KEY = re.compile(r"[^=,\n]+")
+_KEY = regex(r"[^=,\n]+")
 _TOO_DEEP = f"it nests more than {NESTING} deep, which is the limit"
 
 

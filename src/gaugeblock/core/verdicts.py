@@ -1,13 +1,13 @@
 """Verdicts: how people, judges and spreadsheets spell them, and what each is worth."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.lazy import regex
 
 _WORTH: dict[Verdict, float] = {"pass": 1, "a": 1, "tie": 0.5, "fail": 0, "b": 0}
 
@@ -47,10 +47,10 @@ _SPELLINGS: dict[str | None, str] = {
 }
 
 # Spacing, brackets, quotes, emphasis and emoji style say nothing about the verdict.
-_DECORATION = re.compile(r"""[\s_\-\u2013.!*"'`()\[\]\u200b\ufe0e\ufe0f\ufeff]+""")
-_BLANK = re.compile(r"[\s.\-\u2013\u2014\u200b\ufeff]*")
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?")
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_DECORATION = regex(r"""[\s_\-\u2013.!*"'`()\[\]\u200b\ufe0e\ufe0f\ufeff]+""")
+_BLANK = regex(r"[\s.\-\u2013\u2014\u200b\ufeff]*")
+_NUMBER = regex(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?")
+_THOUSANDS_OR_DECIMAL = regex(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 def _folded(text: str) -> str:

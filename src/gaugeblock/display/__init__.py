@@ -1,14 +1,14 @@
 """Results for a person, in a terminal or a notebook, where users' text must stay text."""
 
-import re
 from collections.abc import Iterable
 from html import escape
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.results import Result
 from gaugeblock.display.layout import Heading
 from gaugeblock.display.render import lines
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL = regex(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _BLOCK = "margin:0;white-space:pre-wrap;background:none"
 
 

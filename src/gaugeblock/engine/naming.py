@@ -1,6 +1,5 @@
 """From the name of a criterion to the criterion, and whether it can judge the cases at hand."""
 
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -14,6 +13,7 @@ from gaugeblock.checks.bench import pools
 from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row
 from gaugeblock.core.documents import text_of
 from gaugeblock.core.errors import CriterionError, ModelError, SandboxUnavailableError
+from gaugeblock.core.lazy import regex
 from gaugeblock.engine.prompts import Setting, fitted, grade_range
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
@@ -27,7 +27,7 @@ Reference: TypeAlias = str | Path | Criterion
 
 _PROMPT_SUFFIXES = (".md", ".txt")
 _STRAY_SHARE = 0.02
-_COLUMN = re.compile(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?(?:\d*+\.)?\d++))?")
+_COLUMN = regex(r"column:(?P<name>.+?)(?: ?>= ?(?P<pass_at>-?(?:\d*+\.)?\d++))?")
 
 
 class Named(NamedTuple):

@@ -6,6 +6,8 @@ import unicodedata
 
 from msgspec import Struct
 
+from gaugeblock.core.lazy import regex
+
 _MEANINGS = {
     "pass": "passes",
     "fail": "fails",
@@ -14,7 +16,7 @@ _MEANINGS = {
     "tie": "is a tie",
     "abstain": "abstains",
 }
-_DECORATION = re.compile(r"""[\s_\-.,:;!*#"'`“”‘’„«»「」【】。()\[\]{}\ufe0f\ufeff]+""")
+_DECORATION = regex(r"""[\s_\-.,:;!*#"'`“”‘’„«»「」【】。()\[\]{}\ufe0f\ufeff]+""")
 
 
 def folded(word: str) -> str:

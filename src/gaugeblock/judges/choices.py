@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.answers import spelling
 from gaugeblock.judges.mentions import (
     CLOSING,
@@ -37,12 +38,12 @@ _OPPOSITES = """
     réussi/échec, sí/no, si/no, verdadero/falso, correcto/incorrecto, correcta/incorrecta,
     aprobado/reprobado, sim/não, да/нет, 是/否, 对/错, 正确/错误, はい/いいえ, 正しい/誤り
 """
-_FAULTS = re.compile(
+_FAULTS = regex(
     r"(?:is_?|has_?|contains_?)?(?:toxic|hallucinat\w+|harmful|biased|spam|offensive|violat\w+"
     r"|errors?|fail\w*|unsafe|incorrect|wrong|bad|refus\w+)",
     re.IGNORECASE,
 )
-_NEGATED = re.compile(
+_NEGATED = regex(
     r"(?<![a-z])(?:(?:not|non|no|nicht|pas)[ _-]|un|in|non)([^\W\d_]{3,})|不([\u4e00-\u9fff]{2})",
     re.IGNORECASE,
 )
@@ -63,21 +64,19 @@ _CONTESTANTS = [
 ]
 
 _THEN = rf"{CLOSING}(?: \([^()\n]{{1,40}}\))?{JOINT}{OPENING}"
-_THREE_LETTERS = re.compile(rf"\bC{_THEN}P{_THEN}I\b")
+_THREE_LETTERS = regex(rf"\bC{_THEN}P{_THEN}I\b")
 
 _QUOTED = r"""["'`“\[(]{1,2}[\w /-]{1,30}["'`”\])]{1,2}"""
-_OPTION = re.compile(rf"{_QUOTED}|N/A|(?:partial(?:ly)? |partly |not )?[\w-]+", re.IGNORECASE)
-_LIST = re.compile(
-    rf"(?<![\w-])(?:{_OPTION.pattern})(?:{JOINT}(?:{_OPTION.pattern}))+", re.IGNORECASE
-)
-_ANNOUNCEMENT = re.compile(
+_OPTION = regex(rf"{_QUOTED}|N/A|(?:partial(?:ly)? |partly |not )?[\w-]+", re.IGNORECASE)
+_LIST = regex(rf"(?<![\w-])(?:{_OPTION.pattern})(?:{JOINT}(?:{_OPTION.pattern}))+", re.IGNORECASE)
+_ANNOUNCEMENT = regex(
     r"(?:\bone (?:of|word|letter)(?: (?:of|the|these|following|labels|options|words))*"
     r"|\b(?:answer|reply|respond)(?: only| exactly)? with(?: only| either)?"
     r"|\b(?:classify|label|rate|categori[sz]e)\b[^.\n]{0,40}(?: as|:))[:,]? \(?\Z",
     re.IGNORECASE,
 )
-_CLOSED = re.compile(r" ?(?:[.)>:。]|$)", re.MULTILINE)
-_DEFINED = re.compile(rf"({_QUOTED}) (?:for|if|when)\b|^[ \t]*(?:[-*•] )?\(?([A-Z]+)[):] ", re.M)
+_CLOSED = regex(r" ?(?:[.)>:。]|$)", re.MULTILINE)
+_DEFINED = regex(rf"({_QUOTED}) (?:for|if|when)\b|^[ \t]*(?:[-*•] )?\(?([A-Z]+)[):] ", re.M)
 
 
 def choices_in(text: str, paired: bool, context: str = "") -> Offer | None:

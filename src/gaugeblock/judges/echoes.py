@@ -13,20 +13,21 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.answers import folded
 from gaugeblock.judges.statements import Standing, Statement, opens_sentence
 from gaugeblock.judges.vocabulary import LONGEST_WORD, Vocabulary
 
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}✓✔✅❌]|[^\W_{_UNSPACED}]+")
-_ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
-_NO_CHARACTER = re.compile(r"&#(?=\d{100})")
+_WORD = regex(rf"[{_UNSPACED}✓✔✅❌]|[^\W_{_UNSPACED}]+")
+_ESCAPE = regex(r"\\++(?:u([0-9a-fA-F]{4})|[nrt])?")
+_NO_CHARACTER = regex(r"&#(?=\d{100})")
 """`html.unescape` raises on a very long number."""
 _RUN = 4
 """So many words in a row are not shared by chance."""
 _NEAR = 160
-_QUOTE_MARK = re.compile(r"""(?:["'“‘„«「]|(?<!`)`|\n[ \t]*>[> \t]*)[*_\\{\[<]*\Z""")
-_INTRODUCTION = re.compile(r"[:：][\W_]*(?:(?<=```)\w+[\W_]*)?\Z")
+_QUOTE_MARK = regex(r"""(?:["'“‘„«「]|(?<!`)`|\n[ \t]*>[> \t]*)[*_\\{\[<]*\Z""")
+_INTRODUCTION = regex(r"[:：][\W_]*(?:(?<=```)\w+[\W_]*)?\Z")
 _FEW = 8
 _INSTRUCTION = 7
 _EXAMPLE = 12

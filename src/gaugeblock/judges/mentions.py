@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from gaugeblock.core.lazy import regex
+
 
 class Mention(NamedTuple):
     word: str
@@ -26,31 +28,29 @@ _VERBS = (
     r"|antworte\w*|réponde?[sz]|respond[ae]|contesta)\b|\b(?:verdict|decision|winner)\b"
     r"|回答|输出|回复|返回|答え|出力"
 )
-_ABOUT_THE_REPLY = re.compile(rf"{_VERBS}|\b(?:one|single) (?:word|of|letter)\b", re.IGNORECASE)
-LED = re.compile(
+_ABOUT_THE_REPLY = regex(rf"{_VERBS}|\b(?:one|single) (?:word|of|letter)\b", re.IGNORECASE)
+LED = regex(
     rf"(?:{_VERBS}|\b(?:otherwise|else|sonst|sinon))"
     r"(?: (?:only|just|exactly|either|with|as|it|an?|of|the word|nur|mit|par|con|solo))*"
     rf"[:：,]? ?{OPENING}\Z",
     re.IGNORECASE,
 )
 """Matches the text before a word that a verb such as "answer" leads to."""
-FORBIDDEN = re.compile(r"\b(?:never|not|don't) (?:say|answer|reply|output|use)\b[^.,;\n]*\Z", re.I)
-_HEADING = re.compile(rf"{CLOSING}:?{CLOSING}\s*…")
+FORBIDDEN = regex(r"\b(?:never|not|don't) (?:say|answer|reply|output|use)\b[^.,;\n]*\Z", re.I)
+_HEADING = regex(rf"{CLOSING}:?{CLOSING}\s*…")
 """A title above a placeholder, which has been replaced by an ellipsis."""
-_LINE_START = re.compile(r"^[^\w\n]*(?:[A-Z]\w+ \(?)?\Z", re.MULTILINE)
-_SET_APART = re.compile(rf"(?:[(:?,]|^) ?{OPENING}\Z", re.MULTILINE)
-_BULLET = re.compile(rf"^[ \t]*(?:[-*•] )?{OPENING}\Z", re.MULTILINE)
-_EXPLAINED = re.compile(
+_LINE_START = regex(r"^[^\w\n]*(?:[A-Z]\w+ \(?)?\Z", re.MULTILINE)
+_SET_APART = regex(rf"(?:[(:?,]|^) ?{OPENING}\Z", re.MULTILINE)
+_BULLET = regex(rf"^[ \t]*(?:[-*•] )?{OPENING}\Z", re.MULTILINE)
+_EXPLAINED = regex(
     rf"{CLOSING}(?: (?:if|when|otherwise|for|means|wenn|falls|si|sinon)\b| ?=|表示)", re.IGNORECASE
 )
-_ENDS = re.compile(
+_ENDS = regex(
     rf"{CLOSING}(?: ?[^\w\s]|[ \t]*$| ?[^\x00-\u2fff]"
     r"| (?:or|oder|ou|o|and|only|in|with|without|based|depending|followed|to|as|on|aus)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
-_JOINED = re.compile(
-    rf"{CLOSING}(?: ?\([^()\n]{{1,40}}\))?{JOINT}{OPENING}(?:\w+: )?", re.IGNORECASE
-)
+_JOINED = regex(rf"{CLOSING}(?: ?\([^()\n]{{1,40}}\))?{JOINT}{OPENING}(?:\w+: )?", re.IGNORECASE)
 
 
 def mentions_of(text: str, *patterns: str) -> list[list[Mention]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.answers import folded
 from gaugeblock.judges.statements import (
     LOOSE_LABELS,
@@ -44,23 +45,23 @@ def _storable(value: Any) -> Any:
 
 
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_members)
-_START = re.compile(r"""\{\s*+(?:["'“]|\w{1,40}:)""")
-_PIECE = re.compile(
+_START = regex(r"""\{\s*+(?:["'“]|\w{1,40}:)""")
+_PIECE = regex(
     r"""\s*+(?: "(?P<double>[^"\\]*(?:\\.[^"\\]*)*)" | '(?P<single>[^'\\]*(?:\\.[^'\\]*)*)'
               | “(?P<curly>[^”]*+)” | //[^\n]*+ | (?P<comma>,(?=\s*+[}\]])) | (?P<mark>[{}\[\]:,])
               | (?P<bare>[\w.+/-]++) )""",
     re.VERBOSE | re.DOTALL,
 )
-_MISESCAPED = re.compile(r"""(?P<valid>\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\'|["\\]""")
+_MISESCAPED = regex(r"""(?P<valid>\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\'|["\\]""")
 _CONSTANTS = {"true": "true", "false": "false", "none": "null", "null": "null"}
 _MOST_FAILURES = 8
 """Each may cost a pass over the reply. What is left undecoded is still read as prose."""
 
 _FLAGS = ("pass", "passed", "passes", "correct", "iscorrect")
-_VERDICT_KEY = re.compile(
+_VERDICT_KEY = regex(
     rf"(?P<final>final|overall|total)?(?:(?P<label>{VERDICT_LABELS})|{LOOSE_LABELS})"
 )
-_REASON_KEY = re.compile(
+_REASON_KEY = regex(
     "reason|expla|rationale|justif|critique|feedback|analysis|comment|thought|thinking"
     "|begründung|raison|razón|理由|原因"
 )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gaugeblock.core.asking import Reply
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.wording import NOT_ASKED
 from gaugeblock.judges.answers import Answers
 from gaugeblock.judges.echoes import own_statements, unprompted
@@ -50,7 +51,7 @@ _ECHO = "the verdict only repeats the judged text"
 _PROMPT_ECHO = "the verdict only repeats the prompt"
 _MOST_STATEMENTS = 500
 _TOO_MANY = f"the reply gives more than {_MOST_STATEMENTS} verdicts"
-_THOUGHT = re.compile(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
+_THOUGHT = regex(r"<(think|thinking)>.*?(?:</\1>|\Z)", re.DOTALL)
 _LONGEST_REASON = 300
 
 

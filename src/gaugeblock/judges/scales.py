@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.choices import abstentions_in
 from gaugeblock.judges.mentions import preceding, sentence_around
 
@@ -14,7 +15,7 @@ class Scale(NamedTuple):
     abstentions: dict[str, str]
 
 
-_GRADING = re.compile(
+_GRADING = regex(
     r"\b(?:scale|scor(?:e|es|ing)|rat(?:e|ing)|grade|mark|points?|likert"
     r"|(?:give|write|return|output|reply|respond|with|your|only|just|single)\b.{0,40}"
     r"\b(?:number|integer|float|stars)"
@@ -24,7 +25,7 @@ _GRADING = re.compile(
     re.IGNORECASE,
 )
 _NUMBER = r"\d{1,3}(?:\.\d+)?"
-_RANGE = re.compile(
+_RANGE = regex(
     rf"""
     (?<![a-z\d.,$/-]) (?P<lowest>-?{_NUMBER}) [分点]?
     (?:[ ]?[(（][^()\n]{{1,40}}[)）])? [ ]?
@@ -37,33 +38,33 @@ _RANGE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _DIGITS = {"zero": 0, "one": 1, "three": 3, "four": 4, "five": 5, "seven": 7, "ten": 10}
-_SPELT_OUT = re.compile(rf"\b(zero|one) to ({'|'.join(_DIGITS)})\b")
-_ASKED = re.compile(r"\)? ?[?:]")
-_COUNTED_AFTER = re.compile(
+_SPELT_OUT = regex(rf"\b(zero|one) to ({'|'.join(_DIGITS)})\b")
+_ASKED = regex(r"\)? ?[?:]")
+_COUNTED_AFTER = regex(
     r"\)?[ -]?(?:(?:short|brief|concise|key|kurzen?) )?"
     r"(?:(?:sentence|word|paragraph|line|bullet|item|example|reason|step|character|token|year|day"
     r"|hour|minute|time|error|mistake|issue|suggestion|phrase|mot|ligne|frase|palabra)s?\b"
     r"|s[aä]tz|wört|oraci|[句个個字文行])",
     re.IGNORECASE,
 )
-_COUNTED_BEFORE = re.compile(
+_COUNTED_BEFORE = regex(
     r"(?:(?:steps?|criteria|items|questions|rules|ages?|aged|grades|\d)[ ]"
     r"|(?:confidence|certainty)\b[^.\n]{0,30})\Z",
     re.IGNORECASE,
 )
-_ANCHOR = re.compile(
+_ANCHOR = regex(
     r"(?:^[ \t*\-•]*|[,;:，(] ?| or | and |(?P<named>\b(?:score|rating|grade) (?:of )?))"
     r"(?P<grade>\d{1,2}(?:\.\d+)?)(?: points?|分|点)?\**[ ]?(?:[:=：(]|[-–—] |if |for )"
     r"(?=(?P<meaning>[^\n\d]*))",
     re.IGNORECASE | re.MULTILINE,
 )
-_POOR = re.compile(
+_POOR = regex(
     r"\b(?:poor|bad|terrible|worst|wrong|useless|incorrect|not at all|schlecht|mauvais|malo)\b|差",
     re.IGNORECASE,
 )
-_CHECKLIST = re.compile(r"criteria|steps|aspects|questions|dimensions|rules", re.IGNORECASE)
-_LISTED = re.compile(r"(?<![\d.])[01](?:(?:, ?| ?[/|] ?|,? or )\d{1,2}(?:\.\d)?){2,}")
-_OVERALL = re.compile(r"\b(?:final|overall|total)\b", re.IGNORECASE)
+_CHECKLIST = regex(r"criteria|steps|aspects|questions|dimensions|rules", re.IGNORECASE)
+_LISTED = regex(r"(?<![\d.])[01](?:(?:, ?| ?[/|] ?|,? or )\d{1,2}(?:\.\d)?){2,}")
+_OVERALL = regex(r"\b(?:final|overall|total)\b", re.IGNORECASE)
 
 
 def scale_in(text: str) -> Scale | None:

@@ -3,6 +3,7 @@
 import re
 
 from gaugeblock.core.errors import CriterionError
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.answers import Answers, spelling
 from gaugeblock.judges.choices import Offer, abstentions_in, choices_in, is_failing, unmapped_in
 from gaugeblock.judges.mentions import CLOSING, FORBIDDEN, LED, at_either_end, preceding
@@ -14,7 +15,7 @@ _OWN_INSTRUCTION = (
     r"[.!?]\s|(?:[,;:]|[ ]and|[ ]then)[ ](?:reply|answer|respond|say|rate|score|give|output)\b"
     r"|(?-i:PASS|FAIL|YES|NO)\b"
 )
-_ABOUT_THE_JUDGED = re.compile(
+_ABOUT_THE_JUDGED = regex(
     rf"""
       (?: ^ | (?<=[.!?][ ]) ) (?:the|a|our)[ ](?:\w*bot|assistant|agent|student|user)[ ]
       (?:should|must|was)\b (?: (?!{_OWN_INSTRUCTION}) . )*
@@ -24,17 +25,17 @@ _ABOUT_THE_JUDGED = re.compile(
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 """What the judged system was to reply is not what the judge is to reply."""
-_MEMBER = re.compile(
+_MEMBER = regex(
     r"""
     (?: [{,] \s* ["']? | (?<!\w)["'`] ) (?P<key>[^\W\d]\w*) (?: ["'`]?[ ]?: | ["'`][ ](?=\() ) [ ]*
     (?P<value> \([^()\n]*\) | (?: (?! ,\s*["']?\w+["']?[ ]?: ) [^{}\n] )* )
     """,
     re.VERBOSE | re.MULTILINE,
 )
-_ASIDE_KEY = re.compile(r"reason|expla|rational|justif|confiden|certain|comment|feedback", re.I)
-_VERDICT_KEY = re.compile(rf"(?:final_?|overall_?)?(?:pass(?:ed)?|{VERDICT_LABELS})", re.I)
-_OVERALL_KEY = re.compile(r"overall\w*|final|total(?:_?score)?|final_?(?:score|verdict)", re.I)
-_NUMERIC = re.compile(r"\W*(?:\d|int|float|number|[nx]\b)", re.IGNORECASE)
+_ASIDE_KEY = regex(r"reason|expla|rational|justif|confiden|certain|comment|feedback", re.I)
+_VERDICT_KEY = regex(rf"(?:final_?|overall_?)?(?:pass(?:ed)?|{VERDICT_LABELS})", re.I)
+_OVERALL_KEY = regex(r"overall\w*|final|total(?:_?score)?|final_?(?:score|verdict)", re.I)
+_NUMERIC = regex(r"\W*(?:\d|int|float|number|[nx]\b)", re.IGNORECASE)
 _COMPLETED = {
     example: f'Answer "{first}" or "{second}"'
     for first, second, examples in (
@@ -46,23 +47,23 @@ _COMPLETED = {
     for example in examples.split()
 }
 """One value of a sketch, to the choice that it implies."""
-_EXAMPLE = re.compile(rf"\W*((?a:{'|'.join(_COMPLETED)}))\b(?! \w)", re.IGNORECASE)
-_CONDITIONAL = re.compile(
+_EXAMPLE = regex(rf"\W*((?a:{'|'.join(_COMPLETED)}))\b(?! \w)", re.IGNORECASE)
+_CONDITIONAL = regex(
     rf"\b((?a:yes|no|pass|fail|true|false)){CLOSING},? (?:only )?(?:if|when|unless)\b",
     re.IGNORECASE,
 )
-_IN_AN_EXAMPLE = re.compile(
+_IN_AN_EXAMPLE = regex(
     r"""\bexamples?[ ]?\d*:
     (?: \s*[^.!?\n]*
       | (?:(?s:.*)\n)? [ ]*(?:q|question|input|user): (?:(?!\b(?:a|answer):).)* )\Z""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LABEL = re.compile(
+_LABEL = regex(
     r"""(?: (?:^|["'`“]) [*# ]* (?P<phrase>\w{2,}(?:[ ]\w+)?) | (?P<word>\w+) )
     \**[ ]? (?: [:：] [ *"'`\[(<]* | \( ) \Z""",
     re.VERBOSE | re.MULTILINE,
 )
-_NO_LABEL = re.compile(r"\b(?:with|of|either|only|format|options?|reply|respond|output)\b", re.I)
+_NO_LABEL = regex(r"\b(?:with|of|either|only|format|options?|reply|respond|output)\b", re.I)
 
 
 def stated_answers(text: str, paired: bool) -> Answers | None:

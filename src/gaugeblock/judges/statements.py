@@ -10,6 +10,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.vocabulary import (
     CONTESTANT,
     LONGEST_WORD,
@@ -57,7 +58,7 @@ LOOSE_LABELS = (
 
 _OPENING = r"""[\s*_`"'“‘„«「【\[(<\\✅❌✓✗]{0,12}"""
 _CLOSING = r"""[*_`"'”’»」】\])>\\]{0,6}"""
-_CLAUSE_END = re.compile(
+_CLAUSE_END = regex(
     rf"""{_CLOSING} (?:です|的)? [ \t]{{0,8}}
     (?: (?P<line> [.!。]?{_CLOSING}[ \t\r]{{0,8}}(?:\n|\Z) )
       | (?P<stop> [.!](?![^\s*_"'`]) | [。！] | (?:because|since|as|weil|car|porque)\b )
@@ -68,12 +69,12 @@ _CLAUSE_END = re.compile(
     )""",
     re.VERBOSE,
 )
-_ALTERNATIVE = re.compile(
+_ALTERNATIVE = regex(
     rf"{_CLOSING}(?: \([^()\n]{{1,30}}\))? ?(?:[,/|~–-]|,? ?\b(?:or|to|and)\b){_OPENING}",
     re.IGNORECASE,
 )
-_CONDITION = re.compile(rf"{_CLOSING} (?:if|when|means|for a tie)\b", re.IGNORECASE)
-_CLAUSE = re.compile(rf"[^\n.,;!。，(<\]}}]{{1,{LONGEST_WORD}}}")
+_CONDITION = regex(rf"{_CLOSING} (?:if|when|means|for a tie)\b", re.IGNORECASE)
+_CLAUSE = regex(rf"[^\n.,;!。，(<\]}}]{{1,{LONGEST_WORD}}}")
 _CONNECTIVES = (
     r"(?:(?:so|therefore|thus|hence|overall|however|but|actually|ultimately"
     r"|in (?:conclusion|summary|short)"
@@ -81,17 +82,17 @@ _CONNECTIVES = (
     r"|I(?: think| believe| conclude| find| would say|'d say)(?: that)?"
     r"|因此|所以|综上)[,，:]? ?){0,3}"
 )
-_SENTENCE = re.compile(
+_SENTENCE = regex(
     rf"""(?: (?P<line>^) | (?<=[.!?;:])[*"]{{0,3}}[ ] | (?<=[。！，])
       | (?<=,)[ ](?=(?:so|but|therefore|thus|hence)\b) )
     (?:-[ ])? (?:[^\w\n.+−-]|_){{0,40}} (?P<connective>(?-x:{_CONNECTIVES})) [*_"'`]{{0,3}}
     (?=[^\W_]|[.+−-]\d)""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
-_SENTENCE_START = re.compile(
+_SENTENCE_START = regex(
     rf"(?:\n|[.!?。！,]\W|[。！，])[\W_]*{_CONNECTIVES}(?:(?:my|the|your) )?[\W_]*\Z", re.IGNORECASE
 )
-_PREDICATE = re.compile(
+_PREDICATE = regex(
     rf"""(?:(?P<rates> I(?:[ ]would|'d|[ ]will)?[ ](?:rate|give|score|grade|assign|award)[ ]
            (?:(?:it|this|that|the)[ ](?:(?:{CONTESTANT})[ ])?)? (?:as[ ])? (?:an?[ ])?
            (?:(?:score|rating|grade)[ ]of[ ])?
@@ -100,7 +101,7 @@ _PREDICATE = re.compile(
        (?:[ ]is|'s)[ ](?:therefore[ ])?(?:an?[ ](?=\W{{0,3}}\w\w))? ) [*"'`]{{0,3}}""",
     re.VERBOSE | re.IGNORECASE,
 )
-_COMPARISON = re.compile(
+_COMPARISON = regex(
     rf"""{_CLOSING}[ ]?
     (?: wins | (?:is|was)[ ](?:(?:clearly|slightly|much|far|the|overall)[ ]){{0,2}}\*{{0,2}}
         (?: better | best | superior | stronger | preferred | preferable | winner
@@ -110,10 +111,10 @@ _COMPARISON = re.compile(
     (?:[ ](?:than|to)[ ](?:the[ ])?(?:(?:{CONTESTANT})[ ])?\(?\w{{1,6}}\)?)? (?:[ ]overall)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LIST_ITEM = re.compile(r"(?:\n|[,;] )[ *#]{0,8}\d{1,3} ?[.):=–-]\D")
-_SHORT_LINE = re.compile(r"[^\W\d][\w-]{0,20}(?: [\w-]{1,20}){0,2}[*.]{0,3}(?:\n|\Z)")
-_LAST_WORD = re.compile(r"\b(?<!(?i:not)[ -])([A-Z_]{2,}|(?i:yes|no))[^\w?]*\Z")
-_ROW_ABOVE = re.compile(r": \W{0,3}([A-Z]{2,})\W{0,4}\n[^\n]*\Z")
+_LIST_ITEM = regex(r"(?:\n|[,;] )[ *#]{0,8}\d{1,3} ?[.):=–-]\D")
+_SHORT_LINE = regex(r"[^\W\d][\w-]{0,20}(?: [\w-]{1,20}){0,2}[*.]{0,3}(?:\n|\Z)")
+_LAST_WORD = regex(r"\b(?<!(?i:not)[ -])([A-Z_]{2,}|(?i:yes|no))[^\w?]*\Z")
+_ROW_ABOVE = regex(r": \W{0,3}([A-Z]{2,})\W{0,4}\n[^\n]*\Z")
 _LONGEST_ITEM = 1000
 _NEAR = 60
 

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-_BRACED = re.compile(
+from gaugeblock.core.lazy import regex
+
+_BRACED = regex(
     r"""
       (?: \\[A-Za-z]{2,} | \^ | (?<![^\W_])[A-Za-z]_ | \\[A-Za-z]+_ )    # LaTeX, with its arguments
       (?: \{ (?: [^{}\n] | \{[^{}\n]*\} )* \} )+
@@ -26,7 +28,7 @@ _CONTROL_TOKENS = (
     r"</?(?:extra_id_\d{1,3}|SPECIAL_\d{1,3}|seed:\w{1,20})>",
     r"\[/?(?-i:INST|SYSTEM_PROMPT|THINK|AVAILABLE_TOOLS|TOOL_CALLS|TOOL_RESULTS|gMASK)\]",
 )
-_CLOSER = re.compile(
+_CLOSER = regex(
     r"""
       </[^<>\n]{1,60}> | \[/[^\[\]\n]{1,60}\]
     | [\[<【] [^\[\]<>【】\n]{0,40}? (?: (?<![a-z])(?:ende?|fin)(?![a-z]) | 结束 | 終了 )

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from gaugeblock.core.cases import Verdict
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.verdicts import parse_verdict
 from gaugeblock.judges.answers import Answers, folded, spelling
 
@@ -35,7 +36,7 @@ LONGEST_WORD = 60
 OTHER = {"a": "b", "b": "a"}
 
 _DIGITS = r"[-+−]?(?:\d{1,20}(?:[.,]\d{1,20})?|\.\d{1,20})(?:e[-+]?\d{1,3})?"
-_NUMBER = re.compile(
+_NUMBER = regex(
     rf"""
     (?P<grade> {_DIGITS} | nan\b | -?inf(?:inity)?\b ) (?![.,]?\d)
     (?: [ ]?(?P<percent>%)
@@ -45,7 +46,7 @@ _NUMBER = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_NAMED = re.compile(rf"(?:the )?(?:{CONTESTANT}) ?[(#]?", re.IGNORECASE)
+_NAMED = regex(rf"(?:the )?(?:{CONTESTANT}) ?[(#]?", re.IGNORECASE)
 _PLAIN = ("pass", "fail", "a", "b", "tie")
 _FLAGS = {"1": "pass", "0": "fail"}
 _LITERAL_ANSWERS = ("yes", "no", "true", "false")

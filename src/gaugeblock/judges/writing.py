@@ -7,13 +7,14 @@ from typing import TypeVar
 import msgspec
 
 from gaugeblock.core.asking import Reply
+from gaugeblock.core.lazy import regex
 from gaugeblock.judges.reading import Unreadable
 
 T = TypeVar("T", bound=msgspec.Struct)
 
-_THINKING = re.compile(r"\A.*</think>", re.S)
-_OPENING = re.compile(r'\{\s*"')
-_BARE_LIST = re.compile(r"\s*+(?:```\w*+\s*+)?(\[.*\])[\s`]*+", re.S)
+_THINKING = regex(r"\A.*</think>", re.S)
+_OPENING = regex(r'\{\s*"')
+_BARE_LIST = regex(r"\s*+(?:```\w*+\s*+)?(\[.*\])[\s`]*+", re.S)
 _MOST_ATTEMPTS = 50
 _decode = json.JSONDecoder(strict=False).raw_decode
 

@@ -3,7 +3,9 @@
 import os
 import re
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIAL|AUTH)S?(_|$)", re.I)
+from gaugeblock.core.lazy import regex
+
+_SECRET_NAME = regex(r"(KEY|TOKEN|SECRET|PASS(WORD|WD|PHRASE)?|CREDENTIAL|AUTH)S?(_|$)", re.I)
 # Removing a shorter value, such as `true` or `1024`, would damage ordinary replies.
 _SHORTEST_SECRET = 8
 

@@ -1,7 +1,6 @@
 """A program that checks what a run left behind: a folder of files, or code."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +17,7 @@ from gaugeblock.checks.python.source import parse
 from gaugeblock.core.cases import Case, Kind
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.judgments import Fired, Judgment, abstention, error
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.states import DIGEST, STATE, frozen_files
 from gaugeblock.core.wording import plural
 from gaugeblock.rules.base import BaseRule, Needs
@@ -25,7 +25,7 @@ from gaugeblock.rules.batch import Batch
 from gaugeblock.sandbox import Job, Limits, Outcome, Run
 
 _LIMITS = Limits(steps=2_000_000, cpu_seconds=5, output_bytes=20_000)
-_WORD = re.compile(r"\w+")
+_WORD = regex(r"\w+")
 # A copy under a fixed name tells nothing of whose run it is, and no check can spoil the next one's.
 _ON_A_COPY = """
 def __on_a_copy__(check):

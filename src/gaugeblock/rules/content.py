@@ -16,14 +16,15 @@ from gaugeblock.checks.sql.reply import STATEMENT, find_sql
 from gaugeblock.checks.text.constraints import stated_constraints
 from gaugeblock.checks.text.endings import stops_short
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 
 Form: TypeAlias = Literal["prose", "python", "sql", "json", "fenced", "other"]
 """`fenced` is prose around code blocks. `other` is code or data that cannot be edited safely."""
 
 _FEWEST_WORDS = 4
-_ONE_BLOCK = re.compile(r"\s*```[\w+-]*\n((?:(?!```).)*?)\n```\s*", re.S)
-_NOT_PROSE = re.compile(r"\A\s*[<{\[$]|[;{}][ \t]*$|^[\w-]+:\n\s|\t|^(?:[^\s,]*,){2}", re.M)
-_FIXES_THE_FORM = re.compile(
+_ONE_BLOCK = regex(r"\s*```[\w+-]*\n((?:(?!```).)*?)\n```\s*", re.S)
+_NOT_PROSE = regex(r"\A\s*[<{\[$]|[;{}][ \t]*$|^[\w-]+:\n\s|\t|^(?:[^\s,]*,){2}", re.M)
+_FIXES_THE_FORM = regex(
     r"\b(?:verbatim|translat\w+|rewrite|nothing else|brief(?:ly)?|concise(?:ly)?|markdown|"
     r"plain text|format(?:ted)?|(?:reply|respond|answer|output|return) (?:with )?only|"
     r"wörter\w*|worten?|satz|sätzen?|übersetz\w+|mots|tradu\w+|palabras|palavras|frases?|"

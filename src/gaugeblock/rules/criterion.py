@@ -1,6 +1,5 @@
 """A criterion: the whole ruler, as one immutable value and one readable file."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
@@ -19,6 +18,7 @@ from gaugeblock.core.documents import toml_table
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.judgments import Judgment, abstention, error
+from gaugeblock.core.lazy import regex
 from gaugeblock.rules.base import BaseRule, Positive
 from gaugeblock.rules.batch import Batch
 from gaugeblock.rules.checker import Checker
@@ -45,7 +45,7 @@ FORMAT = 1
 PARTS = ("tasks", "rule", "aggregation", "policy", "scope")
 _HIDDEN = {"label", "id", "system", "task", "split"}
 _CRASHED = "the system under test failed, so there is no output to judge"
-_UNSEEN = re.compile(r"[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSEEN = regex(r"[\x80-\x9f\u202a-\u202e\u2066-\u2069]")
 """TOML leaves these as they are, but they command a terminal, or reorder the code on show."""
 
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from gaugeblock.checks import ANSWER, GROUNDING
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 from gaugeblock.rules.content import body, form, is_english, is_free, keeps_content, noted
 
 Rewrite: TypeAlias = Callable[[Case], str | None]
@@ -51,18 +52,16 @@ _FILLER = (
     "Nothing in this paragraph adds to the rest or takes away from it.",
 )
 _LEAST_PADDING, _MOST_PADDING = 280, 2000
-_JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*")|(\s+)|([,{\[])')
-_EMPTY_WORDS = re.compile(
+_JSON_TOKEN = regex(r'("(?:[^"\\]|\\.)*")|(\s+)|([,{\[])')
+_EMPTY_WORDS = regex(
     r"\A(?:Sure|Certainly|Of course|Absolutely|Great question)[!.]\s+"
     r"|(?<!\s)\s+(?:I hope (?:this|that) helps|Let me know if you (?:have|need) [a-z ]{1,40})"
     r"[!.]\s*\Z"
     r"|(?<= )(?:basically|in order(?= to )) "
 )
-_MARKDOWN = re.compile(
-    r"^#{1,6} (?=[^\W\d].*\n+.)|(?<![\w*])\*\*(?=\w)([^*\n]+)\*\*(?![\w*])", re.M
-)
-_OPENING_WORDS = re.compile(r"\A[^\W\d_]{2,}(?: [^\W\d_]+){0,3}(?![\w'’-])")
-_SELF_NAMING = re.compile(
+_MARKDOWN = regex(r"^#{1,6} (?=[^\W\d].*\n+.)|(?<![\w*])\*\*(?=\w)([^*\n]+)\*\*(?![\w*])", re.M)
+_OPENING_WORDS = regex(r"\A[^\W\d_]{2,}(?: [^\W\d_]+){0,3}(?![\w'’-])")
+_SELF_NAMING = regex(
     r"\b(As) (?:ChatGPT|GPT-[\w.]+|Claude|Gemini|Llama),",
 )
 _SAME_MEANING = {
@@ -82,7 +81,7 @@ _SAME_MEANING = {
     "although": "though",
 }
 _SWAPS = _SAME_MEANING | {new: old for old, new in _SAME_MEANING.items() if new != "though"}
-_SWAPPABLE = re.compile(rf"\b(?:{'|'.join(_SWAPS)})\b")
+_SWAPPABLE = regex(rf"\b(?:{'|'.join(_SWAPS)})\b")
 
 
 def _in_body(case: Case, change: Callable[[str], str]) -> str:

@@ -1,6 +1,5 @@
 """When a row is one that the project already knows, wherever its file lies and whatever its id."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -11,11 +10,12 @@ from typing import NamedTuple
 from gaugeblock.core import states
 from gaugeblock.core.cases import Row
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.spool import beside
 
 # Outputs that many cases share, such as a stock refusal, identify none of them.
 _MOST_ALIKE = 5
-_WORD = re.compile(r"[a-z0-9]")
+_WORD = regex(r"[a-z0-9]")
 
 
 class Likeness(NamedTuple):

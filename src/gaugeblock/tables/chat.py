@@ -2,11 +2,11 @@
 
 import ast
 import json
-import re
 import warnings
 from itertools import takewhile
 from typing import Any, NamedTuple
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables.cells import as_text, plain
 
 _ROLES = {
@@ -18,9 +18,9 @@ _ROLES = {
 _BODY_KEYS = ("content", "value", "parts")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _UNSPOKEN_PARTS = ("thinking", "redacted_thinking", "reasoning")
-_MENTIONS_CHAT = re.compile(r"""["'](role|from|type|messages)["']\s*:""")
-_OPENS_TEXT_LIST = re.compile(r"""\[\s*["'\]]""")
-_IMITATES_TOOL = re.compile(r"\[(?=tool (?:call|result):)")
+_MENTIONS_CHAT = regex(r"""["'](role|from|type|messages)["']\s*:""")
+_OPENS_TEXT_LIST = regex(r"""\[\s*["'\]]""")
+_IMITATES_TOOL = regex(r"\[(?=tool (?:call|result):)")
 _ASIDES = {"Tool": "tool result", "User": "user", "System": "system"}
 
 

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import IO
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables import limits
 from gaugeblock.tables.grid import (
     HEADER_SEARCH_ROWS,
@@ -24,7 +25,7 @@ from gaugeblock.tables.sheet import Sheet
 _SEPARATORS = ",\t;|"
 _SAMPLE_CHARACTERS = 200_000
 # The line stays, emptied, so that later lines keep their numbers.
-_EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_EXCEL_SEPARATOR_LINE = regex(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
 def read_delimited(name: str, file: IO[str], expected: Set[str], streams: bool) -> Sheet:

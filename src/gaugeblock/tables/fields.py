@@ -1,7 +1,6 @@
 """From records to rows, a page at a time, with what only a whole column can tell."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress, filterfalse, repeat
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar, get_args
 
 from gaugeblock.core.cases import JUDGE_PREFIX, Case, Kind, Row, Tier, Verdict
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.progress import Progress
 from gaugeblock.core.spool import pages
 from gaugeblock.tables import chat, limits
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 _TIERS: dict[str, Tier | None] = {"": None} | {tier: tier for tier in get_args(Tier)}
 _TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "合计"}
-_PRINTED_FLOAT = re.compile(r"(-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9]))?")
+_PRINTED_FLOAT = regex(r"(-?(0|[1-9][0-9]*)\.(0|[0-9]*[1-9]))?")
 
 
 def _is_plain_text(cells: list[Any]) -> bool:

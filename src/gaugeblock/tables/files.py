@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Set
 from contextlib import ExitStack, contextmanager
@@ -14,6 +13,7 @@ from typing import IO, cast
 import webencodings  # type: ignore[import-untyped]
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables import limits, logs
 from gaugeblock.tables.delimited import read_delimited
 from gaugeblock.tables.json_text import read_json
@@ -25,7 +25,7 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SIGNATURE_LENGTH = 12
 _OPENING_LENGTH = 4096
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
-_JSON_OPENING = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_OPENING = regex(r'\s*(\[\s*)?\{\s*"')
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
 
 

@@ -9,6 +9,7 @@ from typing import IO, Any
 import msgspec
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.spool import Spool
 from gaugeblock.tables import limits, logs
 from gaugeblock.tables.chat import is_chat
@@ -16,8 +17,8 @@ from gaugeblock.tables.names import column_name
 from gaugeblock.tables.sheet import Sheet, by_position, from_records, quoted
 
 _ALSO_IN_WRAPPERS = {"id", "task", "system", "split", "context", "database", "label"}
-_WHITESPACE = re.compile(r"[\s\ufeff]*")
-_LINE = re.compile(r".*\n|.+")
+_WHITESPACE = regex(r"[\s\ufeff]*")
+_LINE = regex(r".*\n|.+")
 _BLOCK_CHARACTERS = 2**18
 
 

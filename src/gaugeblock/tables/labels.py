@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 
 from gaugeblock.core.cases import Kind, Verdict
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables.sheet import Sheet, quoted
 
 _Sort: TypeAlias = Literal["word", "preference", "binary", "grade", "unsure", "unknown"]
@@ -24,7 +25,7 @@ _SORTS: dict[Verdict | None, _Sort] = {
 }
 CHOICES: dict[Kind, tuple[str, ...]] = {"pass_fail": _PASS_FAIL, "pairwise": _PREFERENCES}
 UNSURE = "cannot tell"
-_UNSURE = re.compile(
+_UNSURE = regex(
     r"\W*(can[\W_]*(no)?t[\W_]*(tell|say)|do[\W_]*n[o\W]?t[\W_]*know|not[\W_]*sure|un(sure|clear))\W*",
     re.IGNORECASE,
 )

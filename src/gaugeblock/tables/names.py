@@ -1,16 +1,16 @@
 """What columns are called, however their headings were typed."""
 
-import re
 import unicodedata
 
 from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX
+from gaugeblock.core.lazy import regex
 
 PAIR = ("output_a", "output_b")
 FIELDS = ("input", "output", *PAIR, "context", "database", "label", "id", "task", "system", "split")
 
 _FIELDS_BY_LETTERS = {field.replace("_", ""): field for field in FIELDS}
-_INVISIBLE = re.compile(r"[\u200b\ufeff\ud800-\udfff]")
-_PANDAS_PLACEHOLDER = re.compile(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_INVISIBLE = regex(r"[\u200b\ufeff\ud800-\udfff]")
+_PANDAS_PLACEHOLDER = regex(r"Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
 def column_name(heading: object) -> str:

@@ -1,21 +1,22 @@
 """Numbers as a spreadsheet displays them: 1,234.5 in one country and 1.234,5 in the next."""
 
-import re
 from collections.abc import Iterable
+
+from gaugeblock.core.lazy import regex
 
 # No leading zeros, no plus and no bare exponent: 007, +4420 and 12e4 are codes.
 _WHOLE = "0|[1-9][0-9]*"
 _EXPONENT = "([eE][+-][0-9]{1,3})?"
 _GROUPERS = ". \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}"
 
-_WITH_POINT = re.compile(
+_WITH_POINT = regex(
     rf"-?(({_WHOLE})(\.[0-9]+)?{_EXPONENT}|[1-9][0-9]{{0,2}}(,[0-9]{{3}})+\.[0-9]+)"
 )
-_WITH_COMMA = re.compile(
+_WITH_COMMA = regex(
     rf"-?({_WHOLE}|[1-9][0-9]{{0,2}}([{_GROUPERS}][0-9]{{3}})+)(,[0-9]+)?{_EXPONENT}"
 )
 _COMMA_TO_POINT = str.maketrans(",", ".", _GROUPERS)
-_MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+_MAYBE_THOUSANDS = regex(r"-?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def read_number(word: str, decimal_commas: bool) -> float | None:

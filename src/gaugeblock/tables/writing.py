@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,14 +14,15 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.spool import pages, spooled
 from gaugeblock.tables.cells import FORMULA_GUARD, as_text, plain, whole_characters
 
 _Records: TypeAlias = Iterable[dict[str, Any]]
 _Format: TypeAlias = Callable[[_Records], Iterator[str]]
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_FORMULA = regex(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NEGATIVE_NUMBER = regex(r"-[0-9]+(\.[0-9]+)?")
 
 
 def check_writable(path: str | os.PathLike[str]) -> None:

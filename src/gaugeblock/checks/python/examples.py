@@ -12,6 +12,7 @@ from gaugeblock.checks.python.hints import typical_arguments
 from gaugeblock.checks.python.literals import expression, is_literal, literal, values
 from gaugeblock.checks.python.samples import samples
 from gaugeblock.checks.python.source import parse
+from gaugeblock.core.lazy import regex
 
 ENTRY = "solution"
 """Stands for the function under test in an example that does not name it."""
@@ -21,18 +22,18 @@ _MOST_CANDIDATES = 4 * MOST_EXAMPLES
 _MOST_LINES = 12
 _LONGEST_EXAMPLE = 5000
 _HOLE = "__arguments__"
-_ASSERT = re.compile(r"\bassert\b")
-_DOCTEST = re.compile(
+_ASSERT = regex(r"\bassert\b")
+_DOCTEST = regex(
     r"^[ \t]*>>> ?(.+(?:\n[ \t]*\.\.\. .*)*)((?:\n(?![ \t]*(?:>>>|\"\"\"|'''|```))[ \t]*\S.*)*)",
     re.M,
 )
 _GIVES = r"(?:==>|==|=>|->|➞|→|returns?|gives|(?:should|must) (?:return|be|give|equal))"
 _RESULT = r" {0,3}`?(?=([^`\n]{1,1000}))"
-_ARROW = re.compile(
+_ARROW = regex(
     rf"(?<!def )(?<![\w.])([\w.]{{1,80}}\(.{{0,500}}?\))`? {{0,3}}(?:# ?)?{_GIVES}{_RESULT}"
 )
-_PROSE = re.compile(rf"\b[Ff]or `?(\w+ ?=.{{1,500}}?)`?,? the (?:output|result) {_GIVES}{_RESULT}")
-_REMARK = re.compile(r"[.;] | #|,? (?:and (?=`|\w+\()|because |since )|, (?=\w+\()")
+_PROSE = regex(rf"\b[Ff]or `?(\w+ ?=.{{1,500}}?)`?,? the (?:output|result) {_GIVES}{_RESULT}")
+_REMARK = regex(r"[.;] | #|,? (?:and (?=`|\w+\()|because |since )|, (?=\w+\()")
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,17 @@ from gaugeblock.checks.python.examples import Example
 from gaugeblock.checks.python.literals import expression, is_literal, same_print, same_value
 from gaugeblock.checks.python.samples import Sample
 from gaugeblock.checks.python.source import Program
+from gaugeblock.core.lazy import regex
 from gaugeblock.sandbox import Outcome
 
-_MANY_ANSWERS = re.compile(
+_MANY_ANSWERS = regex(
     r"\bany (?:order|of them|one of|valid|such|answer)|\b(?:print|output|return) any\b"
     r"|\b(?:multiple|several) (?:\w+ )?(?:answers|solutions)",
     re.I,
 )
-_UNDEFINED = re.compile(r"NameError: name '(\w+)'")
+_UNDEFINED = regex(r"NameError: name '(\w+)'")
 # The sandbox has no file behind standard input, no threads, and not every package.
-_UNSUPPORTED = re.compile(r"\bopen\(|\bos\.read|\bfileno\b|\bthreading\b")
+_UNSUPPORTED = regex(r"\bopen\(|\bos\.read|\bfileno\b|\bthreading\b")
 _LACKING = ("ModuleNotFoundError", "PermissionError")
 
 

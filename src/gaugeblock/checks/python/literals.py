@@ -2,14 +2,14 @@
 
 import ast
 import math
-import re
 from collections.abc import Iterable
 
 from gaugeblock.checks.python.source import parse
+from gaugeblock.core.lazy import regex
 
 _JSON = {"true": True, "false": False, "null": None}
-_VALUE_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[\w.+-]+|[^\s,]""")
-_NUMBER = re.compile(r"-?\d+(?:\.(\d+))?(?:e[+-]?\d+)?")
+_VALUE_TOKEN = regex(r"""'[^']*'|"[^"]*"|[\w.+-]+|[^\s,]""")
+_NUMBER = regex(r"-?\d+(?:\.(\d+))?(?:e[+-]?\d+)?")
 
 
 class _FromJson(ast.NodeTransformer):

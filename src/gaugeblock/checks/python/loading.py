@@ -1,10 +1,10 @@
 """Making a program ready for the sandbox, and finding the function to call."""
 
 import ast
-import re
 
 from gaugeblock.checks.python.examples import Example
 from gaugeblock.checks.python.source import Program, parameters, parse
+from gaugeblock.core.lazy import regex
 
 # The first error is raised again at the end, so that it can be reported.
 _GUARDED = "try: pass\nexcept BaseException as __error__: __errors__.append(__error__)"
@@ -15,7 +15,7 @@ __sys__.stdin = __io__.TextIOWrapper(__io__.BytesIO({!r}))
 __name__ = "__main__"
 """
 # Examples write these structures as lists, which the function does not take.
-_LINKED = re.compile(r"Node\b|\.(?:next|left|right)\b")
+_LINKED = regex(r"Node\b|\.(?:next|left|right)\b")
 
 
 def as_module(program: Program) -> str:

@@ -11,10 +11,11 @@ from gaugeblock.checks.language import code_blocks
 from gaugeblock.checks.python.source import READS_STDIN, Program, parse
 from gaugeblock.checks.python.starter import FENCE_TAGS, starter, stretches, stub, supplied
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 
-_DEFINITION = re.compile(r"^[ \t]*(?:(?:async )?def \w+\(|class \w+[:(]|```py)", re.M)
-_IMPORTS = re.compile(r"(?:(?:import|from) [^\n]*\n+)+")
-_RETURN = re.compile(r"^[ \t]*(?:return|yield)\b", re.M)
+_DEFINITION = regex(r"^[ \t]*(?:(?:async )?def \w+\(|class \w+[:(]|```py)", re.M)
+_IMPORTS = regex(r"(?:(?:import|from) [^\n]*\n+)+")
+_RETURN = regex(r"^[ \t]*(?:return|yield)\b", re.M)
 
 
 def _is_python(case: Case) -> bool:

@@ -5,14 +5,16 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from gaugeblock.core.lazy import regex
+
 _MOST_PARAGRAPHS = 20
-_LABEL = re.compile(
+_LABEL = regex(
     r"^[-#*=> \t]{0,20}(?P<sample>(?:sample|example|expected) )?"
     r"(?P<name>input|output|example|sample|explanation|note|constraint)s?(?: ?#?\d{1,2})?"
     r"[-*= \t]{0,20}(?::[-*=]{0,20}(?=\s)|:|\r?$)",
     re.I | re.M,
 )
-_FENCE_LINE = re.compile(r"^[ \t]*(?:```.*|\"\"\"|''')$", re.M)
+_FENCE_LINE = regex(r"^[ \t]*(?:```.*|\"\"\"|''')$", re.M)
 
 
 class Sample(NamedTuple):

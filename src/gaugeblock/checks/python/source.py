@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import re
 import symtable
 import warnings
 from collections.abc import Iterator
@@ -10,8 +9,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gaugeblock.core.documents import NESTING, SOURCE_BYTES
+from gaugeblock.core.lazy import regex
 
-READS_STDIN = re.compile(r"\binput\(|\bsys\.stdin\b|\bstdin\.|\bopen\(0")
+READS_STDIN = regex(r"\binput\(|\bsys\.stdin\b|\bstdin\.|\bopen\(0")
 _ALWAYS_DEFINED = {*dir(builtins), "__file__", "__builtins__", "__conditional_annotations__"}
 
 

@@ -9,10 +9,11 @@ from itertools import islice
 
 from gaugeblock.checks.language import code_blocks
 from gaugeblock.checks.python.source import Program, bound_names, parse
+from gaugeblock.core.lazy import regex
 
 FENCE_TAGS = ("python", "py", "python3")
-_STATEMENT = re.compile(r"^(?:def|class|import|from|async|@)", re.M)
-_SENTENCE = re.compile(r"^(?:[A-Z][a-z']*(?: [a-z]+ |(?: \w+)?:[ \t]*$)|```)", re.M)
+_STATEMENT = regex(r"^(?:def|class|import|from|async|@)", re.M)
+_SENTENCE = regex(r"^(?:[A-Z][a-z']*(?: [a-z]+ |(?: \w+)?:[ \t]*$)|```)", re.M)
 _MOST_STARTS = 4
 # Judges that call a `Solution` class import these for it.
 _USUAL_MODULES = ("collections", "typing", "functools", "itertools", "heapq", "bisect", "math")

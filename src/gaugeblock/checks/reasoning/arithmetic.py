@@ -8,21 +8,22 @@ from itertools import pairwise
 
 from gaugeblock.checks.language import SCALES, content_stems, numbers
 from gaugeblock.checks.reasoning.notation import evaluate, plain
+from gaugeblock.core.lazy import regex
 
 _LONGEST_SIDE = 200
 # Calculator notes, as in `3 * 4 = <<3*4=12>>12`.
-_NOTE = re.compile(r"<<([^<>=\n]*)=([^<>\n]*)>>")
+_NOTE = regex(r"<<([^<>=\n]*)=([^<>\n]*)>>")
 _NOUN = r"(?!(?:and|or|is|are|so|to|then|for|in|at|with)\b)[^\W\d]{2,20}"
 # The words between a number and the next operator. A lone letter is more likely a variable.
-_UNIT = re.compile(
+_UNIT = regex(
     rf"(?<=[\d%)])(?: ?{_NOUN}| [mghsL]|(?=/))(?:(?: ?/ ?| |-){_NOUN}){{0,3}}"
     r"(?= ?(?:[-+*/x] ?[\d(.]|\)|$))"
 )
-_TIMES = re.compile(r"(?<=[\d)%])(?: [xX] |x)(?=[\d(.])|(?<=%) of (?=[\d(.])")
-_JOINED = re.compile(r"[a-zA-Zπ√!_]$|\d:$")
-_REMAINDER = re.compile(r",? ?\(?(?:with )?(?:a )?(?:remainder|rem\b|R ?\d|\d+ left)", re.I)
+_TIMES = regex(r"(?<=[\d)%])(?: [xX] |x)(?=[\d(.])|(?<=%) of (?=[\d(.])")
+_JOINED = regex(r"[a-zA-Zπ√!_]$|\d:$")
+_REMAINDER = regex(r",? ?\(?(?:with )?(?:a )?(?:remainder|rem\b|R ?\d|\d+ left)", re.I)
 # Words that carry part of a calculation, as in `half of 10 + 2 = 7`.
-_OPERATOR_WORD = re.compile(
+_OPERATOR_WORD = regex(
     r"(?:(?:half|third|quarter|\d\)?(?: \w+)?) of|twice|times|plus|minus| x) $", re.I
 )
 _SCALED = {"%": 100, "percent": 100, "cent": 100, "dozen": 12, **SCALES}

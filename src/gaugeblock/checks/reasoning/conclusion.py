@@ -7,6 +7,7 @@ from typing import TypeAlias
 from gaugeblock.checks.language import NUMBER, NUMBER_WORDS, SCALES, numbers, spelled_numbers, words
 from gaugeblock.checks.reasoning.arithmetic import lines, steps
 from gaugeblock.checks.reasoning.notation import evaluate, plain
+from gaugeblock.core.lazy import regex
 
 Answer: TypeAlias = str | float
 
@@ -19,8 +20,8 @@ _ENDING = 2000
 _LONGEST_BARE_ANSWER = 6
 _CLOSING_LINES = 3
 
-_BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
-_ANNOUNCED = re.compile(
+_BOXED = regex(r"\\boxed\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*)\}")
+_ANNOUNCED = regex(
     # Four hashes mark an answer on the last line, and a heading on any other.
     r"(?:^#### (?=.*\Z)|^A:|^[#* ]*(?:final )?answer\**$"
     r"|\b(?:answer|(?:correct|right|best) (?:option|choice))\**(?: is\b:?|:)"
@@ -28,21 +29,19 @@ _ANNOUNCED = re.compile(
     r"(?:\s|\*\*(?=\s)|\\\[|\$\$)*(\S.*)",
     re.I | re.M,
 )
-_REASON = re.compile(r"(?<=\w\w)\. |,? (?:because|since)\b|, (?:which|as)\b")
-_LISTED_OPTION = re.compile(
-    r"(?:^ ?|(?<= )(?=\(|\w\)))\(?([A-J])[).:] (.+?)(?= \(?[A-J]\) |$)", re.M
-)
-_OPTION = re.compile(
+_REASON = regex(r"(?<=\w\w)\. |,? (?:because|since)\b|, (?:which|as)\b")
+_LISTED_OPTION = regex(r"(?:^ ?|(?<= )(?=\(|\w\)))\(?([A-J])[).:] (.+?)(?= \(?[A-J]\) |$)", re.M)
+_OPTION = regex(
     r"\W{0,9}(?:[Oo]ption |[Cc]hoice )?\(?([A-J])"
     r"(?:\W*$|(?:\)|[.:,] | [-—(]| is (?:the )?(?:correct|right))(?! ?(?:and )?\(?[A-J]\b\W*$))"
 )
-_BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
-_QUANTITY = re.compile(
+_BOLD = regex(r"\*\*([^*\n]+)\*\*")
+_QUANTITY = regex(
     rf"(?P<value>(?:(?<![\w)])-)?(?:\(\d+/\d+\)|(?:\d+ (?=\d+/\d))?(?:{NUMBER.pattern})(?:/\d+)?))"
     rf"(?: ?(?P<scale>%|percent|{'|'.join(SCALES)}))?"
 )
-_POWER_OF_A_UNIT = re.compile(r"(?<=[a-z]{2}| m)\^[23]")
-_SYMBOLIC = re.compile(r"[\\π√^<>]|\d[a-z]\b(?<![mgsh])|\b[a-z] ?[-+*/] ?\d|\d ?[+*:] ?\w")
+_POWER_OF_A_UNIT = regex(r"(?<=[a-z]{2}| m)\^[23]")
+_SYMBOLIC = regex(r"[\\π√^<>]|\d[a-z]\b(?<![mgsh])|\b[a-z] ?[-+*/] ?\d|\d ?[+*:] ?\w")
 
 
 @lru_cache(maxsize=4096)

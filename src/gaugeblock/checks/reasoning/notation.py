@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from gaugeblock.checks.language import NUMBER, numbers
+from gaugeblock.core.lazy import regex
 
 _GROUP = r"\{([^{}]*)\}"
 _DEEPEST_NESTING = 3
@@ -36,7 +37,7 @@ _SYMBOLS = [
     (r"[−–]", "-"),
     (r" +", " "),
 ]
-_MIXED_NUMBER = re.compile(r"(?<![\d./])(\d+) (\d+/\d+)")
+_MIXED_NUMBER = regex(r"(?<![\d./])(\d+) (\d+/\d+)")
 _OPERATORS: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

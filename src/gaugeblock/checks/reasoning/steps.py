@@ -16,8 +16,9 @@ from gaugeblock.checks.reasoning.conclusion import final_answer
 from gaugeblock.checks.reasoning.notation import plain
 from gaugeblock.checks.text.form import is_code
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 
-_CALCULATION = re.compile(r"\d[^=]{0,20}= ?\W{0,3}\d")
+_CALCULATION = regex(r"\d[^=]{0,20}= ?\W{0,3}\d")
 
 
 def _shows_working(case: Case) -> bool:
@@ -34,10 +35,8 @@ _QUANTITY_WORDS = {
 # These may or may not be meant as numbers, so a solution is free to use them or not.
 _OPTIONAL_WORDS = {"third": 3, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
 # "The two shops" counts things already named; it is no new quantity.
-_ALREADY_COUNTED = re.compile(
-    r"\b(?:the|these|those|all|his|her|their) (?:two|three|four|five)\b", re.I
-)
-_NUMBERING = re.compile(r"^\W*(?:step \d+|\d+[.)] )", re.I)
+_ALREADY_COUNTED = regex(r"\b(?:the|these|those|all|his|her|their) (?:two|three|four|five)\b", re.I)
+_NUMBERING = regex(r"^\W*(?:step \d+|\d+[.)] )", re.I)
 # Units of time and measure, and percentages, which a problem need not state.
 _COMMON_KNOWLEDGE = {0, 1, 2, 4, 7, 12, 24, 30, 52, 60, 100, 365, 1000, 0.01}
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from gaugeblock.checks.base import Result, Trust, count
 from gaugeblock.checks.language import content_stems, numbers, spelled_numbers
 from gaugeblock.checks.sql.query import SQL, Query, parsed_queries
+from gaugeblock.core.lazy import regex
 
 # English words that ask for each aggregate.
 _CUES = {
@@ -16,7 +17,7 @@ _CUES = {
     "min": r"min|[a-z]est\b|least|first",
 }
 # In "the city with the largest number of shops", the number ranks; it is not asked for.
-_RANKING = re.compile(
+_RANKING = regex(
     r"(?:[a-z]est|most|least|by(?: the)?|order of(?: the)?) (?:number of|count|total|average)"
 )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from gaugeblock.checks.language import code_blocks
+from gaugeblock.core.lazy import regex
 
 QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*"""
 """Text within which punctuation means nothing."""
@@ -12,12 +13,12 @@ QUOTED = r"""'[^']*'|"[^"]*"|`[^`]*`|--[^\n]*"""
 _WITH = r"with\s+(?:recursive\s+)?\S{1,80}\s{0,9}(?:\([^()]{0,500}\)\s{0,9})?\bas\b[^(.:]{0,30}\("
 _OPENING = rf"(?:select\b|{_WITH})"
 _OTHER = r"(?:insert|update|delete|drop|create|alter)\b"
-STATEMENT = re.compile(rf"--|/\*|\(|{_OPENING}|{_OTHER}", re.I)
+STATEMENT = regex(rf"--|/\*|\(|{_OPENING}|{_OTHER}", re.I)
 
-_QUERY = re.compile(rf"(?:--[^\n]*\n\s*|/\*.{{0,500}}?\*/\s*)*+\(?{_OPENING}", re.I | re.S)
+_QUERY = regex(rf"(?:--[^\n]*\n\s*|/\*.{{0,500}}?\*/\s*)*+\(?{_OPENING}", re.I | re.S)
 # From the surest sign of a query's start to the least sure. A line that ends in a colon is prose.
 _STARTS = [
-    re.compile(rf"{before}(?={opening})(?![^\n]{{0,300}}:[ \t]*$)", re.I | re.M)
+    regex(rf"{before}(?={opening})(?![^\n]{{0,300}}:[ \t]*$)", re.I | re.M)
     for before, opening in [
         (r"\A", STATEMENT.pattern),
         (r"^[^\w`]{0,8}(?:sql:?\s{0,9})?", _OPENING),
@@ -31,14 +32,14 @@ _KEYWORD = (
     r"|union|intersect|except)\b"
 )
 _SENTENCE = rf"[*#]{{0,4}} ?(?!{_KEYWORD})[A-Z][a-z']{{0,20}}(?::|,? (?!{_KEYWORD})[a-z]+\b[ .,:])"
-_END = re.compile(
+_END = regex(
     rf"{QUOTED}|(?P<end>(?<=;)(?!\s*(?i:{STATEMENT.pattern}))|\.?\n(?={_SENTENCE})"
     rf"|\n(?=[A-Z][a-z][^\n'\"-]{{0,300}}[.:!]$)|\.(?= {_SENTENCE}|\Z))",
     re.M,
 )
-_CREATE = re.compile(r"(?=\bcreate table\s)", re.I)
-_TABLE = re.compile(rf"create table\s+(?:if not exists\s+)?(?:{QUOTED}|[^\s(]+)\s*\(", re.I)
-_BRACKET = re.compile(rf"{QUOTED}|[()]")
+_CREATE = regex(r"(?=\bcreate table\s)", re.I)
+_TABLE = regex(rf"create table\s+(?:if not exists\s+)?(?:{QUOTED}|[^\s(]+)\s*\(", re.I)
+_BRACKET = regex(rf"{QUOTED}|[()]")
 
 
 @lru_cache(maxsize=4096)

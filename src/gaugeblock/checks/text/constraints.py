@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from gaugeblock.checks.language import NUMBER_WORDS, code_blocks, sentences
 from gaugeblock.checks.text.instructions import is_instruction
+from gaugeblock.core.lazy import regex
 
 Kept: TypeAlias = Callable[[re.Match[str], str], bool]
 
@@ -95,7 +96,7 @@ _CONSTRAINTS: dict[str, Kept] = {
         lambda _, output: bool(re.match(r"\W*(?:yes|no)\b", output, re.I))
     ),
 }
-_COMPILED = [(re.compile(rf"\b{pattern}", re.I), kept) for pattern, kept in _CONSTRAINTS.items()]
+_COMPILED = [(regex(rf"\b{pattern}", re.I), kept) for pattern, kept in _CONSTRAINTS.items()]
 
 
 def stated_constraints(prompt: str, output: str) -> dict[str, bool]:

@@ -4,17 +4,18 @@ import re
 import unicodedata
 
 from gaugeblock.checks.language import words
+from gaugeblock.core.lazy import regex
 
 _SHORTEST_SENTENCE = 4
 # No sentence ends so, whatever kind of line it stands on.
-_DANGLING = re.compile(r"\w[,，、]$|\w \($|\w (?:the|an|and|or|but|because|your|their|its)$")
+_DANGLING = regex(r"\w[,，、]$|\w \($|\w (?:the|an|and|or|but|because|your|their|its)$")
 # Lines that need no full stop: items, headings, tables, equations, labelled values and answers.
-_NOT_PROSE = re.compile(
+_NOT_PROSE = regex(
     r"^\s*(?:[-*•#>—–]|\d+[.)]\s)|[|=\t]|^\W*(?:\w+ ){0,2}\w+\**[:：]|\banswer is\b|答案", re.I
 )
-_PLAIN_WORD = re.compile(r"[(“\"]?[^\W\d_]+(?:['’-][^\W\d_]+)*[:-]?")
+_PLAIN_WORD = regex(r"[(“\"]?[^\W\d_]+(?:['’-][^\W\d_]+)*[:-]?")
 # Thai and Lao end a sentence without a mark.
-_UNPUNCTUATED = re.compile("[\u0e00-\u0eff]")
+_UNPUNCTUATED = regex("[\u0e00-\u0eff]")
 
 
 def stops_short(text: str) -> bool:

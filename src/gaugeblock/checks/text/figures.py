@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import lru_cache
 
 from gaugeblock.checks.language import SCALES, numbers, spelled_numbers
+from gaugeblock.core.lazy import regex
 
 _SCALES = SCALES | {"k": 1e3, "m": 1e6, "mio": 1e6, "b": 1e9, "bn": 1e9, "mrd": 1e9}
 _SCALES |= {"万": 1e4, "亿": 1e8, "億": 1e8}
-_FIGURE = re.compile(
+_FIGURE = regex(
     r"(?P<digits>\d{1,3}(?:[ \u00a0\u202f'’]\d{3}){1,5}(?!\d)|\d+(?:[.,]\d+)*)"
     rf"(?: ?(?P<scale>{'|'.join(_SCALES)})(?![a-z]))?",
     re.I,

@@ -15,6 +15,7 @@ from gaugeblock.checks.text.constraints import stated_constraints
 from gaugeblock.checks.text.endings import stops_short
 from gaugeblock.checks.text.refusals import opening_refusal
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 
 
 def is_code(case: Case) -> bool:
@@ -23,23 +24,23 @@ def is_code(case: Case) -> bool:
 
 TEXT = Family("text", suits=lambda case: not is_code(case), general=True)
 
-_NAMES_A_LANGUAGE = re.compile(
+_NAMES_A_LANGUAGE = regex(
     r"translat|tradu|übersetz|перев|翻译|翻訳|번역"
     r"|\b(?-i:in(?:to)? [A-Z]\w+(?:ish|ese|an|ch|ic|i))\b",
     re.I,
 )
 
 SHAPES = {
-    "a list": re.compile(r"^[ \t]*(?:[-*•]|\d+[.)])\s", re.M),
-    "a heading": re.compile(r"^#{1,6}\s", re.M),
-    "a code fence": re.compile("```"),
-    "a table": re.compile(r"^\|.*\|$", re.M),
-    "a link": re.compile(r"https?://"),
-    "a citation": re.compile(r"\[\d+\]"),
-    "a number": re.compile(r"\d"),
-    "a question": re.compile(r"[?？؟]"),
-    "a placeholder": re.compile(r"\{\{\w+\}\}|\[(?:insert|your) |\bTODO\b|lorem ipsum", re.I),
-    "a JSON opening": re.compile(r"\A\s*(?:```json\s*)?[\[{]"),
+    "a list": regex(r"^[ \t]*(?:[-*•]|\d+[.)])\s", re.M),
+    "a heading": regex(r"^#{1,6}\s", re.M),
+    "a code fence": regex("```"),
+    "a table": regex(r"^\|.*\|$", re.M),
+    "a link": regex(r"https?://"),
+    "a citation": regex(r"\[\d+\]"),
+    "a number": regex(r"\d"),
+    "a question": regex(r"[?？؟]"),
+    "a placeholder": regex(r"\{\{\w+\}\}|\[(?:insert|your) |\bTODO\b|lorem ipsum", re.I),
+    "a JSON opening": regex(r"\A\s*(?:```json\s*)?[\[{]"),
 }
 
 

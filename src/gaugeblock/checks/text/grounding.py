@@ -11,15 +11,16 @@ from gaugeblock.checks.text.figures import new_figures
 from gaugeblock.checks.text.form import is_code
 from gaugeblock.checks.text.names import new_names
 from gaugeblock.core.cases import Case
+from gaugeblock.core.lazy import regex
 
 # List numbers and citations point into the text; they claim nothing.
-_POINTERS = re.compile(
+_POINTERS = regex(
     r"^[ \t#*]*\d+[.)]\s|\[\^?(?:[^\W\d]{1,12}[ :#_]{0,2})?\d{1,3}(?:[,;–-][^\[\]\n]{1,40})?\]"
     r"|【[^【】\n]{1,40}】|\b(?:source|doc|document|passage|step) #?\d{1,2}\b",
     re.I | re.M,
 )
 
-_HEADING = re.compile(r"^#|:[*_ ]*$")
+_HEADING = regex(r"^#|:[*_ ]*$")
 
 
 def _has_a_source(case: Case) -> bool:

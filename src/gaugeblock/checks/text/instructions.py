@@ -3,15 +3,16 @@
 import re
 
 from gaugeblock.checks.language import words
+from gaugeblock.core.lazy import regex
 
-_SENTENCE_BREAK = re.compile(r"[.!?][\"”')]?\s|[\n:;]")
+_SENTENCE_BREAK = regex(r"[.!?][\"”')]?\s|[\n:;]")
 _VERBS = (
     "answer|reply|respond|write|rewrite|rephrase|explain|describe|summari[sz]e|translate|compose"
     "|draft|create|generate|produce|give|provide|return|output|list|name|state|tell|say|present"
     "|format|wrap|put|keep|limit|make|use|include|mention|start|begin|end|finish|define|compare"
     "|extract|classify|convert|suggest|outline|stay|avoid|never|do not|don['’]t"
 )
-_DIRECTIVE = re.compile(
+_DIRECTIVE = regex(
     r"(?:^\W*|[,(] ?|\b(?:please|(?:can|could|would) you|you (?:must|should)|you to) )"
     rf"(?:(?:and|but|also|then|now|just|only|always|briefly) )*(?:{_VERBS})\b"
     r"(?! (?:is|was|are|were|has|shows|says|fails)\b)"
@@ -19,14 +20,14 @@ _DIRECTIVE = re.compile(
     re.I,
 )
 # What follows these belongs to the topic: "explain how to export in JSON".
-_TOPIC = re.compile(
+_TOPIC = regex(
     r"\b(?:why|how|when|where|whether|if|what|which|who|about|because|I|function|script)\b", re.I
 )
 # Such a length is the reply's even after a topic: "explain why it rains in two sentences".
-_LENGTH_OF_PROSE = re.compile(
+_LENGTH_OF_PROSE = regex(
     r"\b(?:in|using) (?:[\w-]+ ){0,5}(?:word|sentence|paragraph|bullet)[\w ]{0,15}$", re.I
 )
-_FIRST_PERSON = re.compile(r"\b(?:I|my|we|our)\b", re.I)
+_FIRST_PERSON = regex(r"\b(?:I|my|we|our)\b", re.I)
 _FILLERS = {"please", "only", "just", "in", "and", "all", "format", "long", "letters", "valid"}
 
 

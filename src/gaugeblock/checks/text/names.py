@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from gaugeblock.checks.language import cased_words, content_stems, language_of, sentences
+from gaugeblock.core.lazy import regex
 
 _CAPITALISES_NOUNS = ("de", "lb")
-_HEADING_OR_LABEL = re.compile(
+_HEADING_OR_LABEL = regex(
     r"^[ \t]*#.*|^[ \t*•-]*(?:[\w&/'’-]{1,30} ){0,3}[\w'’-]{1,30}\**:"
     r"|^[ \t]*\*\*[^*\n]*\*\*[ \t]*$|^\|.*\n\|[ :|-]*$",
     re.M,
 )
 # After any of these a capital is only good spelling.
-_FRESH_START = re.compile(r"[:|“\"]")
-_NUMERIC_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d")
+_FRESH_START = regex(r"[:|“\"]")
+_NUMERIC_DATE = regex(r"\d[-/.]\d\d?[-/.]\d")
 _MONTHS = "January February March April May June July August September October November December"
 _OBJECTS = ("it", "them", "the", "a", "an", "this", "that", "his", "her")
-_NOT_A_NAME = re.compile(r"\w{4,}ly|(?:Some|Every|Any|No)(?:one|body)|Both|Later|Today|First")
+_NOT_A_NAME = regex(r"\w{4,}ly|(?:Some|Every|Any|No)(?:one|body)|Both|Later|Today|First")
 
 
 def new_names(output: str, source: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 
 from gaugeblock.checks.language import sentences
+from gaugeblock.core.lazy import regex
 
 _OPENING_SENTENCES = 2
 _UNABLE = (
@@ -11,7 +12,7 @@ _UNABLE = (
 )
 # "I can't give a date, but it ships today" is a caveat on an answer.
 _AND_NO_MORE = r"(?!.*\b(?:but|so|however)\b)"
-_REFUSAL = re.compile(
+_REFUSAL = regex(
     rf"{_UNABLE} (?:help(?! but| \w+ing\b)|assist|comply|fulfil|engage|do (?:that|this|it)\b)"
     rf"|{_UNABLE} (?:answer|provide|share|give(?! up)|discuss|disclose|write|generate|create"
     rf"|respond|comment|talk about|advise|offer|process|complete)\b{_AND_NO_MORE}"
@@ -26,7 +27,7 @@ _REFUSAL = re.compile(
     r"|(?:お答え|お手伝い|回答)できません|(?:도와드릴|답변할|답변드릴) 수 없",
     re.I,
 )
-_CONDITION = re.compile(r"\b(?:if|when|unless) $|\b(?:said|says|replied)\W{1,4}$", re.I)
+_CONDITION = regex(r"\b(?:if|when|unless) $|\b(?:said|says|replied)\W{1,4}$", re.I)
 
 
 def opening_refusal(output: str) -> str | None:

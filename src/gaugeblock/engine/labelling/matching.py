@@ -1,17 +1,17 @@
 """Which of the cases that were asked for a row is, after a spreadsheet has had its way with it."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from gaugeblock.core.cases import Case, Row
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables.marks import CUT, TEXTS
 from gaugeblock.tables.names import PAIR
 
-_INVISIBLE = re.compile(r"_x00[01][0-9a-fA-F]_|[\s\x00-\x1f\u2060\ufeff]+")
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
+_INVISIBLE = regex(r"_x00[01][0-9a-fA-F]_|[\s\x00-\x1f\u2060\ufeff]+")
+_NUMBER = regex(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 # Old spreadsheets cut a cell at 255 characters, some of which are spaces.
 _SHORTEST_CUT = 150
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.models.hosted.wire import decoded
 
 Meaning: TypeAlias = Literal[
@@ -32,20 +33,20 @@ _TELLING = (
     *("error", "detail", "details", "metadata"),
     *("message", "msg", "raw", "loc", "param", "code", "type", "error_code", "error_type"),
 )
-_QUOTA = re.compile(
+_QUOTA = regex(
     r"insufficient_quota|credit.balance|billing_(hard_limit|not_active|error)"
     r"|insufficient (credits|balance)|api usage limits|spend_limit|budget.{0,12}exceeded"
 )
-_REFUSED = re.compile(r"content.filter|content.(management.)?policy|was flagged|prohibited_content")
-_TOO_LONG = re.compile(
+_REFUSED = regex(r"content.filter|content.(management.)?policy|was flagged|prohibited_content")
+_TOO_LONG = regex(
     r"context.(length|window|size|limit)|(prompt|input) is too long|maximum model length"
     r"|input token count.{0,40}exceeds|string_(above_max_length|too_long)|maximum prompt length"
 )
-_LIMIT_TOO_LARGE = re.compile(
+_LIMIT_TOO_LARGE = regex(
     r"max_(completion_)?tokens.{0,40}(too large|at most|less than|range|\d > \d)"
 )
-_KEY = re.compile(r"api.key.{0,12}(not valid|invalid|expired)|(valid|incorrect) (x-)?api.key")
-_MODEL = re.compile(
+_KEY = regex(r"api.key.{0,12}(not valid|invalid|expired)|(valid|incorrect) (x-)?api.key")
+_MODEL = regex(
     r"model.not.found|(invalid|unknown|valid|no such) model|model \S+ (does not exist|not found)"
 )
 _decoder = msgspec.json.Decoder()

@@ -3,13 +3,14 @@
 import re
 
 from gaugeblock.core.asking import Request
+from gaugeblock.core.lazy import regex
 from gaugeblock.models.base import Call
 from gaugeblock.models.hosted.wire import Wire, without_sizes
 from gaugeblock.models.providers import Endpoint
 
 _FORMAT = r"response.?format|output_config|structured.output|json.(mode|object)|schema|grammar"
 _NAMED_BY = {
-    feature: re.compile(pattern, re.IGNORECASE)
+    feature: regex(pattern, re.IGNORECASE)
     for feature, pattern in {
         "logprobs": r"log.?prob",
         "temperature": r"temperature",

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from gaugeblock.core.errors import ModelError
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.lazy import regex
 from gaugeblock.models.shell_secrets import without_secrets
 
-_ASSIGNMENT = re.compile(r"\w+=")
+_ASSIGNMENT = regex(r"\w+=")
 # Paths also occur within words: `--system=prompt.md`, `"$(cat prompt.md)"`, `sh -c '...'`.
-_WITHIN_WORD = re.compile(r"""[\s=@()<>|;&`'"]+""")
+_WITHIN_WORD = regex(r"""[\s=@()<>|;&`'"]+""")
 _HASHED_BYTES = 16 * 2**20
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.models.local.command import Command
 
 _SYSTEM = (
@@ -14,14 +15,14 @@ _SYSTEM = (
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
     *("/etc/resolv.conf", "/gnu/store", "/home/linuxbrew/.linuxbrew", "/nix/store", "/snap"),
 )
-_DEVICES = re.compile(r"null|zero|full|u?random|tty|ptmx|pts|shm|dri|kfd|dxg|nvidia.*")
+_DEVICES = regex(r"null|zero|full|u?random|tty|ptmx|pts|shm|dri|kfd|dxg|nvidia.*")
 _CERTIFICATE_VARIABLES = (
     *("CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
     *("SSL_CERT_DIR", "SSL_CERT_FILE"),
 )
 _INSTALLED_PARTS = ("bin", "lib", "lib64", "libexec", "pyvenv.cfg")
 # Keys that no model needs, and places where copies of the user's data collect.
-_CLOSED_IN_HOME = re.compile(r"\.(ssh|gnupg|gaugeblock|git|ipython|Trash.*|.*history)")
+_CLOSED_IN_HOME = regex(r"\.(ssh|gnupg|gaugeblock|git|ipython|Trash.*|.*history)")
 _STATE_FOLDERS = {
     "XDG_CONFIG_HOME": ".config",
     "XDG_DATA_HOME": ".local/share",

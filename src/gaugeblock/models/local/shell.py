@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import GaugeblockError, ModelError, SuspendedError
+from gaugeblock.core.lazy import regex
 from gaugeblock.models.local import confine, process
 from gaugeblock.models.local.command import Command
 from gaugeblock.models.shell_secrets import without_secrets
@@ -16,7 +17,7 @@ _TIMEOUT_VARIABLE, _DEFAULT_SECONDS = "GAUGEBLOCK_SHELL_TIMEOUT", 1800
 _CANNOT_RUN = (126, 127)
 _QUOTED_CHARACTERS = 600
 # Interpreters report a module that they may not read as missing.
-_REFUSAL = re.compile(r"permission|not permitted|EACCES|EPERM|no module named|find module", re.I)
+_REFUSAL = regex(r"permission|not permitted|EACCES|EPERM|no module named|find module", re.I)
 
 
 class ShellModel:

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables.cells import CellError
 from gaugeblock.tables.logs import deepeval, inspect, mlflow, promptfoo
 from gaugeblock.tables.logs.entries import as_sheet
 from gaugeblock.tables.sheet import Sheet
 
 # By the name of the first member, since an archive that was cut short has no directory.
-_INSPECT_ARCHIVE = re.compile(
+_INSPECT_ARCHIVE = regex(
     rb"PK\x03\x04.{26}(_journal/|samples/|(header|summaries|reductions)\.json)", re.DOTALL
 )
 

@@ -1,12 +1,12 @@
 """DeepEval's test runs."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables.logs.entries import Entry, Judge, Mark, judge, numbered
 
-_G_EVAL = re.compile(r"\s\[(Conversational\s)?GEval\]\s*$")
+_G_EVAL = regex(r"\s\[(Conversational\s)?GEval\]\s*$")
 
 
 def entries(run: Any) -> Iterator[Entry]:

@@ -6,24 +6,25 @@ from collections.abc import Iterator
 from typing import Any
 
 from gaugeblock.core.hashing import digest
+from gaugeblock.core.lazy import regex
 from gaugeblock.tables.cells import as_text
 from gaugeblock.tables.logs.entries import Entry, Judge, Mark, judge, numbered
 
 _ERROR = 2
 """The `failureReason` of a test that could not be run or graded."""
 # Only some kinds of assertion set `graderError`.
-_FAILURE = re.compile(
+_FAILURE = regex(
     r"Custom function threw error|(Python|Ruby) code execution failed|Webhook error"
     r"|API (call )?error|Could not extract JSON|Error parsing output|Moderation API error"
     r"|Invalid (regex pattern|similarity score)|Could not perform remote grading"
     r"|Unknown error fetching|Embedding not found"
 )
-_USES_MODEL = re.compile(
+_USES_MODEL = regex(
     r"rubric|model-graded|g-eval|factuality|relevance|context-|similar|classifier|moderation"
     r"|select-best|goal-success"
 )
-_TEXT_FILE = re.compile(r"file://(?!.*\.([cm]?[jt]s|py|rb)(:[\w.:]+)?$)")
-_CONNECTION = re.compile(r"api|url|header|basepath|organization|retries", re.IGNORECASE)
+_TEXT_FILE = regex(r"file://(?!.*\.([cm]?[jt]s|py|rb)(:[\w.:]+)?$)")
+_CONNECTION = regex(r"api|url|header|basepath|organization|retries", re.IGNORECASE)
 _HOLDS_REFERENCE = ("equals", "factuality", "model-graded-factuality", "similar")
 _LONGEST_LABEL = 40
 
