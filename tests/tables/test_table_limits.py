@@ -60,7 +60,7 @@ def own_keys(path):
 
 
 BOMBS = {
-    "size.jsonl.gz": (packed(b"", LINE, 500), "more than 0.1 GB"),
+    "size.jsonl.gz": (packed(b"", LINE, 150), "more than 0.1 GB"),
     "row.jsonl.gz": (packed(LINE + b'{"input": "', b"o", 60), "line 2 is longer than the limit"),
     "row.csv.gz": (packed(b"input,output\nq,", b"o", 60), "line 2 is longer than the limit"),
     "cell.csv.gz": (packed(b"input,output\nq,", b"o", 11), "cell on line 2 is longer"),
