@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from gaugeblock.gates.objective import Labels
-from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.clustered import Mean, clustered_mean
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(6, 0), (12, 3), (30, 18), (60, 5)])
@@ -15,6 +15,16 @@ def test_on_single_rows_the_test_is_the_exact_sign_test(wins, losses):
     assert clustered_mean(rows, range(len(rows)), (-1, 1)).p_value() == pytest.approx(
         exact, rel=0.03
     )
+
+
+def test_a_first_step_that_lands_on_a_pole_does_not_end_the_search():
+    shares = np.full(3, 0.07500000000000001)
+
+    def p_value(nudge):
+        contributions = np.array([0.025, 0.05, 0.07500000000000001 + nudge])
+        return Mean(0.5, contributions, shares, np.array([4.0, 5, 2]), -1, 1).p_value()
+
+    assert p_value(0) == pytest.approx(p_value(1e-7), rel=1e-4)
 
 
 def test_copies_of_a_row_in_one_task_are_no_more_evidence():

@@ -137,15 +137,15 @@ def _chance_not_positive(scales: Array, repeats: Array) -> float:
 
 
 def _saddle(scales: Array, repeats: Array) -> float:
-    """Where the tilted mean is zero: by Newton's steps, or by halving where one would overshoot."""
-    low, high, at = 1 / scales.min(), 1 / scales.max(), 0.0
+    """Where the tilted mean is zero, by Newton's steps, which stop short of the poles."""
+    low, high, at = 1 / float(scales.min()), 1 / float(scales.max()), 0.0
     for _ in range(100):
         tilted = scales / (1 - at * scales)
-        step = float(repeats @ tilted) / float(repeats @ tilted**2)
-        if abs(step) <= 1e-12 * max(1, abs(at)):
+        mean, variance = repeats @ tilted, repeats @ tilted**2
+        low, high = (at, high) if mean < 0 else (low, at)
+        at += min(max(-mean / variance, 0.9 * (low - at)), 0.9 * (high - at))
+        if mean**2 <= 1e-16 * variance:
             break
-        low, high = (at, high) if step < 0 else (low, at)
-        at = at - step if low < at - step < high else (low + high) / 2
     return round(float(at), 10)
 
 
