@@ -18,7 +18,7 @@ from pyarrow import parquet
 from gaugeblock.core import spool
 from gaugeblock.core.errors import CriterionError, InputError
 from gaugeblock.rules import Criterion
-from gaugeblock.tables import delimited, json_text, read_table, write_records
+from gaugeblock.tables import delimited, files, json_text, read_table, write_records
 
 DISSENT = """
 [rule]
@@ -32,6 +32,7 @@ def shrink(monkeypatch):
     def to(held):
         monkeypatch.setattr(spool, "HELD", held)
         monkeypatch.setattr(spool, "_HELD_BYTES", 200 * held)
+        monkeypatch.setattr(files, "_BLOCK_BYTES", 10 * held)
         monkeypatch.setattr(json_text, "_BLOCK_CHARACTERS", 10 * held)
         monkeypatch.setattr(delimited, "_SAMPLE_CHARACTERS", 10 * held)
 

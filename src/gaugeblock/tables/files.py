@@ -24,6 +24,7 @@ _PARQUET = b"PAR1"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SIGNATURE_LENGTH = 12
 _OPENING_LENGTH = 4096
+_BLOCK_BYTES = 2**16
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _JSON_OPENING = regex(r'\s*(\[\s*)?\{\s*"')
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
@@ -106,7 +107,7 @@ def _opening(file: IO[bytes]) -> bytes:
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, 2**16), b"")
+    return iter(partial(file.read, _BLOCK_BYTES), b"")
 
 
 def _checked_encoding(name: str, file: IO[bytes]) -> str:

@@ -6,21 +6,25 @@ from contextlib import contextmanager
 from typing import Any
 
 from gaugeblock.core.errors import InputError
-from gaugeblock.core.lazy import regex
 from gaugeblock.tables.cells import CellError
 from gaugeblock.tables.logs import deepeval, inspect, mlflow, promptfoo
 from gaugeblock.tables.logs.entries import as_sheet
 from gaugeblock.tables.sheet import Sheet
 
 # By the name of the first member, since an archive that was cut short has no directory.
-_INSPECT_ARCHIVE = regex(
-    rb"PK\x03\x04.{26}(_journal/|samples/|(header|summaries|reductions)\.json)", re.DOTALL
+_FIRST_NAME_AT = 30
+_INSPECT_MEMBERS = (
+    b"_journal/",
+    b"samples/",
+    b"header.json",
+    b"summaries.json",
+    b"reductions.json",
 )
 
 
 def from_archive(name: str, data: bytes) -> Sheet | None:
-    """The log that these bytes hold, if they are one."""
-    if not _INSPECT_ARCHIVE.match(data):
+    """The log that this archive holds, if they are one."""
+    if not data.startswith(_INSPECT_MEMBERS, _FIRST_NAME_AT):
         return None
     from gaugeblock.tables.logs.archive import unpacked
 
