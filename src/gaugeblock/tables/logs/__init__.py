@@ -1,6 +1,5 @@
 """Logs of other evaluation tools, each told by its content."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
