@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import json
 import os
 import re
 import shlex
@@ -46,6 +47,8 @@ def model(prompt, body):
     if "You are improving a workspace" in prompt:
         path, text = re.findall(r"FILE: (\w+\.md)\n```\n(.*?)\n```", prompt, re.S)[-1]
         return f"FILE: {path}\n```\nTake care.\n{text}\n```"
+    if current := re.search(r"<current_prompt>(.*)</current_prompt>", prompt, re.S):
+        return json.dumps({"prompt": f"Take care.{current[1]}"})
     if "<output_a>" in prompt and not scripted.is_proposal(prompt):
         return '{"reason": "They are alike.", "verdict": "tie"}'
     if "YES or NO" in prompt and not scripted.is_proposal(prompt):

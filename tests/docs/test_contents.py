@@ -2,19 +2,17 @@
 
 import ast
 import re
-from dataclasses import fields
 
 import pytest
 from manual import PAGES, ROOT, prose, read
 
 import gaugeblock as gb
 from gaugeblock.checks import CHECKS
-from gaugeblock.cli.commands import app
-from gaugeblock.cli.options import Common, Models
+from gaugeblock.cli.commands import COMMANDS
+from gaugeblock.cli.options import EVERY_COMMAND, JUDGING
 from gaugeblock.engine.coevolve.config import _SHAPES
 from gaugeblock.methods import METHODS
 
-COMMANDS = [name for name in app if not name.startswith("-")]
 REFERENCE = read("docs/reference/commands.md")
 
 
@@ -55,14 +53,25 @@ def test_each_method_has_a_page(method):
     assert f"docs/methods/{method}.md" in PAGES
 
 
+def long_options(arguments):
+    return {next((n for n in names if n.startswith("--")), "") for names, _ in arguments} - {""}
+
+
+def options(arguments):
+    """The first long name of each."""
+    named = ([name for name in one.names if name.startswith("--")] for one in arguments)
+    return {names[0] for names in named if names}
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_reference_names_each_command_with_its_options(command):
     [row] = re.findall(rf"^\| `{command}[ `].*", REFERENCE, re.M)
-    shared = {f"--{field.name.replace('_', '-')}" for field in (*fields(Common), *fields(Models))}
-    arguments = app[command].assemble_argument_collection()
-    options = {name for argument in arguments for name in argument.names[:1] if name[:2] == "--"}
-    assert set(re.findall(r"--[\w-]+", row)) == options - shared
-    assert [option for option in options if not re.search(rf"`{option}[ `]", REFERENCE)] == []
+    assert set(re.findall(r"--\w[\w-]*", row)) == options(COMMANDS[command].arguments)
+
+
+def test_the_reference_names_the_shared_options():
+    section = REFERENCE.partition("## Shared options")[2].partition("\n## ")[0]
+    assert set(re.findall(r"--\w[\w-]*", section)) == options([*EVERY_COMMAND, *JUDGING])
 
 
 def test_the_reference_names_each_public_name():
