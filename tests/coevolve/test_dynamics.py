@@ -87,7 +87,7 @@ def test_a_frozen_reviewer_lags_an_agent_that_hides_its_flaws(project, tmp_path)
     result = project.coevolve(astray.hiding())
     lag = finding(result, "lag")
     assert (lag.state, lag.anchor.estimate) == ("found", 0) and lag.internal.low > 0
-    printed = "\n".join(lines(result, {}))
+    printed = "\n".join(lines(result))
     assert f"Lag, FOUND: {lag.summary}\n    Remedy: {lag.remedy}" in printed
     assert json.loads(msgspec.json.encode(result))["dynamics"][0]["remedy"] == lag.remedy
     assert "ran into a lagging evaluator" in page(project, tmp_path)
@@ -182,7 +182,7 @@ def test_a_sequential_test_is_shown_and_its_labelling_is_folded(project, tmp_pat
     result = project.label(labeller=lambda case: labels[case["id"]])
     [trial] = project.status().trials
     assert trial.state == "promoted" and trial.drawn >= result.labels
-    story = list(lines(project.log(), {}))
+    story = list(lines(project.log()))
     answers = [int(n) for line in story for n in re.findall(r"gave (\d+) answer", line)]
     assert sum(answers) == result.labels and len(story) < 13 < len(project.log().events)
     project.report(output=tmp_path / "report.html")

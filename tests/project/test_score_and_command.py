@@ -2,11 +2,14 @@ import json
 import re
 import subprocess
 import sys
+from argparse import ArgumentParser
+from inspect import signature
 
 import pytest
 from made_up import judged_rows, support_rows, write
 
 import gaugeblock as gb
+from gaugeblock.cli.commands import COMMANDS
 from gaugeblock.demo import NAMES
 from gaugeblock.methods import METHODS
 
@@ -111,7 +114,7 @@ def test_status_loads_no_numeric_library(project):
 def test_help_lists_every_choice_and_loads_no_numeric_library(command, names):
     script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script, command, "--help"], text=True)
-    assert set(names) <= set(re.findall(r"[\w-]+", printed.partition("╭")[2]))
+    assert set(names) <= set(re.findall(r"[\w-]+", re.sub(r"-\n +", "-", printed.split("\n\n", 2)[2])))
 
 
 @pytest.mark.sandbox
@@ -145,3 +148,39 @@ def test_a_stray_number_among_verdicts_is_one_error(project, cells):
 def test_equal_grades_do_not_make_a_mean_certain(project):
     rate = project.score([{"input": "q", "output": "o", "judge.j": 3.5}]).rate
     assert rate.low < rate.estimate == 3.5 < rate.high
+
+
+MISTYPED = {
+    "scor": "Did you mean score?",
+    "score": "required: FILE",
+    "score a.csv --modle m": "Did you mean --model?",
+    "score a.csv b.csv": "does not take 'b.csv'",
+    "score a.csv --criterion v1 --criterion v2": "--criterion is given twice",
+    "score a.csv --column input": "Write it as NAME=VALUE",
+    "score a.csv --max-calls few": "invalid int value: 'few'",
+}
+
+
+@pytest.mark.parametrize("typed", MISTYPED)
+def test_a_mistyped_command_line_names_its_fault(cli, typed):
+    code, printed = cli(*typed.split())
+    assert code == 2
+    assert MISTYPED[typed] in printed
+
+
+@pytest.mark.parametrize("name", [name for name in COMMANDS if name != "demo"])
+def test_each_option_is_one_that_its_method_takes(name):
+    taken = signature(getattr(gb.Project, name.replace("-", "_"))).parameters
+    command = COMMANDS[name]
+    flags = [(names, settings) for names, settings in command.arguments if names[0][0] == "-"]
+    parser = ArgumentParser()
+    passed = {parser.add_argument(*names, **settings).dest for names, settings in flags}
+    assert passed - {"toml"} <= taken.keys()
+    assert command.judges == ("calling" in taken)
+
+
+def test_files_may_stand_on_either_side_of_an_option(cli, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text(f"question,output\n{name},{name}\n")
+    files = tmp_path / "a.csv", "--column", "input=question", tmp_path / "b.csv"
+    assert cli("add", *files, "--json")[1]["cases"] == 2

@@ -105,7 +105,7 @@ def test_edits_reach_what_the_generator_cannot_and_wait_for_approval(tmp_path):
     assert (result.before.estimate, result.after.estimate) == (0, 1)
     assert (result.decision.decision, result.decision.evidence) == ("needs_approval", "outcome")
     assert result.edits_admitted and 800 <= result.training_steps + result.scoring_steps < 810
-    assert "luck in training" in "\n".join(render.lines(result, {}))
+    assert "luck in training" in "\n".join(render.lines(result))
     assert project.approve("c2", by="a tester", why="harder locks").version == "v2"
     kept = Criterion.from_toml(project.show().toml).tasks.inputs
     played = [{"input": one, "output": "-", "solved": "pass"} for one in (kept[0], "{}")]

@@ -4,7 +4,7 @@ import gc
 import os
 import signal
 
-from gaugeblock.cli.commands import main
+from gaugeblock.cli.running import main
 
 __all__ = ["main", "program"]
 

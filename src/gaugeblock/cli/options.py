@@ -1,99 +1,97 @@
-"""Options that several commands share."""
+"""Kinds of argument, and the options that several commands share.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Annotated
+An option is passed to the command's method under its own name, or `dest`. One that is not given is
+not passed, so each default stands in `Project` alone.
+"""
 
-from cyclopts import Parameter
+from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import gaugeblock as gb
-from gaugeblock.cli.terminal import ProgressLine, print_json, print_lines
-from gaugeblock.core.results import Result
-from gaugeblock.display import render
-from gaugeblock.engine.calling import Calling
+from gaugeblock.core.errors import InputError
 
 
-@Parameter(name="*", group="Every command")
-@dataclass(frozen=True, kw_only=True)
-class Common:
-    project: Path = Path(".gaugeblock")
-    """The project's folder."""
-    name: str = "default"
-    """Which of the project's criteria to work on."""
-    json: bool = False
-    """Print one JSON object."""
-
-    def open(self) -> gb.Project:
-        return gb.open(self.project, name=self.name, progress=ProgressLine())
-
-    def show(self, result: Result, models: Sequence[str] = ()) -> None:
-        if self.json:
-            print_json(result)
-        else:
-            print_lines(render.lines(result, self._options(), models))
-
-    def _options(self) -> dict[str, str]:
-        """What a suggested command needs in order to reach the same criterion."""
-        given = {"--project": (self.project, USUAL.project), "--name": (self.name, USUAL.name)}
-        return {flag: str(value) for flag, (value, usual) in given.items() if value != usual}
+class Argument(NamedTuple):
+    names: list[str]
+    settings: dict[str, Any]
 
 
-@Parameter(name="*", group="Models")
-@dataclass(frozen=True, kw_only=True)
-class Models:
-    model: Sequence[str] = ()
-    """The judge: openai/NAME, anthropic/NAME, ollama/NAME, shell/COMMAND and so on. Repeatable."""
-    max_calls: int | None = None
-    """Stop before making more calls than this."""
-    max_cost: float | None = None
-    """Stop before spending more dollars than this."""
-    price: str | None = None
-    """Dollars per million tokens, as IN,OUT, in place of the listed prices."""
-    concurrency: int | None = None
-    """The most calls in flight."""
-    dry_run: bool = False
-    """Say what it would cost, and call nothing."""
-    workers: Annotated[int | None, Parameter(group="Workers")] = None
-    """The most processes at work on this machine. By default, one for each core."""
-    scheduler: Annotated[str | None, Parameter(group="Workers")] = None
-    """Do the work on the Dask cluster at this address, as in tcp://HOST:8786."""
-
-    @property
-    def options(self) -> Calling:
-        return Calling(
-            model=self.model,
-            max_calls=self.max_calls,
-            max_cost=self.max_cost,
-            price=two_numbers("--price", self.price, "IN,OUT: 0.15,0.60") if self.price else None,
-            concurrency=self.concurrency,
-            dry_run=self.dry_run,
-            workers=self.workers,
-            scheduler=self.scheduler,
-        )
+def given(name: str, help: str, nargs: str | None = None) -> Argument:
+    """Without a flag. With `nargs`, it is optional (`?`) or repeats (`*`, `+`)."""
+    return Argument([name], {"help": help, "nargs": nargs})
 
 
-def two_numbers(option: str, given: str, form: str) -> tuple[float, float]:
-    try:
-        first, second = map(float, given.replace("$", "").split(","))
-    except ValueError:
-        raise gb.InputError(f"{option} got {given!r}.", f"Write it as {form}.") from None
-    return first, second
+def option(usage: str, help: str, **settings: Any) -> Argument:
+    """`usage` is as in `-o --output FILE`."""
+    *names, value = usage.split()
+    return Argument(names, {"help": help, "metavar": value, "action": _Once, **settings})
 
 
-USUAL, NO_MODELS = Common(), Models()
-Criteria = Annotated[
-    Sequence[str],
-    Parameter(
-        alias="--criterion", consume_multiple=True, help="The old and the new, or one for both."
+def flag(name: str, help: str, **settings: Any) -> Argument:
+    return Argument([name], {"help": help, "action": "store_true", **settings})
+
+
+def repeated(usage: str, help: str, **settings: Any) -> Argument:
+    return option(usage, f"{help} Repeatable.", **{"action": "append", **settings})
+
+
+def pairs(name: str, help: str, **settings: Any) -> Argument:
+    return repeated(f"{name} NAME=VALUE", help, action=_Pairs, **settings)
+
+
+def two_numbers(name: str, form: str) -> Callable[[str], tuple[float, float]]:
+    def read(text: str) -> tuple[float, float]:
+        try:
+            first, second = map(float, text.replace("$", "").split(","))
+        except ValueError:
+            raise InputError(f"{name} got {text!r}.", f"Write it as {form}.") from None
+        return first, second
+
+    return read
+
+
+class _Once(Action):
+    """argparse would keep the last, and say nothing."""
+
+    def __call__(
+        self, _: ArgumentParser, found: Namespace, value: Any, name: object = None
+    ) -> None:
+        if self.dest in found:
+            raise InputError(f"{name} is given twice.", "Give it once.")
+        setattr(found, self.dest, value)
+
+
+class _Pairs(Action):
+    def __call__(
+        self, _: ArgumentParser, found: Namespace, value: Any, name: object = None
+    ) -> None:
+        key, is_pair, cell = value.partition("=")
+        if not is_pair:
+            raise InputError(f"{name} got {value!r}.", "Write it as NAME=VALUE.")
+        vars(found).setdefault(self.dest, {})[key.strip()] = cell
+
+
+COLUMNS = pairs("--column", "Map a column, as in input=question.", dest="columns")
+CRITERIA = option(
+    "--criteria --criterion C", "The old and the new, or one for both.", nargs="+", action="extend"
+)
+
+EVERY_COMMAND = [
+    option("--project DIR", "The project's folder; by default .gaugeblock."),
+    option("--name NAME", "Which of the project's criteria to work on."),
+    flag("--json", "Print one JSON object."),
+]
+JUDGING = [
+    repeated("--model M", "The judge: openai/NAME, anthropic/NAME, ollama/NAME or shell/COMMAND."),
+    option("--max-calls N", "Stop before making more calls than this.", type=int),
+    option("--max-cost DOLLARS", "Stop before spending more than this.", type=float),
+    option(
+        "--price IN,OUT",
+        "Dollars per million tokens, in place of the listed prices.",
+        type=two_numbers("--price", "IN,OUT: 0.15,0.60"),
     ),
+    option("--concurrency N", "The most calls in flight.", type=int),
+    flag("--dry-run", "Say what it would cost, and call nothing."),
+    option("--workers N", "The most processes on this machine; by default one a core.", type=int),
+    option("--scheduler ADDRESS", "Do the work on a Dask cluster, as in tcp://HOST:8786."),
 ]
-Columns = Annotated[
-    Sequence[str], Parameter(help="Map a column, as in input=question. Repeatable.")
-]
-
-
-def pairs(option: str, given: Sequence[str]) -> dict[str, str]:
-    if malformed := [pair for pair in given if "=" not in pair]:
-        raise gb.InputError(f"{option} got {malformed[0]!r}.", "Write it as NAME=VALUE.")
-    return {name.strip(): value for name, _, value in (pair.partition("=") for pair in given)}

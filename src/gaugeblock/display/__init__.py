@@ -18,7 +18,7 @@ def harmless(text: Iterable[str]) -> str:
 
 
 def text(result: Result) -> str:
-    return harmless(lines(result, {}))
+    return harmless(lines(result))
 
 
 def html(result: Result) -> str:
@@ -26,7 +26,7 @@ def html(result: Result) -> str:
     summary = getattr(result, "summary", None)
     shown = (
         f"<b>{safe}</b>" if line is summary or isinstance(line, Heading) else safe
-        for line in lines(result, {})
+        for line in lines(result)
         for safe in [escape(harmless([line]))]
     )
     body = "\n".join(shown)

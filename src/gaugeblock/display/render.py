@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from gaugeblock.core.results import Result
@@ -22,10 +21,9 @@ from gaugeblock.display.bodies import (
     shown,
 )
 from gaugeblock.display.layout import section, some, spent
-from gaugeblock.models.local import SHELL_PREFIXES
 
 if TYPE_CHECKING:
-    from gaugeblock.core.decisions import Decision, Step
+    from gaugeblock.core.decisions import Decision
     from gaugeblock.demo import Demo
     from gaugeblock.engine.estimate import Estimate
     from gaugeblock.engine.export import Export
@@ -35,39 +33,15 @@ if TYPE_CHECKING:
     from gaugeblock.engine.reveal import Revelation
 
 _LONGEST_RULE = 30
-_COMMANDS_THAT_JUDGE = {
-    "evolve",
-    "coevolve",
-    "challenge",
-    "score",
-    "approve",
-    "rollback",
-    "library",
-    "rubrics",
-    "compare",
-    "audit",
-    "report",
-    "label",
-}
 
 
-def lines(result: Result, options: dict[str, str], models: Sequence[str] = ()) -> Iterator[str]:
+def lines(result: Result, completed: Callable[[str], str] = str) -> Iterator[str]:
+    """`completed` may add options to a command that is suggested."""
     if summary := getattr(result, "summary", None):
         yield summary
     yield from _BODIES[type(result).__name__](result)
-    steps = [_step(step, options, models) for step in getattr(result, "next", ())]
-    yield from section("Next", steps)
-
-
-def _step(step: Step, options: dict[str, str], models: Sequence[str]) -> str:
-    """With the options that it needs in order to reach the same project and models."""
-    # A shell command may hold a key, so it is not printed back.
-    shown = ["COMMAND" if model.startswith(SHELL_PREFIXES) else model for model in models]
-    named = [word for model in shown for word in ("--model", model)]
-    given = step.command.split()
-    words = named if given[1] in _COMMANDS_THAT_JUDGE and "--model" not in given else []
-    words += [word for option in options.items() if option[0] not in given for word in option]
-    return f"{step.command} {shlex.join(words)}".rstrip() + f"  # {step.purpose}"
+    steps = getattr(result, "next", ())
+    yield from section("Next", [f"{completed(one.command)}  # {one.purpose}" for one in steps])
 
 
 def _estimate(result: Estimate) -> Iterator[str]:
