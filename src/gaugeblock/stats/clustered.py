@@ -141,12 +141,12 @@ def _saddle(scales: Array, repeats: Array) -> float:
     low, high, at = 1 / float(scales.min()), 1 / float(scales.max()), 0.0
     for _ in range(100):
         tilted = scales / (1 - at * scales)
-        mean, variance = repeats @ tilted, repeats @ tilted**2
+        mean, variance = float(repeats @ tilted), float(repeats @ tilted**2)
         low, high = (at, high) if mean < 0 else (low, at)
         at += min(max(-mean / variance, 0.9 * (low - at)), 0.9 * (high - at))
         if mean**2 <= 1e-16 * variance:
             break
-    return round(float(at), 10)
+    return round(at, 10)
 
 
 def root(rising: Callable[[float], float], low: float, high: float) -> float:
