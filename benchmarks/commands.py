@@ -274,9 +274,9 @@ class Bench:
 
 
 def omitted():
-    from gaugeblock.cli.commands import app
+    from gaugeblock.cli.commands import COMMANDS
 
-    return sorted(set(app) - {"-h", "--version"} - {job.command for job in jobs()})
+    return sorted(COMMANDS.keys() - {job.command for job in jobs()})
 
 
 def serve():
