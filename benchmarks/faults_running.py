@@ -175,8 +175,10 @@ def _without(names: set[str], fields: dict) -> dict:
 
 
 def _is_on_the_way(event: dict) -> bool:
-    is_undecided = event.get("outcome", {}).get("decision") == "undecided"
-    return is_undecided or event["event"] in ("drew", "answered")
+    """Or after the end: a command that starts late finds its finalist already current."""
+    if outcome := event.get("outcome"):
+        return outcome["decision"] == "undecided" or "already current" in outcome["reasons"][0]
+    return event["event"] in ("drew", "answered")
 
 
 def answers() -> list[tuple[str, str]]:
