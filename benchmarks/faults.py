@@ -266,11 +266,30 @@ def pair(stage: Stage, chance: random.Random, other: Job) -> Iterator[str]:
         if code not in (0, 1):
             yield f"it exits {code}: {running.printed}"
         yield from _untidiness(running)
-    if (found := state(seen)) not in serial:
+    found = state(seen)
+    if other is COMPANY["label-too"]:
+        yield from _shared_test(found, serial[0], stage.tally)
+    elif found not in serial:
         yield from (difference for one in serial for difference in _differences(found, one))
     stage.tally["replies paid for"] += stage.model.paid.total()
     if repeats := (stage.model.paid - paid).total():
         yield f"{repeats} replies paid for twice"
+
+
+def _shared_test(found: dict, alone: dict, tally: Counter[str]) -> Iterator[str]:
+    """One labeller may take up a case just as the other settles the test, so labels may be more."""
+
+    def course(held: dict) -> list[object]:
+        events = (event for event, _ in held["events"])
+        return [(e["event"], e.get("level"), e.get("outcome", {}).get("decision")) for e in events]
+
+    if course(found) != course(alone):
+        yield f"events differ: {course(found)}"
+    for table in ("labels", "answers"):
+        keys = [key for key, *_ in found[table]]
+        if len(keys) != len(set(keys)) or not set(alone[table]) <= set(found[table]):
+            yield f"{table} were lost or doubled"
+    tally["labels past the end of a test"] += len(found["labels"]) - len(alone["labels"])
 
 
 def trials(fault: str, names: list[str]) -> dict[str, tuple[Job, Callable[..., Iterator[str]]]]:
