@@ -269,11 +269,11 @@ def test_a_bad_output_is_refused_before_any_call(project, tmp_path, prompt_file,
 def test_a_failed_write_leaves_the_old_report(made, tmp_path, monkeypatch):
     before = made(judged_rows(20, old=0.8))
 
-    def fill_the_disk(path, data):
-        path.write_text("half")
+    def fill_the_disk(old, scratch):
+        scratch.write_text("half")
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    monkeypatch.setattr("shutil.copymode", fill_the_disk)
     with pytest.raises(gb.InputError, match="No space"):
         made(judged_rows(30, old=0.8))
     assert [file.read_text("utf-8") for file in tmp_path.iterdir()] == [before]
