@@ -53,10 +53,6 @@ def test_each_method_has_a_page(method):
     assert f"docs/methods/{method}.md" in PAGES
 
 
-def long_options(arguments):
-    return {next((n for n in names if n.startswith("--")), "") for names, _ in arguments} - {""}
-
-
 def options(arguments):
     """The first long name of each."""
     named = ([name for name in one.names if name.startswith("--")] for one in arguments)
