@@ -34,7 +34,13 @@ MODEL = "openai/mock"
 IMPORTED = [
     f"gaugeblock.{module}"
     for module in (
-        *("report", "engine.evolve", "engine.score", "engine.show", "engine.coevolve.command"),
+        *(
+            "report",
+            "engine.evolving.evolve",
+            "engine.scoring.score",
+            "engine.show",
+            "engine.coevolve.command",
+        ),
         *(f"engine.{name}.report" for name in ("labelling", "library", "rubrics", "final_audit")),
     )
 ]

@@ -18,9 +18,9 @@ from direct import development
 from protocol import empty_project, interval, load, quality, split
 
 from gaugeblock.core.progress import silent
-from gaugeblock.engine.first import FIRST_ODDS
 from gaugeblock.engine.labelling.desk import Desk
-from gaugeblock.engine.sealed import ONE_CLASS_ACCURACY
+from gaugeblock.engine.promotion.first import FIRST_ODDS
+from gaugeblock.engine.promotion.sealed import ONE_CLASS_ACCURACY
 from gaugeblock.engine.workspace import workspace
 from gaugeblock.methods import PROPOSERS
 from gaugeblock.search.development import Brief

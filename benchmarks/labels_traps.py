@@ -13,7 +13,7 @@ from statistics import NormalDist, fmean
 from direct import development
 from protocol import interval
 
-from gaugeblock.engine.first import FIRST_ODDS
+from gaugeblock.engine.promotion.first import FIRST_ODDS
 from gaugeblock.search.anchors import PassFailAnchor
 from gaugeblock.search.choice import Chooser
 from gaugeblock.search.development import Brief

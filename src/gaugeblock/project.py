@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from gaugeblock.engine.library.report import Library
     from gaugeblock.engine.naming import Reference
     from gaugeblock.engine.rubrics.report import Rubrics
-    from gaugeblock.engine.score import Score
+    from gaugeblock.engine.scoring.score import Score
     from gaugeblock.engine.show import Shown
     from gaugeblock.report import Report
 
@@ -156,7 +156,7 @@ class Project:
             proposer: The model that writes proposals, if not the judge.
             verifier: The model that admits them, if not the judge.
         """
-        from gaugeblock.engine import evolve, request
+        from gaugeblock.engine.evolving import evolve, request
 
         asked = request.parse(
             method,
@@ -212,7 +212,8 @@ class Project:
             revision: It changes what is measured, and so needs approval whatever the labels say.
             margin: The gain that it must be shown to exceed.
         """
-        from gaugeblock.engine import entries, request
+        from gaugeblock.engine.evolving import request
+        from gaugeblock.engine.promotion import entries
 
         margin = request.checked_margin(margin)
         with self._open("write", calling) as space:
@@ -283,7 +284,7 @@ class Project:
             why: For a revision, the outside goal that it serves.
             gives_up: What a revision gives up. By default, the verdicts that it changes.
         """
-        from gaugeblock.engine import entries, record
+        from gaugeblock.engine.promotion import entries, record
 
         if not by.strip() or not why.strip():
             raise InputError("An approval needs a person and a reason.", "Fill in --by and --why.")
@@ -300,7 +301,7 @@ class Project:
         **calling: Unpack[Calling],
     ) -> Decision | Estimate:
         """Make an earlier version current again. No error budget comes back."""
-        from gaugeblock.engine import entries, record
+        from gaugeblock.engine.promotion import entries, record
 
         with self._open("write", calling) as space:
             if version not in (known := space.history.own_versions):
@@ -330,7 +331,7 @@ class Project:
             handpicked: The labelled cases were not drawn at random, so they correct nothing.
             precision: The half-width of interval for which `labels_needed` is worked out.
         """
-        from gaugeblock.engine import score
+        from gaugeblock.engine.scoring import score
 
         reading.check_output(output, [source])
         with self._open() as space:

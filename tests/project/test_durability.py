@@ -8,7 +8,7 @@ import pytest
 from made_up import judged_rows, write
 
 import gaugeblock as gb
-from gaugeblock.engine.opening import Gate
+from gaugeblock.engine.promotion.opening import Gate
 from gaugeblock.store import database, locks
 
 ROWS = judged_rows(120, weak=0.6, good=0.9, other=0.85)

@@ -56,7 +56,7 @@ def test_every_result_that_a_command_prints_can_show_itself():
     import gaugeblock.engine.labelling.report
     import gaugeblock.engine.library.report
     import gaugeblock.engine.rubrics.report
-    import gaugeblock.engine.score
+    import gaugeblock.engine.scoring.score
     import gaugeblock.engine.show
     import gaugeblock.report  # noqa: F401
 

@@ -10,7 +10,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine.labelling import approvals
 from gaugeblock.engine.labelling.desk import Desk, Standing
 from gaugeblock.engine.labelling.report import USES
-from gaugeblock.engine.record import Authority
+from gaugeblock.engine.promotion.record import Authority
 from gaugeblock.web import cards
 from gaugeblock.web.messages import (
     Approve,

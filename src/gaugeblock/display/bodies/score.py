@@ -9,7 +9,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.display.layout import section, some, spent
 
 if TYPE_CHECKING:
-    from gaugeblock.engine.score import Score
+    from gaugeblock.engine.scoring.score import Score
 
 
 def body(result: Score) -> Iterator[str]:

@@ -18,10 +18,10 @@ from gaugeblock.core.cases import (
 from gaugeblock.core.errors import CriterionError, InputError, ProjectError
 from gaugeblock.engine import naming
 from gaugeblock.engine.audit import labellers
-from gaugeblock.engine.correction import Held, held
 from gaugeblock.engine.fair_labels import Unfair, surplus, unfair_tasks
 from gaugeblock.engine.judging import criterion_for, tiers_of, with_tasks
 from gaugeblock.engine.naming import Named
+from gaugeblock.engine.scoring.correction import Held, held
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.tables import Table
 

@@ -15,16 +15,16 @@ from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import ProjectError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.anchors import BY_BEST_BELIEF
-from gaugeblock.engine.candidates import freeze, thaw
-from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.cycles import cycle
 from gaugeblock.engine.coevolve.results import Cycle, Ruling
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem
-from gaugeblock.engine.development import development
+from gaugeblock.engine.evolving.development import development
 from gaugeblock.engine.naming import Named
-from gaugeblock.engine.opening import next_look
+from gaugeblock.engine.promotion.anchors import BY_BEST_BELIEF
+from gaugeblock.engine.promotion.candidates import freeze, thaw
+from gaugeblock.engine.promotion.challenge import challenge
+from gaugeblock.engine.promotion.opening import next_look
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.gates.best_belief import belief_in

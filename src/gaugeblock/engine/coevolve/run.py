@@ -12,8 +12,6 @@ from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import intake, naming
-from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve import separation
 from gaugeblock.engine.coevolve.checkpoint import Checkpoints
 from gaugeblock.engine.coevolve.config import Config
@@ -21,6 +19,8 @@ from gaugeblock.engine.coevolve.log import RunLog
 from gaugeblock.engine.coevolve.parts import Agent, Parts
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.tasks import Problem, deal
+from gaugeblock.engine.promotion.candidates import freeze
+from gaugeblock.engine.promotion.challenge import challenge
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.models.local import SHELL_PREFIXES

@@ -7,10 +7,11 @@ from msgspec import Struct
 
 from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.core.errors import InputError
-from gaugeblock.engine import challenge, entries, show
-from gaugeblock.engine.contest import Contest
+from gaugeblock.engine import show
 from gaugeblock.engine.labelling.desk import Desk, blind
-from gaugeblock.engine.record import Authority
+from gaugeblock.engine.promotion import challenge, entries
+from gaugeblock.engine.promotion.contest import Contest
+from gaugeblock.engine.promotion.record import Authority
 from gaugeblock.engine.workspace import Workspace
 
 _MOST_FLIPS = 12

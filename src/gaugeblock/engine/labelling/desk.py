@@ -13,11 +13,11 @@ from msgspec import Struct
 from gaugeblock.core.cases import Case, Kind, Need, Tier
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError
-from gaugeblock.engine import challenge, entries
 from gaugeblock.engine.labelling import answers, informative, random_sample
 from gaugeblock.engine.labelling.tally import Tally
-from gaugeblock.engine.sealed import on_sealed_labels
-from gaugeblock.engine.trials.trial import Trial
+from gaugeblock.engine.promotion import challenge, entries
+from gaugeblock.engine.promotion.sealed import on_sealed_labels
+from gaugeblock.engine.promotion.trials.trial import Trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.draws import Answer
 from gaugeblock.tables.labels import CHOICES

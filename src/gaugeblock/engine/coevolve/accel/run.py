@@ -18,11 +18,11 @@ from gaugeblock.core.intervals import Interval
 from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.challenge import already_decided, challenge
 from gaugeblock.engine.coevolve.accel.config import LevelConfig
 from gaugeblock.engine.coevolve.log import RunLog
-from gaugeblock.engine.contest import Finding, Test
+from gaugeblock.engine.promotion.candidates import freeze
+from gaugeblock.engine.promotion.challenge import already_decided, challenge
+from gaugeblock.engine.promotion.contest import Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.outcomes import paired_runs

@@ -15,13 +15,13 @@ from gaugeblock.core.hashing import digest
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.coevolve.eureka.config import RewardConfig, trainer_for
 from gaugeblock.engine.coevolve.eureka.courses import shared
 from gaugeblock.engine.coevolve.eureka.results import Refusal, Rewarded, Work
 from gaugeblock.engine.coevolve.log import RunLog
-from gaugeblock.engine.contest import Contest, Finding, Test
+from gaugeblock.engine.promotion.candidates import freeze
+from gaugeblock.engine.promotion.challenge import challenge
+from gaugeblock.engine.promotion.contest import Contest, Finding, Test
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.outcomes import paired_runs, try_level

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from gaugeblock.engine.contest import Contest, Finding, Test
-from gaugeblock.engine.replay import replay
-from gaugeblock.engine.sealed import on_sealed_labels
+from gaugeblock.engine.promotion.contest import Contest, Finding, Test
+from gaugeblock.engine.promotion.replay import replay
+from gaugeblock.engine.promotion.sealed import on_sealed_labels
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.best_belief import best_belief_gate
 from gaugeblock.rules import Checker

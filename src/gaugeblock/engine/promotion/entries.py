@@ -6,13 +6,13 @@ from typing import Literal
 from msgspec import structs
 
 from gaugeblock.core.decisions import Decision
-from gaugeblock.engine import challenge as steps
 from gaugeblock.engine import naming
-from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.estimate import Estimate, estimate
-from gaugeblock.engine.record import Authority
-from gaugeblock.engine.rehearsal import rehearse_contest
+from gaugeblock.engine.evolving.rehearsal import rehearse_contest
+from gaugeblock.engine.promotion import challenge as steps
+from gaugeblock.engine.promotion.candidates import freeze
+from gaugeblock.engine.promotion.contest import Contest
+from gaugeblock.engine.promotion.record import Authority
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 

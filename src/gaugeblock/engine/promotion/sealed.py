@@ -5,11 +5,11 @@ from functools import partial
 from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Decision
-from gaugeblock.engine.advice import word
-from gaugeblock.engine.contest import Contest, Finding, Test
-from gaugeblock.engine.first import first_criterion
-from gaugeblock.engine.opening import Gate
-from gaugeblock.engine.trials.trial import Trial, with_outlook
+from gaugeblock.engine.promotion.advice import word
+from gaugeblock.engine.promotion.contest import Contest, Finding, Test
+from gaugeblock.engine.promotion.first import first_criterion
+from gaugeblock.engine.promotion.opening import Gate
+from gaugeblock.engine.promotion.trials.trial import Trial, with_outlook
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.paired import is_constant
 from gaugeblock.store.events import Decided

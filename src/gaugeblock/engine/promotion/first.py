@@ -1,7 +1,7 @@
 """A project's first criterion, which has no incumbent to beat."""
 
 from gaugeblock.core.errors import ModelError
-from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.promotion.contest import Contest, Finding
 
 # A searched first criterion is installed if it is this much likelier to be real than luck.
 FIRST_ODDS = 3.0

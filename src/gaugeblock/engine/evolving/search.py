@@ -12,15 +12,15 @@ from gaugeblock.core.errors import ModelError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.advice import nothing_found
-from gaugeblock.engine.candidates import freeze, thaw
-from gaugeblock.engine.challenge import already_decided, challenge
-from gaugeblock.engine.contest import Contest
-from gaugeblock.engine.development import development
 from gaugeblock.engine.estimate import Estimate, estimate
+from gaugeblock.engine.evolving.development import development
+from gaugeblock.engine.evolving.rehearsal import rehearse_contest, rehearse_search
+from gaugeblock.engine.evolving.request import Request
 from gaugeblock.engine.naming import Named
-from gaugeblock.engine.rehearsal import rehearse_contest, rehearse_search
-from gaugeblock.engine.request import Request
+from gaugeblock.engine.promotion.advice import nothing_found
+from gaugeblock.engine.promotion.candidates import freeze, thaw
+from gaugeblock.engine.promotion.challenge import already_decided, challenge
+from gaugeblock.engine.promotion.contest import Contest
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace

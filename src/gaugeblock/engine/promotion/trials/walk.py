@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from gaugeblock.core.cases import first_tasks
-from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.labelling.pool import fresh_tasks, record_draw
+from gaugeblock.engine.promotion.contest import Contest
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.drawing import Drawing, Pick, Said, Weights

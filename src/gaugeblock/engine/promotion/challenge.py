@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import CriterionError
-from gaugeblock.engine.advice import word
-from gaugeblock.engine.anchors import usual_test
-from gaugeblock.engine.contest import Contest, Finding, Test
-from gaugeblock.engine.first import check_readable, first_criterion
-from gaugeblock.engine.record import Authority, given_up, promotion_record
+from gaugeblock.engine.promotion.advice import word
+from gaugeblock.engine.promotion.anchors import usual_test
+from gaugeblock.engine.promotion.contest import Contest, Finding, Test
+from gaugeblock.engine.promotion.first import check_readable, first_criterion
+from gaugeblock.engine.promotion.record import Authority, given_up, promotion_record
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store.events import Decided
 

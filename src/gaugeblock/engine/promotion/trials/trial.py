@@ -8,12 +8,12 @@ from msgspec import Struct
 
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.contest import Contest, Finding
 from gaugeblock.engine.labelling.pool import fresh_tasks
 from gaugeblock.engine.labelling.tally import Tally
-from gaugeblock.engine.trials.known import Known, known
-from gaugeblock.engine.trials.reading import Reading
-from gaugeblock.engine.trials.walk import Walk, tasks_by_trial
+from gaugeblock.engine.promotion.contest import Contest, Finding
+from gaugeblock.engine.promotion.trials.known import Known, known
+from gaugeblock.engine.promotion.trials.reading import Reading
+from gaugeblock.engine.promotion.trials.walk import Walk, tasks_by_trial
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import SPENT_PER_TRIAL, Look, plan_look
 from gaugeblock.gates.drawing import Drawing

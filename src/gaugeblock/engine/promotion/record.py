@@ -14,7 +14,7 @@ from gaugeblock.core.cases import Verdict
 from gaugeblock.engine.compare.crossing import by_system, cross, layers
 from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, System, coded
 from gaugeblock.engine.compare.results import Crossing, Layer, Pair
-from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.promotion.contest import Contest, Finding
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion

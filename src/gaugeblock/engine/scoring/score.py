@@ -17,9 +17,9 @@ from gaugeblock.core.results import Result
 from gaugeblock.core.spool import pages
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.correction import Corrected, Held, correct, extremes, held, scores
 from gaugeblock.engine.judging import bounds_of, criterion_for
-from gaugeblock.engine.streaming import ScoredRow, commonest_notes, judge_all, specimens
+from gaugeblock.engine.scoring.correction import Corrected, Held, correct, extremes, held, scores
+from gaugeblock.engine.scoring.streaming import ScoredRow, commonest_notes, judge_all, specimens
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.stats.clustered import mean_of_parts

@@ -3,7 +3,7 @@
 from math import log2
 
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.contest import Contest, Finding
+from gaugeblock.engine.promotion.contest import Contest, Finding
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import Look, plan_look

@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from gaugeblock.core.decisions import Decision
 from gaugeblock.core.errors import InputError, needs_extra
-from gaugeblock.engine import frontier, intake, naming
+from gaugeblock.engine import intake, naming
 from gaugeblock.engine.estimate import Estimate
-from gaugeblock.engine.request import Request
-from gaugeblock.engine.search import search
+from gaugeblock.engine.evolving import frontier
+from gaugeblock.engine.evolving.request import Request
+from gaugeblock.engine.evolving.search import search
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS, method_for
 from gaugeblock.rules import Standard

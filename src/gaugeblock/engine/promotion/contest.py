@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.decisions import Decision, Evidence, Outcome, Step
 from gaugeblock.core.intervals import Interval
-from gaugeblock.engine.flips import flip_set
-from gaugeblock.engine.leaks import suspected_leaks
 from gaugeblock.engine.naming import Named
+from gaugeblock.engine.promotion.flips import flip_set
+from gaugeblock.engine.promotion.leaks import suspected_leaks
 from gaugeblock.engine.sample import Anchored, Sample
 from gaugeblock.rules import Criterion, Standard
 from gaugeblock.rules.dimensions import reweighs

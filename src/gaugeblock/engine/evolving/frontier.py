@@ -15,13 +15,13 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
-from gaugeblock.engine.candidates import freeze
-from gaugeblock.engine.challenge import challenge
 from gaugeblock.engine.compare.marks import Marks
-from gaugeblock.engine.contest import Contest, Finding, Test
 from gaugeblock.engine.estimate import Estimate, estimate
-from gaugeblock.engine.record import crossing
-from gaugeblock.engine.request import Request
+from gaugeblock.engine.evolving.request import Request
+from gaugeblock.engine.promotion.candidates import freeze
+from gaugeblock.engine.promotion.challenge import challenge
+from gaugeblock.engine.promotion.contest import Contest, Finding, Test
+from gaugeblock.engine.promotion.record import crossing
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import frontier as method

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from gaugeblock.engine import naming
-from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.naming import Named
+from gaugeblock.engine.promotion.contest import Contest
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import Row
 from gaugeblock.core.decisions import Evidence, Step
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.contest import Contest, Finding
-from gaugeblock.engine.opening import Gate
+from gaugeblock.engine.promotion.contest import Contest, Finding
+from gaugeblock.engine.promotion.opening import Gate
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Checker

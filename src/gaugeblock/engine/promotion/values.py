@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from gaugeblock.core.cases import Row
 from gaugeblock.core.decisions import Step
-from gaugeblock.engine.contest import Contest, Finding
-from gaugeblock.engine.flips import flip_set
+from gaugeblock.engine.promotion.contest import Contest, Finding
+from gaugeblock.engine.promotion.flips import flip_set
 from gaugeblock.rules.dimensions import Weighed, read
 from gaugeblock.rules.values import Readings
 from gaugeblock.search.values.accounts import calibrated

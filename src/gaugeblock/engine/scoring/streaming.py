@@ -20,9 +20,9 @@ from gaugeblock.core import states
 from gaugeblock.core.cases import Row, Verdict
 from gaugeblock.core.judgments import Fired, Judgment, Status, Trace
 from gaugeblock.core.spool import BUILTINS, Codec, Spool, beside, bucketed, pages, typed
-from gaugeblock.engine.correction import Judged
 from gaugeblock.engine.fair_labels import Bar, bars
 from gaugeblock.engine.judging import judge, judge_chunks, with_tasks
+from gaugeblock.engine.scoring.correction import Judged
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Checker, Criterion
 from gaugeblock.rules.criterion import Tasks

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from gaugeblock.core.decisions import Decision, Step
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.contest import Contest, Finding
-from gaugeblock.engine.values import with_doubts
+from gaugeblock.engine.promotion.contest import Contest, Finding
+from gaugeblock.engine.promotion.values import with_doubts
 from gaugeblock.methods import method_for
 
 _MOST_LEFT = 10

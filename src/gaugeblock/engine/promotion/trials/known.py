@@ -4,8 +4,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from gaugeblock.engine.contest import Contest
 from gaugeblock.engine.fair_labels import unfair_tasks
+from gaugeblock.engine.promotion.contest import Contest
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.shares import Counts, share_of_passes

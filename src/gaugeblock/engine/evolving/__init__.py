@@ -1,0 +1,1 @@
+"""`gaugeblock evolve`. Start at `evolve.py`."""

@@ -1,0 +1,1 @@
+"""The one way in which a current criterion changes. Start at `challenge.py`."""

@@ -1,0 +1,1 @@
+"""`gaugeblock score`. Start at `score.py`."""
