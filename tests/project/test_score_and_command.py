@@ -114,7 +114,9 @@ def test_status_loads_no_numeric_library(project):
 def test_help_lists_every_choice_and_loads_no_numeric_library(command, names):
     script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", script, command, "--help"], text=True)
-    assert set(names) <= set(re.findall(r"[\w-]+", re.sub(r"-\n +", "-", printed.split("\n\n", 2)[2])))
+    assert set(names) <= set(
+        re.findall(r"[\w-]+", re.sub(r"-\n +", "-", printed.split("\n\n", 2)[2]))
+    )
 
 
 @pytest.mark.sandbox

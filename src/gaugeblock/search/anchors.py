@@ -1,4 +1,5 @@
 """The development labels, as the search meets them. There is one anchor for each kind of label."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence

@@ -1,4 +1,5 @@
 """What the labels say about the dimensions, and how probable they are under one account."""
+
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
@@ -47,13 +48,13 @@ class Testimony:
     @staticmethod
     def of(
         kind: Kind, readings: Readings, labels: Sequence[Verdict | None], tasks: Sequence[Hashable]
-    ) -> "Testimony":
+    ) -> Testimony:
         usable = readable(readings)
         said = {at: worth(v) for at, v in enumerate(labels) if v is not None and usable[at]}
         coded = codes([tasks[at] for at in said]).astype(float)
         return Testimony(kind, readings.only([*said]), np.array([*said.values()]), coded, [*said])
 
-    def only(self, places: Sequence[int]) -> "Testimony":
+    def only(self, places: Sequence[int]) -> Testimony:
         readings, positions = self.readings.only(places), [self.positions[at] for at in places]
         return Testimony(self.kind, readings, self.labels[places], self.tasks[places], positions)
 
