@@ -26,7 +26,7 @@ from gaugeblock.engine.coevolve import config
 from gaugeblock.rules import Criterion
 from gaugeblock.web.sitting import Sitting
 
-MOST_NOT_RUN = 16
+MOST_NOT_RUN = 5
 """Raise this only for an install, a real provider or cluster, or a run of minutes."""
 
 MADE_UP = {
