@@ -110,6 +110,13 @@ def test_status_loads_no_numeric_library(project):
     subprocess.run([sys.executable, "-c", script, "status", "--project", project.path], check=True)
 
 
+def test_judging_with_a_model_loads_no_numeric_library(tmp_path, server, prompt_file):
+    (tmp_path / "rows.csv").write_text("input,output\nWhere?,Here.\nWhen?,Now.\nWho?,Me.\n")
+    script = "import sys, gaugeblock.cli as c; sys.exit(c.main() or 'numpy' in sys.modules)"
+    words = ["score", "rows.csv", "--criterion", prompt_file("Is it right?"), "--model", "openai/m"]
+    subprocess.run([sys.executable, "-c", script, *words], check=True, cwd=tmp_path)
+
+
 @pytest.mark.parametrize(("command", "names"), [("evolve", METHODS), ("demo", NAMES)])
 def test_help_lists_every_choice_and_loads_no_numeric_library(command, names):
     script = "import sys, gaugeblock.cli as c; c.main(); sys.exit('numpy' in sys.modules)"

@@ -8,7 +8,7 @@ from gaugeblock.engine.audit import faults
 from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.findings import surviving
 from gaugeblock.stats.agreement import balanced_mean, concordance, krippendorff_alpha
-from gaugeblock.stats.contrast import contrast, negated, two_sided
+from gaugeblock.stats.contrast import contrast, two_sided
 
 
 @pytest.mark.parametrize("within_tasks", [False, True])
@@ -42,7 +42,7 @@ def test_balanced_accuracy_is_covered_when_a_class_is_a_task_or_two(labels, size
         right = rng.random(labels) < rng.beta(0.9, 0.1, labels // size)[tasks]
         if not classes.all():
             mean = balanced_mean(right.astype(float), tasks.tolist(), (0, 1), classes)
-            hits.append(min(mean.p_value(0.9), negated(mean).p_value(-0.9)) > 0.025)
+            hits.append(min(mean.p_value(0.9), mean.negated().p_value(-0.9)) > 0.025)
     assert np.mean(hits) >= 0.94
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from benchmarks.corrected_worlds import World, coverage_and_width, ours
 from gaugeblock.stats.clustered import clustered_mean
-from gaugeblock.stats.corrected import Correction, label_variance, labels_alone
+from gaugeblock.stats.corrected import Correction, label_variance
+from gaugeblock.stats.mean import labels_alone
 
 SETTINGS = {
     "plain": {},

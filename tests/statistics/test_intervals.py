@@ -3,9 +3,11 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+from msgspec.structs import astuple
 
 from gaugeblock.gates.objective import Labels
-from gaugeblock.stats.clustered import Mean, clustered_mean
+from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.mean import Mean, mean_of_parts
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(6, 0), (12, 3), (30, 18), (60, 5)])
@@ -18,11 +20,11 @@ def test_on_single_rows_the_test_is_the_exact_sign_test(wins, losses):
 
 
 def test_a_first_step_that_lands_on_a_pole_does_not_end_the_search():
-    shares = np.full(3, 0.07500000000000001)
+    shares = [0.07500000000000001] * 3
 
     def p_value(nudge):
-        contributions = np.array([0.025, 0.05, 0.07500000000000001 + nudge])
-        return Mean(0.5, contributions, shares, np.array([4.0, 5, 2]), -1, 1).p_value()
+        contributions = [0.025, 0.05, 0.07500000000000001 + nudge]
+        return Mean(0.5, contributions, shares, [4, 5, 2], -1, 1).p_value()
 
     assert p_value(0) == pytest.approx(p_value(1e-7), rel=1e-4)
 
@@ -67,3 +69,13 @@ def test_a_gain_in_balanced_accuracy_is_covered(rate):
         return interval.low <= 0.15 <= interval.high
 
     assert fmean(is_covered() for _ in range(200)) >= 0.94
+
+
+@pytest.mark.parametrize("levels", [2, 5, 10**6])
+def test_rows_in_parts_give_the_interval_that_they_do_as_arrays(levels):
+    rng = np.random.default_rng(levels)
+    tasks = np.sort(rng.integers(0, 3000, 9000))
+    values = rng.integers(0, levels, 9000) / (levels - 1)
+    parts = [(values[of].tolist(), tasks[of].tolist()) for of in (tasks < 700, tasks >= 700)]
+    whole, parted = clustered_mean(values, tasks, (0, 1)), mean_of_parts(parts, (0, 1))
+    assert astuple(parted.interval()) == pytest.approx(astuple(whole.interval()), abs=1e-6)

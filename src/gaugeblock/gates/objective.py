@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Kind, Verdict
-from gaugeblock.stats.clustered import Mean, clustered_mean
+from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.mean import Mean
 
 Verdicts: TypeAlias = Sequence[Verdict | None]
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from gaugeblock.gates.budget import reach
 from gaugeblock.gates.objective import Labels, Verdicts
-from gaugeblock.stats.clustered import Mean
+from gaugeblock.stats.mean import Mean
 
 
 class Ruling(NamedTuple):

@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 
 from gaugeblock.core.intervals import Interval
 from gaugeblock.gates.shares import Counts
-from gaugeblock.stats.clustered import Array, root
+from gaugeblock.stats.clustered import Array
+from gaugeblock.stats.mean import root
 
 # Each bet is the best one for some true gain, unless that would take more than a likely edge: the
 # finalist's wins less its losses, as a share of the disagreements.

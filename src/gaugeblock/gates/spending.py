@@ -8,13 +8,12 @@ gate nothing.
 from math import sqrt
 
 from gaugeblock.gates.budget import errors_to_pass
-from gaugeblock.stats.clustered import Mean
+from gaugeblock.stats.mean import Mean
 
 
 def is_worth_a_try(gain: Mean, sealed_tasks: int, level: float, margin: float = 0.0) -> bool:
     """Whether the gain on open anchors would probably be promoted at this level."""
-    deviations = gain.contributions - gain.estimate * gain.shares
-    error = sqrt(gain.repeats @ deviations**2)
+    error = gain.standard_error
     needed = errors_to_pass(level) * error * sqrt(gain.tasks / sealed_tasks)
     # It was picked as the best of several on these anchors, which flatters it by about an error.
     return gain.estimate - error - margin >= needed

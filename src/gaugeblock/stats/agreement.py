@@ -1,12 +1,12 @@
 """Agreement in order, agreement between raters, and how much raters repeat one another."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array, Mean, clustered_mean, codes
+from gaugeblock.stats.clustered import Array, clustered_mean, codes, gathered
+from gaugeblock.stats.mean import Mean
 
 _MOST_LEVELS = 100
 
@@ -22,7 +22,7 @@ def balanced_mean(
     mean = clustered_mean(values, tasks, bounds, classes.tolist())
     means = [float(values[classes == one].mean()) for one in np.unique(classes)]
     lowest, highest = bounds[0] - max(means), bounds[1] - min(means)
-    return replace(mean, lowest=mean.estimate + lowest, highest=mean.estimate + highest)
+    return mean._replace(lowest=mean.estimate + lowest, highest=mean.estimate + highest)
 
 
 def clipped(mean: Mean, bounds: tuple[float, float] = (0.0, 1.0)) -> Interval:
@@ -66,9 +66,8 @@ def concordance(
     # A comparison across tasks rests on two of them, which doubles the influence of each.
     reach = 1 if within_tasks else 2
     excess = reach * (np.bincount(task_of, right) / total - estimate * shares)
-    parts, repeats = np.unique(excess + estimate * shares + 1j * shares, return_counts=True)
     lowest, highest = estimate - reach * estimate, estimate + reach * (1 - estimate)
-    return clipped(Mean(estimate, parts.real, parts.imag, repeats.astype(float), lowest, highest))
+    return clipped(gathered(estimate, excess + estimate * shares, shares, (lowest, highest)))
 
 
 def krippendorff_alpha(units: Sequence[Sequence[float]], is_nominal: bool) -> float | None:

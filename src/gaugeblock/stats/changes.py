@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array, Mean
+from gaugeblock.stats.clustered import Array, binned
+from gaugeblock.stats.mean import Mean
 
 Bounds = tuple[float, float]
-
-_BINS = 2000
 
 
 def level(values: Array, bounds: Bounds) -> Mean:
@@ -51,8 +50,9 @@ def holm(p_values: Sequence[float], tests: int) -> list[float]:
 
 def _mean(estimate: float, values: Array, lowest: float, highest: float) -> Mean:
     """Close values are merged, without sorting, so that a million tasks cost little."""
-    bins = np.rint((values - values.min()) / (np.ptp(values) or 1) * _BINS).astype(np.intp)
-    repeats, sums = np.bincount(bins).astype(float), np.bincount(bins, values)
+    bins = binned(values)
+    repeats, sums = np.bincount(bins), np.bincount(bins, values)
     held, share = repeats > 0, 1 / len(values)
-    contributions = sums[held] / repeats[held] * share
-    return Mean(estimate, contributions, np.full(held.sum(), share), repeats[held], lowest, highest)
+    contributions = (sums[held] / repeats[held] * share).tolist()
+    shares = [share] * len(contributions)
+    return Mean(estimate, contributions, shares, repeats[held].tolist(), lowest, highest)

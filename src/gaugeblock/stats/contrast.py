@@ -5,7 +5,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gaugeblock.stats.clustered import Mean, clustered_mean
+from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.mean import Mean
 
 # Fewer tasks than this show nothing of their own spread.
 _FEWEST = 5
@@ -31,12 +32,6 @@ def contrast(
     return clustered_mean(signed, [tasks[at] for at in kept.tolist()], (-1, 1), cell[kept].tolist())
 
 
-def negated(mean: Mean) -> Mean:
-    return Mean(
-        -mean.estimate, -mean.contributions, mean.shares, mean.repeats, -mean.highest, -mean.lowest
-    )
-
-
 def two_sided(mean: Mean) -> float:
     """The p-value for a true mean of zero."""
-    return min(1.0, 2 * min(mean.p_value(), negated(mean).p_value()))
+    return min(1.0, 2 * min(mean.p_value(), mean.negated().p_value()))

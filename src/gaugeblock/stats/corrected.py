@@ -8,7 +8,7 @@ beside imagined labels that lean its way, so that no errors seen is not taken fo
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from math import ceil, inf, sqrt
+from math import inf, sqrt
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 
 from gaugeblock.core.cases import Verdict
 from gaugeblock.core.intervals import Interval
-from gaugeblock.stats.clustered import Array, codes, stored
+from gaugeblock.core.spool import Codec, spooled
+from gaugeblock.stats.clustered import Array, codes
+from gaugeblock.stats.mean import Z
 
 Part: TypeAlias = tuple[Sequence[Verdict | None], Sequence[float | None], Sequence[Hashable]]
 """The verdicts, truths and tasks of the rows of some whole tasks."""
 
-_Z = 1.96
 # Imagined tasks for each verdict, at the end of the scale that is being bounded and at the other.
 # With 0.35 and 0.15, coverage on 30 labels falls below 94%.
 _NEAR, _FAR = 0.5, 0.25
@@ -60,9 +61,9 @@ class Correction:
         """Having no verdict is one more verdict. All grades are one, with a line through them."""
         self._low, self._span = bounds[0], bounds[1] - bounds[0]
         groups: dict[Hashable, int] = {}
-        given = stored((self._coded(part, groups) for part in parts if len(part[0])), 4)
+        given = _stored((self._coded(part, groups) for part in parts if len(part[0])), 4)
         line = _line(given)
-        self._stored = stored((np.vstack([part[:2], *line(*part[2:])]) for part in given), 6)
+        self._stored = _stored((np.vstack([part[:2], *line(*part[2:])]) for part in given), 6)
         sizes, self._counts, self._levels = np.zeros((3, len(groups)))
         self._row_pairs = squares = 0.0
         for part in self._parts():
@@ -108,7 +109,7 @@ class Correction:
         else:
             variance = fit.variance - self._saving * (1 - held / labels) / (1 - held / rows)
         lean = (_NEAR - _FAR) * self._heft / labels
-        return self._span * (_Z * sqrt(max(0, variance)) + lean)
+        return self._span * (Z * sqrt(max(0, variance)) + lean)
 
     @cached_property
     def _even(self) -> _Fit:
@@ -125,7 +126,7 @@ class Correction:
 
     def _end(self, side: int) -> float:
         fit = self._fit(*(_FAR, _NEAR)[::side])
-        return fit.mean + sqrt(fit.variance) * (side * _Z + fit.skew * (_Z**2 - 1) / 6)
+        return fit.mean + sqrt(fit.variance) * (side * Z + fit.skew * (Z**2 - 1) / 6)
 
     def _fit(self, bottom: float, top: float) -> _Fit:
         """With so many imagined tasks, of a usual size, at either end of the scale."""
@@ -156,11 +157,6 @@ class Correction:
         return _Fit(mean, variance, skew, products, noise, shrinkable)
 
 
-def labels_alone(variance: float, span: float, precision: float) -> int:
-    """How many labels an exact interval needs with no judge, given the variance of one."""
-    return ceil(variance * (_Z / precision) ** 2 + span / precision)
-
-
 def label_variance(
     parts: Iterable[tuple[Sequence[float], Sequence[Hashable]]], mean: float, span: float
 ) -> float:
@@ -170,6 +166,12 @@ def label_variance(
         sums = np.bincount(codes(tasks), np.array(values, float) - mean)
         squares, labels = squares + float(sums @ sums), labels + len(values)
     return squares / labels
+
+
+def _stored(arrays: Iterable[Array], height: int) -> Sequence[Array]:
+    """Arrays of one height, to be gone through more than once, on disk if there are several."""
+    codec = Codec(np.ndarray.tobytes, lambda data: np.frombuffer(data).reshape(height, -1))
+    return spooled(arrays, codec, most=1)
 
 
 def _line(parts: Sequence[Array]) -> Callable[[Array, Array], list[Array]]:

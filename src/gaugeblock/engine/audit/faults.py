@@ -15,8 +15,9 @@ from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.findings import LEVEL, Finding
 from gaugeblock.engine.audit.groups import members, named_by
 from gaugeblock.stats.agreement import residuals
-from gaugeblock.stats.clustered import Array, Mean
-from gaugeblock.stats.contrast import contrast, negated, two_sided
+from gaugeblock.stats.clustered import Array
+from gaugeblock.stats.contrast import contrast, two_sided
+from gaugeblock.stats.mean import Mean
 
 Measure: TypeAlias = Callable[[NDArray[np.intp]], Mean | None]
 """A lean among some of the rows, which is zero for a fair judge."""
@@ -90,7 +91,7 @@ def weak_slices(marked: Marked) -> Iterator[Finding]:
                 gaps[name] = gap
         if not gaps:
             return
-        chance, name = min((negated(gap).p_value(), name) for name, gap in gaps.items())
+        chance, name = min((gap.negated().p_value(), name) for name, gap in gaps.items())
         if (p_value := max(p_value, min(1.0, chance * len(gaps)))) > LEVEL:
             yield Finding(kind="weak_slice", summary="", p_value=p_value)
             return

@@ -1,6 +1,6 @@
 """What a judge of pairs says when the two outputs change places."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -17,8 +17,9 @@ from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.labellers import read_vote
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.audit.voices import is_judge, under, values_of
-from gaugeblock.rules import Column, Prompt
-from gaugeblock.stats.clustered import Array, Mean, clustered_mean
+from gaugeblock.rules import Column, Criterion, Prompt
+from gaugeblock.stats.clustered import Array, clustered_mean
+from gaugeblock.stats.mean import Mean
 
 _MOST_FOR_MODELS = 200
 
@@ -48,8 +49,8 @@ class Swap:
         """Swap the pairs `at` these positions. Only those before `shown` may be named."""
         self._subject, self._rows = subject, [subject.rows[i] for i in at]
         self._before = values_of(subject.judgments)[at]
-        reads = subject.named.criterion.rule.needs.columns
-        self._after = 1 - values_of(subject.judge([_swapped(row, reads) for row in self._rows]))
+        swapped = [_swapped(row, subject.named.criterion) for row in self._rows]
+        self._after = 1 - values_of(subject.judge(swapped))
         self._repeated = [place for place, i in enumerate(at) if i in repeated]
         self._leans = np.nan_to_num(np.sign(self._before - self._after))
         self._examples = self._leans * (np.array(at) < shown)
@@ -123,10 +124,11 @@ def differ(one: Array, other: Array) -> Array:
     return np.asarray((one != other) & ~(np.isnan(one) & np.isnan(other)), float)
 
 
-def _swapped(row: Row, reads: Sequence[str]) -> Row:
+def _swapped(row: Row, criterion: Criterion) -> Row:
     """The pair as it would have been recorded had its outputs come the other way round."""
-    cells = row.case.columns
-    columns = {name: cell for name, cell in exchanged(cells).items() if not is_judge(name)}
+    cells, reads = row.case.columns, criterion.rule.needs.columns
+    moved = exchanged(cells, {*row.blank, *criterion.policy.use})
+    columns = {name: cell for name, cell in moved.items() if not is_judge(name)}
     for name in (one for read in reads for one in (read, _twin(read))):
         if is_judge(name) or row.has(_twin(name)):
             columns.pop(name, None)

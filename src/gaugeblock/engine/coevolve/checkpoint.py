@@ -32,7 +32,7 @@ from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.gates.spending import is_worth_a_try
 from gaugeblock.rules import Criterion
 from gaugeblock.search.development import Brief, Proposal, Proposer, Roles
-from gaugeblock.stats.clustered import Mean
+from gaugeblock.stats.mean import Mean
 from gaugeblock.store.journal import Journal
 from gaugeblock.store.vault import Stored
 

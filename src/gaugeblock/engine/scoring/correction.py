@@ -17,8 +17,7 @@ from gaugeblock.engine.judging import bounds_of
 from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
-from gaugeblock.stats.clustered import mean_of_parts
-from gaugeblock.stats.corrected import Correction, label_variance, labels_alone
+from gaugeblock.stats.mean import labels_alone, mean_of_parts
 from gaugeblock.store.events import Drew
 from gaugeblock.store.identity import case_keys
 from gaugeblock.tables import Table
@@ -131,6 +130,8 @@ def correct(
     }
     if why := next((why for why, applies in obstacles.items() if applies), None):
         return _unlabelled(why, kind, parts, free, precision)
+    from gaugeblock.stats.corrected import Correction, label_variance
+
     correction = Correction(((p.verdicts, _truths(p), p.tasks) for p in parts), bounds)
     needed = correction.labels_needed(precision, free)
     # A judge that says nothing shows when labels begin to crowd into the same tasks.

@@ -22,7 +22,7 @@ from gaugeblock.engine.scoring.correction import Corrected, Held, correct, extre
 from gaugeblock.engine.scoring.streaming import ScoredRow, commonest_notes, judge_all, specimens
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
-from gaugeblock.stats.clustered import mean_of_parts
+from gaugeblock.stats.mean import mean_of_parts
 from gaugeblock.tables import Table
 
 _RATES: dict[Kind, str] = {

@@ -16,7 +16,8 @@ from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.estimate import with_standins
 from gaugeblock.rules.edits import Edit
 from gaugeblock.rules.retrial import Change, Retrial, flipped, score, span_of
-from gaugeblock.stats.clustered import Mean, clustered_mean
+from gaugeblock.stats.clustered import clustered_mean
+from gaugeblock.stats.mean import Mean
 
 _EXAMPLES = 5
 _SCORES = {"pass_fail": "pass rate", "pairwise": "win rate", "graded": "grade"}
