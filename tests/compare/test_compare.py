@@ -489,3 +489,11 @@ def test_records_from_before_the_table_still_show(project, cli):
 def test_one_grade_throughout_is_not_certainty(project):
     change = project.compare(outputs("old", a=[3, 3]), outputs("new", a=[3, 3])).system
     assert change.low < 0 < change.high
+
+
+@pytest.mark.parametrize("grade", [3, -3])
+def test_equal_grades_leave_room_on_both_sides_as_in_score(project, grade):
+    old, *others = (outputs(system, a=[grade] * 8) for system in ("old", "new", "newer"))
+    [first, *_] = project.compare(sum(others, old), criteria=["column:a"]).leaderboards.new
+    assert first.score.low < grade < first.score.high
+    assert first.score == project.score(old).rate

@@ -334,6 +334,20 @@ def test_no_added_test_fails_a_solution_that_is_labelled_right(project, checker)
     )
 
 
+def test_inputs_that_differ_only_in_spacing_are_one_task(project, checker):
+    right = {"input": LARGEST.replace(" ", "  "), "output": FIRST_OR_LAST, "label": "pass"}
+    wrong = "def largest(items):\n    return items[0] if len(items) == 4 else 3"
+    rows = [*solutions(wrong, f"{FIRST_OR_LAST}  # unlabelled"), right]
+    assert project.evolve(rows, from_=checker(SUITE, "")).decision == "promoted"
+    assert [row.verdict for row in project.score(rows).rows] == ["fail", "pass", "pass"]
+
+
+def test_runs_that_are_left_are_named_in_the_order_of_their_ids(project, checker):
+    rows = solutions(*(f"{SORTING}  # {number}" for number in range(11)))
+    outcome = project.evolve([row | {"label": "fail"} for row in rows], from_=checker(SUITE, ""))
+    assert ", ".join(map(str, range(1, 12))) in outcome.unproven[-1]
+
+
 def test_a_wrong_solution_that_no_test_catches_goes_to_a_person(project, checker):
     rows = [row | {"label": "fail"} for row in solutions(SORTING)]
     outcome = project.evolve(rows, from_=checker(SUITE, ""))
@@ -350,7 +364,7 @@ def test_a_model_offers_arguments_and_the_reference_gives_the_results(project, c
 
 
 def test_the_manuals_checkers_load():
-    page = (Path(__file__).parents[2] / "docs" / "checkers.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "methods" / "opencomputer.md").read_text("utf-8")
     sources = re.findall(r"```python\n(.*?)```", page, re.S)
     assert [Checker.from_python(source, "it").reads for source in sources] == ["state", "code"]
 

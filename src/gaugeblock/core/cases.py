@@ -1,6 +1,6 @@
 """What gets judged, and the row of a user's file that it came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Literal, TypeAlias, TypeVar
 
 from msgspec import Struct
@@ -31,6 +31,8 @@ class Case(Struct, frozen=True, omit_defaults=True, gc=False):
     """Recorded verdicts and any other columns. Empty cells are left out."""
     side: Literal["", "a", "b"] = ""
     """Which output of a pair this is, when they are looked at one by one."""
+    sided: tuple[str, ...] = ()
+    """Columns such as `source_a` with `source_b`, where this pair fills only one of the two."""
 
     @property
     def output(self) -> str:
@@ -59,9 +61,22 @@ def _counterpart(column: str) -> str:
     return column[:-2] + _OTHER_SIDE.get(column[-2:], column[-2:])
 
 
-def exchanged(cells: Mapping[str, T]) -> dict[str, T]:
-    """A pair's cells the other way round. The names keep their order, which a prompt shows."""
-    return {name: cells.get(_counterpart(name), cell) for name, cell in cells.items()}
+def half_filled(cells: Container[str], columns: Sequence[str]) -> tuple[str, ...]:
+    """Those of the columns that come in twos, of which one has a cell and the other has none."""
+    twos = ((name, _counterpart(name)) for name in columns if _counterpart(name) in columns)
+    return tuple(name for name, other in twos if (name in cells) != (other in cells))
+
+
+def exchanged(cells: Mapping[str, T], columns: Container[str]) -> dict[str, T]:
+    """A pair's cells the other way round. The names keep their order, which a prompt shows.
+
+    A cell moves to an empty counterpart only if that is among the `columns`: `plan_b` has no side.
+    """
+    moved = {}
+    for name, cell in cells.items():
+        other = _counterpart(name)
+        moved[other if other in columns and other not in cells else name] = cells.get(other, cell)
+    return moved
 
 
 def first_tasks(tasks: Iterable[str], sizes: Mapping[str, int], most: int) -> list[str]:

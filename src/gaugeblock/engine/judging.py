@@ -106,4 +106,4 @@ def bounds_of(criterion: Criterion, values: list[float]) -> tuple[float, float]:
         return 0, 1
     low, high = rule.bounds or (min(values, default=0), max(values, default=0))
     # Equal grades show no scale, and an interval of no width would claim certainty.
-    return (low, high) if low < high else (min(low, 0), max(2 * high, 1))
+    return (low, high) if low < high else (min(2 * low, 0), max(2 * high, 1))

@@ -103,7 +103,7 @@ class Judge(
     def _prompt(self, case: Case, is_swapped: bool) -> str:
         cells = texts(case) if self.columns else shown(case)
         if is_swapped:
-            cells = exchanged(cells)
+            cells = exchanged(cells, {*case.sided, *self.columns.values()})
         values = {name: cells.get(column, "") for name, column in self.columns.items()}
         parts = [self._preamble, fill(self.text, values)]
         if self.columns:

@@ -103,13 +103,13 @@ class Checker(BaseRule, frozen=True, dict=True, tag="checker"):
 
     @cached_property
     def _checks(self) -> dict[str, tuple[str, ...]]:
-        return {" ".join(task.input.split()): task.checks for task in self.tasks}
+        return {task_key(task.input): task.checks for task in self.tasks}
 
     def checks_for(self, task: str) -> tuple[str, ...]:
-        return self._checks.get(" ".join(task.split()), ())
+        return self._checks.get(task_key(task), ())
 
     def with_checks(self, changed: dict[str, tuple[str, ...]]) -> "Checker":
-        new = {" ".join(task.split()): Checklist(task, its) for task, its in changed.items()}
+        new = {task_key(task): Checklist(task, its) for task, its in changed.items()}
         tasks = dict(zip(self._checks, self.tasks, strict=True)) | new
         return structs.replace(self, tasks=tuple(tasks.values()))
 
@@ -171,6 +171,11 @@ class Checker(BaseRule, frozen=True, dict=True, tag="checker"):
         if self.program:
             lines += ["  with the endpoints", *(f"    {s}" for s in self.program.splitlines() if s)]
         return lines
+
+
+def task_key(task: str) -> str:
+    """Inputs that differ only in their spacing are one task."""
+    return " ".join(task.split())
 
 
 def judge_each(pairs: Sequence[tuple[Checker, Case]], run: Runner) -> list[Judgment]:

@@ -13,7 +13,7 @@ from gaugeblock import checks
 from gaugeblock.checks.base import excerpt
 from gaugeblock.checks.language import language_of
 from gaugeblock.core.asking import Ask, no_model
-from gaugeblock.core.cases import JUDGE_PREFIX, Case
+from gaugeblock.core.cases import JUDGE_PREFIX, Case, half_filled
 from gaugeblock.core.documents import toml_table
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
@@ -196,7 +196,7 @@ class Standard(Part, frozen=True, dict=True, kw_only=True):
             *self.policy.use,
             *granted,
         }
-        visible = [_without(cases[at], hidden) for at in inside]
+        visible = [_with_sides(_without(cases[at], hidden), self.policy.use) for at in inside]
         batch = Batch(visible, [tasks[at] for at in inside], self._limited(run), ask)
         return Frame(exclusions, inside, batch)
 
@@ -330,6 +330,11 @@ def _without(case: Case, hidden: set[str]) -> Case:
     if hidden.isdisjoint(case.columns):
         return case
     return replace(case, columns={c: cell for c, cell in case.columns.items() if c not in hidden})
+
+
+def _with_sides(case: Case, use: Sequence[str]) -> Case:
+    sided = half_filled(case.columns, use) if use and len(case.outputs) > 1 else ()
+    return replace(case, sided=sided) if sided else case
 
 
 def _plain(value: str | float) -> str:

@@ -76,7 +76,7 @@ def _under_swapping(retrial: Retrial) -> Iterator[tuple[float, str]]:
 
 
 def _swapped(case: Case) -> Case:
-    return replace(case, outputs=case.outputs[::-1], columns=exchanged(case.columns))
+    return replace(case, outputs=case.outputs[::-1], columns=exchanged(case.columns, case.sided))
 
 
 def _mirrored(judgment: Judgment) -> Judgment:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.verdicts import worths
+from gaugeblock.engine.judging import bounds_of
 from gaugeblock.rules import Criterion, Standard
 from gaugeblock.stats.changes import Bounds
 from gaugeblock.stats.clustered import Array
@@ -123,13 +124,21 @@ class Marks:
         return np.floor(self.values) if self.kind == "pairwise" else self.values
 
     @property
-    def bounds(self) -> Bounds:
+    def scale(self) -> Bounds:
+        """The one that the rule states, or else the least that its grades show."""
         if self.kind != "graded" or not self.ok.any():
             return 0, 1
         low, high = float(np.nanmin(self.values)), float(np.nanmax(self.values))
-        # One grade throughout would otherwise make every interval a point.
         seen = (low, high) if low < high else (min(low, 0), max(high, 1))
         return self.criterion.applied.bounds or seen
+
+    @property
+    def bounds(self) -> Bounds:
+        """For intervals."""
+        if not self.ok.any():
+            return self.scale
+        seen = float(np.nanmin(self.values)), float(np.nanmax(self.values))
+        return bounds_of(self.criterion, list(seen))
 
     def verdicts(self, at: Positions) -> list[Any]:
         """None where there is none."""
@@ -174,6 +183,9 @@ class Crossed:
         own = [marks.bounds for marks in self.rulers]
         if self.incomparable or not (self.old.ok.any() and self.new.ok.any()):
             return own
+        # Where either ruler shows the scale, no room need be left for want of one.
+        if any(marks.bounds == marks.scale for marks in self.rulers):
+            own = [marks.scale for marks in self.rulers]
         return 2 * [(min(low for low, _ in own), max(high for _, high in own))]
 
     @cached_property
@@ -189,16 +201,16 @@ def _other_scales(old: Marks, new: Marks) -> bool:
     if old.kind != "graded":
         return False
     if old.criterion.applied.bounds and new.criterion.applied.bounds:
-        return old.bounds != new.bounds
+        return old.scale != new.scale
     # A column does not state its scale, so its range is set against those of the usual ones.
-    low, high = sorted(max(map(abs, marks.bounds)) for marks in (old, new))
+    low, high = sorted(max(map(abs, marks.scale)) for marks in (old, new))
     other_top = any(low <= top < high for top in (1, 5, 10, 100))
-    other_bottom = high <= 5 and (old.bounds[0] < 1) != (new.bounds[0] < 1)
+    other_bottom = high <= 5 and (old.scale[0] < 1) != (new.scale[0] < 1)
     return high >= 1.5 * low and (other_top or other_bottom)
 
 
 def _scale(marks: Marks) -> str:
-    low, high = marks.bounds
+    low, high = marks.scale
     return f"grades from {low:.3g} to {high:.3g}" if marks.kind == "graded" else "pass or fail"
 
 

@@ -1,7 +1,7 @@
 """The stored runs, on which every patch is replayed. Nothing here can change one."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.states import DIGEST, STATE
 from gaugeblock.rules import Checker
-from gaugeblock.rules.checker import judge_each
+from gaugeblock.rules.checker import judge_each, task_key
 from gaugeblock.search.checkers.stock import Fact, survey
 from gaugeblock.search.development import Development
 
@@ -42,7 +42,8 @@ def words(text: object) -> set[str]:
 def references_in(data: Development) -> dict[str, Case]:
     """Each task's reference solution, as though a run had given it."""
     pairs = zip(data.batch.cases, data.references, strict=False)
-    return {c.input.strip(): replace(c, outputs=(code,)) for c, code in pairs if code}
+    solved = {task_key(c.input): replace(c, outputs=(code,)) for c, code in pairs if code}
+    return {case.input.strip(): case for case in solved.values()}
 
 
 class Archive:
@@ -68,7 +69,14 @@ class Archive:
         return {at: j for at, j in judged if j.verdict != self.runs[at].verdict}
 
     def of_task(self, task: str, verdict: Verdict) -> list[Run]:
-        return [run for run in self.runs if (run.task, run.verdict) == (task, verdict)]
+        return [run for run in self._by_task.get(task_key(task), ()) if run.verdict == verdict]
+
+    @cached_property
+    def _by_task(self) -> dict[str, list[Run]]:
+        grouped = defaultdict(list)
+        for run in self.runs:
+            grouped[task_key(run.task)].append(run)
+        return grouped
 
     @cached_property
     def facts(self) -> dict[str, list[Fact]]:

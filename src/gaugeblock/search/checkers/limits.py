@@ -10,7 +10,7 @@ from gaugeblock.checks.base import excerpt
 from gaugeblock.checks.python.source import bound_names, parse
 from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.rules import Checker
-from gaugeblock.rules.checker import holds, names_in, truth_of
+from gaugeblock.rules.checker import holds, names_in, task_key, truth_of
 from gaugeblock.search.checkers.archive import Archive, Run, words
 
 Cause: TypeAlias = Literal[
@@ -92,8 +92,8 @@ def hollowed(old: Checker, new: Checker, archive: Archive) -> str | None:
         ]
         if not pairs:
             continue
-        passed = {run.state for run in archive.of_task(task.input.strip(), "pass")}
-        others = sorted(archive.runs, key=lambda run: run.task != task.input.strip())
+        passed = {run.state for run in archive.of_task(task.input, "pass")}
+        others = sorted(archive.runs, key=lambda run: task_key(run.task) != task_key(task.input))
         controls = list({r.state: r.case for r in others if r.state not in passed}.values())
         controls = [*controls[:_CONTROLS], Case(task.input, ("",))]
         jobs = [

@@ -1,7 +1,7 @@
 """Settling disagreements one by one, each by the action that its cause permits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from gaugeblock.checks.base import excerpt
 from gaugeblock.core.judgments import Judgment
@@ -50,9 +50,14 @@ class Repair:
     @property
     def left(self) -> list[str]:
         alike = defaultdict(list)
-        for at in self.wrong:
+        for at in self._by_id(self.wrong):
             alike[f"({self._causes[at]}): {self._why[at]}"].append(self._archive.runs[at].id)
         return [f"{', '.join(ids)} {why}" for why, ids in alike.items()]
+
+    def _by_id(self, positions: Iterable[int]) -> list[int]:
+        """The archive's own order follows hashes, which change with the states' folder."""
+        runs = self._archive.runs
+        return sorted(positions, key=lambda at: (len(runs[at].id), runs[at].id))
 
     def settle(self, at: int, sample: int) -> None:
         if at not in self.wrong:
@@ -146,7 +151,7 @@ class Repair:
             elif hollow := hollowed(self.checker, patch.checker, self._archive):
                 refusals.append(hollow)
             else:
-                settled = sorted(self.wrong.keys() - wrong.keys())
+                settled = self._by_id(self.wrong.keys() - wrong.keys())
                 self._causes |= dict.fromkeys(settled, patch.cause)
                 names = ", ".join(runs[one].id for one in settled)
                 self.history.append(f"{names} ({patch.cause}): {patch.change}")

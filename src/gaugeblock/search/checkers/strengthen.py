@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from gaugeblock.checks.base import excerpt
 from gaugeblock.core.cases import Case, Verdict
 from gaugeblock.rules import Batch, Checker
-from gaugeblock.rules.checker import holds
+from gaugeblock.rules.checker import holds, task_key
 from gaugeblock.sandbox import Limits, Outcome
 from gaugeblock.search.checkers import asking
 from gaugeblock.search.checkers.archive import Archive, references_in
@@ -57,7 +57,7 @@ def strengthened(
     judged = zip(data.ids, data.batch.cases, data.labels, checker.judge(data.batch), strict=True)
     for id_, case, label, judgment in judged:
         if judgment.verdict == "pass":
-            passing[case.input.strip()].append(Solution(id_, case, label))
+            passing[task_key(case.input)].append(Solution(id_, case, label))
     trusted = checker.judge(
         Batch(list(references.values()), list(references), data.batch.bench.run)
     )
@@ -66,7 +66,7 @@ def strengthened(
     equipped, added, left = with_endpoints(checker, CLOSE), {}, []
     for done, task in enumerate(tasks, 1):
         brief.progress("Adding tests", done, len(tasks))
-        suite, solutions = Suite(checker.checks_for(task)), passing[task]
+        suite, solutions = Suite(checker.checks_for(task)), passing[task_key(task)]
         if not suite:
             left.append(
                 f"no test of “{excerpt(task)}” calls a function on literals, so none is added."
@@ -81,8 +81,8 @@ def strengthened(
         left += _disputed(tests, chosen, solutions)
     # A test that held among hundreds may not hold among ten, if the code keeps state.
     broken = archive.wrong(equipped.with_checks(added)).keys() - archive.wrong(checker).keys()
-    for at in broken:
-        added.pop(archive.runs[at].task, None)
+    spoilt = {task_key(archive.runs[at].task) for at in broken}
+    added = {task: checks for task, checks in added.items() if task_key(task) not in spoilt}
     is_used = any("is_close_to(" in check for checks in added.values() for check in checks)
     return (equipped if is_used else checker).with_checks(added), left
 
