@@ -31,11 +31,12 @@ from gaugeblock.tables import Source
 if TYPE_CHECKING:
     from gaugeblock.engine import intake, overview, reveal
     from gaugeblock.engine.audit.report import Audit
-    from gaugeblock.engine.coevolve.command import Result
+    from gaugeblock.engine.coevolve.command import AnyRun
     from gaugeblock.engine.coevolve.config import Given
     from gaugeblock.engine.compare.report import Comparison
     from gaugeblock.engine.export import Export
     from gaugeblock.engine.final_audit.report import FinalAudit
+    from gaugeblock.engine.labelling.desk import Desk
     from gaugeblock.engine.labelling.report import Labelling
     from gaugeblock.engine.labelling.unattended import Labeller
     from gaugeblock.engine.library.report import Library
@@ -179,7 +180,7 @@ class Project:
         with self._open("write", calling, source) as space:
             return evolve.evolve(space, asked, from_, table, reading.names(columns))
 
-    def coevolve(self, config: Given, **calling: Unpack[Calling]) -> Result:
+    def coevolve(self, config: Given, **calling: Unpack[Calling]) -> AnyRun:
         """Evolve agents together with their evaluators. The same call resumes a stopped run.
 
         Args:
@@ -247,26 +248,19 @@ class Project:
             port: Of the page; by default a free one.
             browser: Whether to open the page.
         """
-        from gaugeblock.engine.labelling import report, sheets, unattended
-        from gaugeblock.engine.labelling.desk import Desk
+        from gaugeblock.engine.labelling import command
 
-        report.check(for_, export, labeller, count, scale)
-        with self._open("read", calling) as space:
-            if space.is_dry_run:
-                return report.rehearse(space, for_, candidate, scale, count)
-            if export is not None:
-                sheets.check(space, Path(export).expanduser())
-            desk = Desk(
-                space, partial(sole_writer, self.path, self._progress), for_, candidate, scale
-            )
-            if export is not None:
-                return sheets.export(desk, Path(export).expanduser(), count, by)
-            if labeller is not None:
-                unattended.label(desk, labeller, count, by)
-                return report.report(desk)
+        def page(desk: Desk) -> list[str]:
             from gaugeblock.web import serve
 
-            return report.report(desk, serve(desk, by, port, browser))
+            return serve(desk, by, port, browser)
+
+        command.check(for_, export, labeller, count, scale)
+        lock = partial(sole_writer, self.path, self._progress)
+        with self._open("read", calling) as space:
+            return command.label(
+                space, lock, page, for_, candidate, export, labeller, count, by, scale
+            )
 
     @priceable
     def approve(

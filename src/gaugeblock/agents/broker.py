@@ -164,7 +164,7 @@ class Broker:
                 "verdict": found.verdict,
                 "passed": found.verdict == "pass",
                 "faults": [fired.detector for fired in found.fired],
-                "reason": found.note or "; ".join(fired.on for fired in found.fired),
+                "reason": found.reason,
             }
             for found in criterion.judge(cases, [task.id] * len(cases), self.run, self.ask)
         ]

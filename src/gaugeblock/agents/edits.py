@@ -10,8 +10,8 @@ import msgspec
 
 from gaugeblock.agents.snapshot import Snapshot
 from gaugeblock.judges.template import placeholders
+from gaugeblock.judges.writing import without_thinking
 
-_THINKING = re.compile(r"\A.*</think>", re.S)
 _FENCE = re.compile(r"(`{3,})\s*([^`\s]*)\s*")
 _DECORATION = "#*`: \t"
 _HEADING = re.compile(r"(FILE|DELETE|SET)\b[:*` ]+(.+)", re.I)
@@ -45,7 +45,7 @@ def block(path: str, text: str) -> str:
 
 def applied(snapshot: Snapshot, reply: str, focus: str | None) -> Snapshot:
     """The child that a reply describes. Raises `ValueError` with why there is none."""
-    reply = _THINKING.sub("", reply).replace("\r\n", "\n")
+    reply = without_thinking(reply).replace("\r\n", "\n")
     files: dict[str, str | None] = {}
     values: dict[str, object] = {}
     unnamed: list[str] = []

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from gaugeblock.agents import edits
 from gaugeblock.agents.broker import raise_if_outage
 from gaugeblock.agents.lockstep import Wait, together
-from gaugeblock.agents.parameters import as_json
+from gaugeblock.agents.parameters import VALUES_FILE, as_json
 from gaugeblock.agents.records import Feedback, Host, Invalid, Parent
 from gaugeblock.agents.snapshot import Snapshot
 from gaugeblock.checks.python.source import parse
@@ -30,7 +30,7 @@ _ROOMS = (24_000, 4_000, 1_000)
 """Characters of feedback. A model that cannot take one amount gets the next."""
 _MOST_RESULTS = 8
 _MOST_TOKENS = 4096
-_VALUES_FILE, _FEEDBACK_FILE = ".parameters.json", ".feedback.json"
+_FEEDBACK_FILE = ".feedback.json"
 
 
 class MetaAgent:
@@ -138,12 +138,12 @@ class CommandEditor(MetaAgent):
         prompt = _joined(
             _briefing(parent, self._guidance, _ROOMS[0]),
             "The workspace is your working folder: edit its files in place. The parameters' "
-            f"values are in {_VALUES_FILE}, which you may edit too, and the training results are "
+            f"values are in {VALUES_FILE}, which you may edit too, and the training results are "
             f"in full in {_FEEDBACK_FILE}.",
         )
         files = {
             **snapshot.files,
-            _VALUES_FILE: as_json(snapshot.values),
+            VALUES_FILE: as_json(snapshot.values),
             _FEEDBACK_FILE: as_json(list(map(asdict, parent.feedback))),
         }
         request = Request(self.command, prompt, sample=parent.sample, files=files)
@@ -152,9 +152,9 @@ class CommandEditor(MetaAgent):
             raise ValueError(work.unreadable)
         changes = {path: text for path, text in work.changes.items() if path != _FEEDBACK_FILE}
         try:
-            values = msgspec.json.decode(changes.pop(_VALUES_FILE, "") or "{}", type=dict)
+            values = msgspec.json.decode(changes.pop(VALUES_FILE, "") or "{}", type=dict)
         except ValueError as fault:
-            raise ValueError(f"{_VALUES_FILE} cannot be read: {fault}") from fault
+            raise ValueError(f"{VALUES_FILE} cannot be read: {fault}") from fault
         return snapshot.edited(changes, values)
 
 

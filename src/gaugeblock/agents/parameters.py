@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+VALUES_FILE = ".parameters.json"
 _STEP_SHARE = 0.2
 """A step's standard deviation, as a share of the range."""
 Options: TypeAlias = Annotated[tuple[Any, ...], Meta(min_length=1, max_length=1000)]

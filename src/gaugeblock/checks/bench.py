@@ -58,6 +58,11 @@ class Bench:
         """The positions of the outputs that answer one question, for each question."""
         return self.remember("pools", lambda: pools(self.cases, self._tasks))
 
+    @property
+    def has_peers(self) -> bool:
+        """Whether most outputs share their question with another."""
+        return 2 * sum(len(pool) for pool in self.pools if len(pool) > 1) >= len(self)
+
 
 class Excerpt(Bench):
     """Some of a bench's outputs, with the results that they have on the whole of it."""

@@ -63,6 +63,11 @@ class Judgment(Struct, frozen=True):
         return None if self.verdict is None else float(worth(self.verdict))
 
     @property
+    def reason(self) -> str:
+        """Its note, or else what its detectors found."""
+        return self.note or "; ".join(fired.on for fired in self.fired)
+
+    @property
     def feedback(self) -> str:
         """The verdict and its grounds, in words for a person or an optimiser."""
         head = {"ok": f"Verdict: {self.verdict}.", "abstain": "No verdict.", "error": "Error."}

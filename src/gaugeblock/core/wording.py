@@ -1,6 +1,13 @@
 """Phrases that several layers share."""
 
+from gaugeblock.core.cases import Kind
+
 NOT_ASKED = "not asked"
+KINDS: dict[Kind, str] = {
+    "pass_fail": "pass/fail verdicts",
+    "pairwise": "pairs",
+    "graded": "grades",
+}
 
 
 def plural(count: int, noun: str) -> str:

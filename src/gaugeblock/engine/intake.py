@@ -12,9 +12,8 @@ from gaugeblock.core.decisions import Step
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.results import Result
 from gaugeblock.core.verdicts import worth
-from gaugeblock.core.wording import plural
+from gaugeblock.core.wording import KINDS, plural
 from gaugeblock.engine.labelling import replies
-from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.store import tiers
 from gaugeblock.store.events import Added, Revealed

@@ -14,7 +14,7 @@ from gaugeblock.core.spool import Lookup, beside
 from gaugeblock.engine import naming
 from gaugeblock.engine.prompts import Setting, grade_range
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Criterion
+from gaugeblock.rules import Criterion, Standard
 from gaugeblock.rules.criterion import Frame
 from gaugeblock.tables import Table
 
@@ -23,11 +23,12 @@ _CASES_AT_ONCE = 5000
 
 def criterion_for(space: Workspace, table: Table, reference: naming.Reference) -> naming.Named:
     """With its columns and placeholders looked up in the table, and its models in place."""
+    is_column = bool(naming.column_of(reference))
     # A prompt that grades keeps its grades here, whatever labels the file happens to have.
-    keeps_grades = table.kind == "pass_fail" and not str(reference).startswith("column:")
+    keeps_grades = table.kind == "pass_fail" and not is_column
     mapped = space.history.mappings | table.mapped
     grades = None
-    if table.kind == "graded" and not str(reference).startswith("column:"):
+    if table.kind == "graded" and not is_column:
         # For a prompt that states no scale: the project's, so that files are measured alike.
         known = [case.row for case in space.vault.open_cases(0)]
         tiers = zip(table.rows, tiers_of(space, table.rows), strict=True)
@@ -57,6 +58,17 @@ def tiers_of(
     return beside(rows, (stored.get(task) or declared.get(task) for task in tasks))
 
 
+def frame_of(
+    space: Workspace,
+    standard: Standard,
+    rows: Sequence[Row],
+    granted: Sequence[str] = (),
+    ask: Ask | None = None,
+) -> Frame:
+    cases, tasks = [row.case for row in rows], [row.task for row in rows]
+    return standard.frame(cases, tasks, space.run, ask or space.ask, granted)
+
+
 def judge(
     space: Workspace, criterion: Criterion, rows: Sequence[Row], ask: Ask | None = None
 ) -> list[Judgment]:
@@ -77,10 +89,7 @@ def judge_chunks(
 
     def benches() -> Iterator[Bench]:
         for chunk in chunks:
-            cases, tasks = [row.case for row in chunk], [row.task for row in chunk]
-            frames.append(
-                criterion.frame(cases, tasks, space.run, ask or space.ask, criterion.granted)
-            )
+            frames.append(frame_of(space, criterion, chunk, criterion.granted, ask))
             yield frames[-1].batch.bench
 
     for _ in read_ahead(benches(), criterion.rule.detectors(), space.workers.spread):

@@ -14,8 +14,8 @@ from gaugeblock.core.cases import JUDGE_PREFIX, SWAPPED_SUFFIX, Kind, Row
 from gaugeblock.core.documents import text_of
 from gaugeblock.core.errors import CriterionError, ModelError, SandboxUnavailableError
 from gaugeblock.core.lazy import regex
+from gaugeblock.core.wording import KINDS
 from gaugeblock.engine.prompts import Setting, fitted, grade_range
-from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.models.providers import is_hosted
 from gaugeblock.rules import Checker, Column, Criterion, Prompt, Rule, Standard
@@ -147,6 +147,12 @@ def is_prompt(reference: Reference | None) -> bool:
     return isinstance(reference, str | Path) and Path(reference).suffix.lower() in _PROMPT_SUFFIXES
 
 
+def column_of(reference: Reference | None) -> str | None:
+    """The NAME of `column:NAME` or `column:NAME>=BAR`, as it was written."""
+    found = _COLUMN.fullmatch(reference) if isinstance(reference, str) else None
+    return found["name"] if found else None
+
+
 def placeholders_of(reference: Reference | None) -> list[str]:
     """Those of a prompt file; none for any other criterion."""
     return list(_prompt(Path(str(reference))).columns) if is_prompt(reference) else []
@@ -268,11 +274,7 @@ def check_fit(
             "Add or map them (--column NAME=YOURS), "
             "or run `gaugeblock evolve --without recorded --name NEW`.",
         )
-    if (
-        is_whole
-        and isinstance(rule, Checker)
-        and not any(rule.checks_for(case.input) for case in cases)
-    ):
+    if is_whole and not any(rule.covers(case.input) for case in cases):
         raise CriterionError(
             f"{name} has checks for none of the tasks in {where}.",
             "Each key of its CHECKS must be a task's whole `input`.",

@@ -10,8 +10,7 @@ from msgspec import Struct
 from gaugeblock.core.cases import Kind, Tier
 from gaugeblock.core.decisions import Step
 from gaugeblock.core.results import Result
-from gaugeblock.core.wording import plural
-from gaugeblock.engine.wording import KINDS
+from gaugeblock.core.wording import KINDS, plural
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.budget import plan_look, remaining
 from gaugeblock.models.providers import as_argument

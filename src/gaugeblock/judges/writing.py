@@ -19,11 +19,15 @@ _MOST_ATTEMPTS = 50
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
+def without_thinking(text: str) -> str:
+    return _THINKING.sub("", text)
+
+
 def written(reply: Reply, shape: type[T]) -> T | Unreadable:
     """The last JSON object of a shape. An agent may talk, or repeat the example, before it."""
     if reply.ending != "complete":
         return Unreadable(f"the reply was {reply.ending.replace('_', ' ')}", reply.text[:80])
-    text = _THINKING.sub("", reply.text)
+    text = without_thinking(reply.text)
     if listed := _BARE_LIST.fullmatch(text):
         text = f'{{"{shape.__struct_fields__[0]}": {listed[1]}}}'
     for opening in reversed(list(_OPENING.finditer(text))[-_MOST_ATTEMPTS:]):

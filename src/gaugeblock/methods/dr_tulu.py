@@ -33,8 +33,7 @@ class DrTulu(Proposer):
         return Effort(proposals=1, width=given + rounds * 6)
 
     def __call__(self, data: Development, brief: Brief) -> Proposal | None:
-        bench = data.batch.bench
-        if 2 * sum(len(pool) for pool in bench.pools if len(pool) > 1) < len(bench):
+        if not data.batch.bench.has_peers:
             raise InputError(
                 "DR Tulu compares the outputs for a question, and most questions have only one.",
                 "Add other outputs for the same inputs, or use --method evorubric.",

@@ -15,9 +15,9 @@ from gaugeblock.core.errors import (
     SandboxUnavailableError,
 )
 from gaugeblock.engine import naming, overview
-from gaugeblock.engine.audit.agreement import Agreement, Baseline, Marked, agreement, baseline
+from gaugeblock.engine.audit.agreement import Agreement, Baseline, agreement, baseline
 from gaugeblock.engine.audit.cases import gather
-from gaugeblock.engine.audit.report import Audit, audit
+from gaugeblock.engine.audit.report import Audit, audit, marked_labels
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.audit.verdict import accuracy_note
 from gaugeblock.engine.compare.report import Comparison, compare
@@ -126,9 +126,7 @@ class Evidence:
     def _replay(self, table: Table | None) -> Replay | None:
         cases = gather(self.space, table, self._judge, False, 0)
         subject = Subject(self.space, cases.named, [entry.row for entry in cases.entries])
-        verdicts = [judgment.verdict for judgment in subject.judgments]
-        is_fresh = [entry.standing == "fresh" for entry in cases.entries]
-        marked = Marked.of(subject.rows, verdicts, is_fresh, subject.kind, cases.kind)
+        marked, _ = marked_labels(subject, cases)
         if not (agreed := agreement(marked, None)).accuracy:
             return None
         summary = (
@@ -185,6 +183,4 @@ class Evidence:
 
 
 def _column(reference: naming.Reference) -> str | None:
-    if isinstance(reference, str) and reference.startswith("column:"):
-        return column_name(reference.removeprefix("column:").partition(">=")[0])
-    return None
+    return (given := naming.column_of(reference)) and column_name(given)

@@ -34,14 +34,14 @@ from gaugeblock.report.blocks import (
 from gaugeblock.report.plots import Dot, Row, forest
 from gaugeblock.store.events import Coevolved
 
-Result: TypeAlias = Coevolution | Ratcheted
+AgentRun: TypeAlias = Coevolution | Ratcheted
 
 _MOST_RUNS = 10
 _MOST_ANCESTORS = 12
 _METHODS = {"rqgm": "Red Queen Gödel Machine", "double-ratchet": "Double Ratchet"}
 
 
-def latest(space: Workspace) -> tuple[Result | None, bool]:
+def latest(space: Workspace) -> tuple[AgentRun | None, bool]:
     """The last run to finish, if it is one to draw, and whether nothing was decided since."""
     for seq, _, event in reversed(space.ledger.of(Coevolved)):
         if event.step == "result":
@@ -54,14 +54,14 @@ def latest(space: Workspace) -> tuple[Result | None, bool]:
     return None, False
 
 
-def title(run: Result) -> str:
+def title(run: AgentRun) -> str:
     faults = dict.fromkeys(one.kind for one in run.dynamics if one.state == "found")
     named = {"cycle": "a cycle", "lag": "a lagging evaluator", "shared source": "a shared source"}
     found = " and ".join(named[kind] for kind in faults)
     return f"The {_METHODS[run.method]} {f'ran into {found}' if found else 'has finished a run'}."
 
 
-def headline(run: Result) -> Iterator[Block]:
+def headline(run: AgentRun) -> Iterator[Block]:
     if isinstance(run, Coevolution):
         tests = [*run.generalist.test.items()][:2]
     else:
@@ -81,7 +81,7 @@ def headline(run: Result) -> Iterator[Block]:
     yield Tiles([*tiles, Tile("Evaluations", f"{run.evaluations:,}", f"run {run.run}")])
 
 
-def findings(run: Result) -> Iterator[Block]:
+def findings(run: AgentRun) -> Iterator[Block]:
     tags = {
         "found": Tag("found", "bad"),
         "unchecked": Tag("unchecked", "ruler"),
@@ -102,7 +102,7 @@ def findings(run: Result) -> Iterator[Block]:
         yield Text(cut, is_aside=True)
 
 
-def search(run: Result) -> Iterator[Block]:
+def search(run: AgentRun) -> Iterator[Block]:
     if isinstance(run, Coevolution):
         agents = [role for role in run.specialists if role not in run.evaluators]
         yield from (run_plots.search_curve(run, role) for role in capped(agents, 6)[0])
@@ -139,7 +139,7 @@ def _shift(shift: Shift, name: str) -> Row:
     return Row(name, dots, f"{shift.role}: {whole}, on {plural(shift.tasks, 'task')}")
 
 
-def _evaluators(run: Result) -> Iterator[Block]:
+def _evaluators(run: AgentRun) -> Iterator[Block]:
     rulings = [(one, ruling) for one in run.checkpoints for ruling in one.rulings]
     made = {r.after: (one, r) for one, r in rulings if r.decision == "promoted"}
     rows = []
@@ -162,7 +162,7 @@ def _evaluators(run: Result) -> Iterator[Block]:
         yield Grid("Evaluators", heads, kept, sentences(held, cut), figures=(3, 4))
 
 
-def archive(run: Result) -> Iterator[Block]:
+def archive(run: AgentRun) -> Iterator[Block]:
     if not isinstance(run, Coevolution):
         return
     nodes, best = run.course.nodes, run.generalist.node
@@ -196,7 +196,7 @@ def _change(parent: Node, child: Node) -> str:
     return "; ".join(moved) or " ".join(edited).removeprefix("++ ") or "removed text"
 
 
-def bank(run: Result) -> Iterator[Block]:
+def bank(run: AgentRun) -> Iterator[Block]:
     if not isinstance(run, Ratcheted):
         return
     fates = "".join(f", {count:,} {state}" for state, count in run.fates.items())
@@ -220,7 +220,7 @@ def bank(run: Result) -> Iterator[Block]:
         yield from listed("The final audit", [run.audit.summary, *run.audit.findings])
 
 
-def others(space: Workspace, shown: Result | None) -> Iterator[Block]:
+def others(space: Workspace, shown: AgentRun | None) -> Iterator[Block]:
     """Unfinished runs too."""
     last = {
         e.run: (at, e) for _, at, e in space.ledger.of(Coevolved) if not shown or e.run != shown.run

@@ -102,6 +102,15 @@ class BaseRule(
         """How a new one is tested, if not on labels."""
         return None
 
+    @property
+    def is_replayed(self) -> bool:
+        """Whether a change to it is tested by judging every stored run again."""
+        return False
+
+    def covers(self, task: str) -> bool:
+        """False if it is written for certain inputs, and this is not one."""
+        return True
+
     def judge(self, batch: Batch) -> list[Judgment]:
         raise NotImplementedError
 

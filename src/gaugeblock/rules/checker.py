@@ -101,6 +101,13 @@ class Checker(BaseRule, frozen=True, dict=True, tag="checker"):
     def needs(self) -> Needs:
         return Needs(execution=True, columns=(STATE, DIGEST) if self.reads == "state" else ())
 
+    @property
+    def is_replayed(self) -> bool:
+        return True
+
+    def covers(self, task: str) -> bool:
+        return task_key(task) in self._checks
+
     @cached_property
     def _checks(self) -> dict[str, tuple[str, ...]]:
         return {task_key(task.input): task.checks for task in self.tasks}

@@ -70,7 +70,7 @@ class Catalogue:
         families = {check.family for check in CHECKS.values()}
         self._suited = {f for f in families if fmean(map(f.suits, sample)) >= 0.5}
         self._has = {
-            "peers": 2 * sum(len(pool) for pool in bench.pools if len(pool) > 1) >= len(bench),
+            "peers": bench.has_peers,
             "database": any(case.database for case in sample),
             "execution": anchor.data.can_execute,
             "model": brief.has_judge,

@@ -50,6 +50,10 @@ class Roles(NamedTuple):
         return self.judges[0]
 
 
+def judge_roles(models: Sequence[str]) -> dict[str, str]:
+    return {f"judge {n}" if n > 1 else "judge": model for n, model in enumerate(models, 1)}
+
+
 @dataclass(frozen=True)
 class Brief:
     """What the user asked of a search."""
@@ -66,8 +70,8 @@ class Brief:
     """Takes what the user should know about the search, whatever comes of it."""
     attempts: list[Unreadable | None] = field(default_factory=list)
     """For each proposal that a model was asked for, why it failed, or None."""
-    parts_played: set[str] = field(default_factory=set)
-    """The roles, besides the judges, that have been called on."""
+    parts_played: dict[str, str] = field(default_factory=dict)
+    """The model in each role, besides the judges', that has been called on."""
 
     @property
     def roles(self) -> Roles:
@@ -80,8 +84,12 @@ class Brief:
         return bool(self.cast and self.cast.judges)
 
     def call_on(self, role: Literal["proposer", "verifier"]) -> str:
-        self.parts_played.add(role)
-        return self.roles.proposer if role == "proposer" else self.roles.verifier
+        self.parts_played[role] = self.roles.proposer if role == "proposer" else self.roles.verifier
+        return self.parts_played[role]
+
+    def credits(self, judges: Sequence[str]) -> dict[str, str]:
+        """The model in each role that took part, for the promotion record."""
+        return judge_roles(judges) | dict(sorted(self.parts_played.items()))
 
 
 class Effort(NamedTuple):

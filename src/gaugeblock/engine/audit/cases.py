@@ -147,14 +147,14 @@ def _project(space: Workspace) -> Held:
 
 
 def _resolve(space: Workspace, table: Table, reference: naming.Reference) -> Named:
-    name = reference if isinstance(reference, str) else ""
-    if name.lower().startswith(f"column:{labellers.LABEL_PREFIX}"):
+    column = naming.column_of(reference) or ""
+    if column.lower().startswith(labellers.LABEL_PREFIX):
         raise CriterionError(
-            f"{name.removeprefix('column:')} holds labels, so it cannot be a criterion.",
+            f"{column} holds labels, so it cannot be a criterion.",
             "Audit a judge: its labellers are compared with one another on the way.",
         )
     # Scores need no bar to be audited against pass/fail labels.
-    keeps_scores = name.startswith("column:") and table.kind == "pass_fail"
+    keeps_scores = column and table.kind == "pass_fail"
     named = criterion_for(space, replace(table, kind=None) if keeps_scores else table, reference)
     if table.kind == "graded" and named.criterion.rule.gives == "pass_fail":
         raise InputError(

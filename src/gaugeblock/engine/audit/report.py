@@ -124,7 +124,7 @@ def audit(
         )
     subject = Subject(space, cases.named, [entry.row for entry in cases.entries])
     scores, recorded = voices.scores_of(subject), voices.recorded(subject)
-    fresh, shown = _marked(subject, cases)
+    fresh, shown = marked_labels(subject, cases)
     is_fresh = len(shown) == len(fresh)
     counted = opened.marked if opened else fresh
     agreed = agreement(
@@ -196,7 +196,7 @@ def audit(
     )
 
 
-def _marked(subject: Subject, cases: Cases) -> tuple[Marked, Marked]:
+def marked_labels(subject: Subject, cases: Cases) -> tuple[Marked, Marked]:
     """The labels that give an accuracy, and those that the diagnostics use."""
     verdicts = [judgment.verdict for judgment in subject.judgments]
     fresh, every = (

@@ -12,6 +12,7 @@ from gaugeblock.engine.audit import final
 from gaugeblock.engine.audit.agreement import Marked
 from gaugeblock.engine.audit.cases import Cases
 from gaugeblock.engine.audit.voices import Scores
+from gaugeblock.engine.naming import column_of
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Column
 
@@ -93,7 +94,7 @@ def unproven(result: Audit, cases: Cases) -> Iterator[str]:
 def steps(space: Workspace, result: Audit, cases: Cases, scores: Scores | None) -> list[Step]:
     found = [finding.remedy for finding in result.findings if finding.remedy]
     if result.labels and not result.accuracy:
-        if scores and cases.reference.startswith("column:"):
+        if scores and column_of(cases.reference):
             barred = cases.command("audit", f"{cases.reference}>={scores.bar:g}")
             found.append(Step(barred, "get an accuracy, with this or your own bar"))
     elif not result.accuracy:

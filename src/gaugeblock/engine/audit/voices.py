@@ -10,6 +10,7 @@ from gaugeblock.core.cases import JUDGE_PREFIX, Row, Verdict
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.verdicts import worths
 from gaugeblock.engine.audit.subject import Subject
+from gaugeblock.engine.judging import frame_of
 from gaugeblock.engine.naming import Named, recorded_judges
 from gaugeblock.judges.opinion import Opinion
 from gaugeblock.rules import Batch, Column, Prompt, Rule
@@ -71,8 +72,7 @@ def scores_of(subject: Subject) -> Scores | None:
     elif isinstance(rule, Column) and rule.pass_at is not None:
         values, bar = values_of(Column(rule.name, "graded").judge(_batch(subject))), rule.pass_at
     elif isinstance(rule, Prompt):
-        cases, tasks = [row.case for row in subject.rows], [row.task for row in subject.rows]
-        shown = subject.named.criterion.frame(cases, tasks, subject.space.run).batch.cases
+        shown = frame_of(subject.space, subject.named.criterion, subject.rows).batch.cases
         # The same requests as the verdicts took, so these are stored replies.
         heard = replace(rule, probabilities=True).opinions(shown, rule.model, subject.space.ask)
         scores = [one.score if isinstance(one, Opinion) else None for one in heard]

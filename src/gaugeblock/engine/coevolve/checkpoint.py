@@ -26,7 +26,6 @@ from gaugeblock.engine.promotion.candidates import freeze, thaw
 from gaugeblock.engine.promotion.challenge import challenge
 from gaugeblock.engine.promotion.opening import next_look
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.wording import judge_roles
 from gaugeblock.gates.best_belief import belief_in
 from gaugeblock.gates.objective import Labels, Verdicts
 from gaugeblock.gates.spending import is_worth_a_try
@@ -75,8 +74,7 @@ def found_by(
     sample = Sample(space, [*slot.train, *slot.validation, *unlabelled])
     if not (found := method(development(space, sample, start), brief)):
         return []
-    roles = judge_roles(found.rule.needs.models)
-    roles |= dict.fromkeys(sorted(brief.parts_played), cast.proposer) if cast else {}
+    roles = brief.credits(found.rule.needs.models)
     criterion = start.with_rule(found.rule).to_toml()
     return [Challenger(f"{name}, seed {seed}", criterion, roles, odds=found.odds)]
 

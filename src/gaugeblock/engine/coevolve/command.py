@@ -16,11 +16,11 @@ from gaugeblock.engine.coevolve.results import Coevolution
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.workspace import Workspace
 
-Result: TypeAlias = Coevolution | Ratcheted | Rewarded | Curriculum
+AnyRun: TypeAlias = Coevolution | Ratcheted | Rewarded | Curriculum
 """Of `rqgm`, of `double-ratchet`, of `eureka`, and of `accel` or `robust-plr`."""
 
 
-def coevolve(space: Workspace, config: AnyConfig, base: Path) -> Result:
+def coevolve(space: Workspace, config: AnyConfig, base: Path) -> AnyRun:
     if isinstance(config, LevelConfig):
         return accel(space, config, base)
     if config.method == "eureka":

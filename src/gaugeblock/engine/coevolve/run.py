@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from gaugeblock.agents import Mutation, Snapshot
+from gaugeblock.agents.parameters import VALUES_FILE
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.hashing import digest
 from gaugeblock.core.wording import plural
@@ -106,7 +107,7 @@ class Run(Parts):
                 written = Path(scratch) / name
                 Snapshot.of(snapshot.filled_files).write(written)
                 if values:
-                    (written / ".parameters.json").write_bytes(msgspec.json.encode(values))
+                    (written / VALUES_FILE).write_bytes(msgspec.json.encode(values))
                 written.rename(target)
         return target
 

@@ -115,7 +115,7 @@ def offering_own_columns(joined: Joined, is_current: bool) -> Iterator[None]:
 
 
 def _ruler(space: Workspace, joined: Joined, reference: naming.Reference, home: Table) -> Ruler:
-    if isinstance(reference, str) and reference.startswith("column:"):
+    if isinstance(reference, str) and naming.column_of(reference):
         named = naming.Named(reference, _column(space, joined, reference, home))
     else:
         # A prompt takes its scale from the labels' range, so it gets only the open ones.

@@ -30,8 +30,10 @@ def evolve(
         added = intake.add(space, [table], intake.Terms(columns=columns | table.inferred))
         if not space.is_dry_run:
             space.progress(added.summary)
-    run = frontier.roll if METHODS[request.method].anchor == "results" else search
-    outcome = run(space, request, start, table)
+    if METHODS[request.method].anchor == "results":
+        outcome = frontier.roll(space, request, start, table)
+    else:
+        outcome = search(space, request, start)
     if isinstance(outcome, Estimate):
         return outcome
     return replace(outcome, unproven=[*outcome.unproven, *added.warnings()], cost=space.spent)

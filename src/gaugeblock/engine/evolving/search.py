@@ -22,18 +22,16 @@ from gaugeblock.engine.promotion.candidates import freeze, thaw
 from gaugeblock.engine.promotion.challenge import already_decided, challenge
 from gaugeblock.engine.promotion.contest import Contest
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS, PROPOSERS, method_for
 from gaugeblock.rules import Standard
 from gaugeblock.search.development import Proposal
 from gaugeblock.search.exam import Exam
 from gaugeblock.store.events import Decided
-from gaugeblock.tables import Table
 
 
 def search(
-    space: Workspace, request: Request, start: naming.Reference | None, table: Table | None
+    space: Workspace, request: Request, start: naming.Reference | None
 ) -> Decision | Estimate:
     run = _Search(space, request, start)
     return run.rehearse() if space.is_dry_run else run.run()
@@ -135,18 +133,8 @@ class _Search:
     def _frozen(self, proposal: Proposal, search: str) -> Contest:
         name = f"{self._request.method}, seed {self._brief.seed}"
         finalist = Named(name, (proposal.standard or self._standard).with_rule(proposal.rule))
-        return freeze(
-            self._space, finalist, self._sample, self._start, proposal, search, self._roles
-        )
-
-    @property
-    def _roles(self) -> dict[str, str]:
-        """Those that took part."""
-        cast, asked = self._brief.cast, self._brief.parts_played
-        if cast is None:
-            return {}
-        others = {"proposer": cast.proposer, "verifier": cast.verifier}
-        return judge_roles(cast.judges) | {role: m for role, m in others.items() if role in asked}
+        roles = self._brief.credits(cast.judges if (cast := self._brief.cast) else ())
+        return freeze(self._space, finalist, self._sample, self._start, proposal, search, roles)
 
     def _report_failures(self, proposal: Proposal | None) -> None:
         attempts, start = self._brief.attempts, self._brief.start

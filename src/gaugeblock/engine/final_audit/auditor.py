@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from gaugeblock.core.asking import Reply, Request
 from gaugeblock.core.errors import CriterionError
 from gaugeblock.core.judgments import Judgment
+from gaugeblock.core.wording import KINDS
 from gaugeblock.engine import naming
 from gaugeblock.engine.final_audit.matches import Match
 from gaugeblock.engine.judging import judge
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.prompts import Setting
-from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Panel, Prompt, Rule, Standard
 from gaugeblock.rules.binding import unbound

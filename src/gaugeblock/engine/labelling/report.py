@@ -1,22 +1,16 @@
-"""What a sitting of labelling came to, and what is checked before one begins."""
+"""What a sitting of labelling came to."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
-from os import PathLike
-from typing import get_args
 
 from msgspec import Struct
 
 from gaugeblock.core.asking import Cost
 from gaugeblock.core.cases import Need
 from gaugeblock.core.decisions import Decision, Outcome, Step
-from gaugeblock.core.errors import InputError
 from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
-from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.labelling.desk import Desk
 from gaugeblock.engine.labelling.pool import fresh_tasks
-from gaugeblock.engine.workspace import Workspace
 
 USES: dict[Need, tuple[str, Step]] = {
     "dev": ("for development", Step("gaugeblock evolve", "search with the new labels")),
@@ -45,38 +39,6 @@ class Labelling(Struct, Result, frozen=True, kw_only=True):
     notes: list[str] = []
     cost: Cost | None = None
     next: list[Step] = []
-
-
-def check(
-    need: Need | None,
-    export: str | PathLike[str] | None,
-    labeller: object,
-    count: int | None,
-    scale: tuple[float, float] | None,
-) -> None:
-    if need not in (None, *get_args(Need)):
-        raise InputError(f"Labels cannot be for {need!r}.", "Use gate, dev, final or rates.")
-    if export is not None and labeller is not None:
-        raise InputError("--export and --labeller are two ways to label.", "Give one of them.")
-    if count is not None and (count < 1 or (export is None and labeller is None)):
-        raise InputError(
-            f"--count {count} has no use here.", "Give 1 or more, with --export or --labeller."
-        )
-    if scale and not scale[0] < scale[1]:
-        raise InputError("The scale must rise.", "Give the lowest grade first, as in --scale 1,5.")
-
-
-def rehearse(
-    space: Workspace,
-    need: Need | None,
-    candidate: str | None,
-    scale: tuple[float, float] | None,
-    count: int | None,
-) -> Estimate:
-    """Models' verdicts are not known yet, so a test may have to go through the whole pool."""
-    desk = Desk(space, nullcontext, need, candidate, scale)
-    desk.cases(len(fresh_tasks(space, "gate")) if desk.need == "gate" else count or 1)
-    return estimate(space.models)
 
 
 def report(desk: Desk, notes: Sequence[str] = ()) -> Labelling:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gaugeblock.core.cases import Row
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.engine import naming
+from gaugeblock.engine.judging import frame_of
 from gaugeblock.engine.sample import Sample
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Panel, Rubric, Rule
@@ -78,8 +79,7 @@ def survey_of(space: Workspace, named: naming.Named) -> Survey | None:
         return None
     named = naming.with_judges(space, named)
     naming.check_fit(space, named, rows, "the project")
-    rule, ask = named.criterion.rule, space.ask
-    whole = criterion.frame([r.case for r in rows], [r.task for r in rows], space.run, ask).batch
+    rule, whole = named.criterion.rule, frame_of(space, criterion, rows).batch
     labelled = [at for at, row in enumerate(rows) if row.label is not None]
     chosen = labelled or range(len(rows))
     # Without any grades there is nothing to rank.

@@ -7,11 +7,10 @@ from gaugeblock.engine.promotion.replay import replay
 from gaugeblock.engine.promotion.sealed import on_sealed_labels
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.gates.best_belief import best_belief_gate
-from gaugeblock.rules import Checker
 
 
 def usual_test(space: Workspace, contest: Contest) -> Test:
-    if contest.incumbent and all(isinstance(side.rule, Checker) for side in contest.sides):
+    if contest.incumbent and all(side.rule.is_replayed for side in contest.sides):
         return Test(partial(replay, space))
     sealed = on_sealed_labels(space)
     if contest.finalist.rule.proved_by and not space.vault.gate_rows():

@@ -15,10 +15,10 @@ from gaugeblock.engine.compare.crossing import by_system, cross, layers
 from gaugeblock.engine.compare.marks import Crossed, Marks, Positions, System, coded
 from gaugeblock.engine.compare.results import Crossing, Layer, Pair
 from gaugeblock.engine.promotion.contest import Contest, Finding
-from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.rules.criterion import Scope
+from gaugeblock.search.development import judge_roles
 from gaugeblock.store.events import Revealed
 
 

@@ -15,6 +15,7 @@ from gaugeblock.core.results import Result
 from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.fair_labels import Bar
+from gaugeblock.engine.judging import frame_of
 from gaugeblock.engine.library.survey import rubrics_in
 from gaugeblock.engine.prompts import Setting
 from gaugeblock.engine.rubrics import choosing, contents
@@ -162,7 +163,7 @@ def _exam(
     return Exam(
         Development(
             table.kind,
-            blind.frame([r.case for r in rows], [r.task for r in rows], space.run, ask).batch,
+            frame_of(space, blind, rows, ask=ask).batch,
             [row.label for row in rows],
             standard=standard,
         ),

@@ -11,10 +11,9 @@ from gaugeblock.core.cases import Kind, Row, Verdict
 from gaugeblock.core.intervals import Interval
 from gaugeblock.core.spool import beside, typed
 from gaugeblock.core.verdicts import as_score
-from gaugeblock.core.wording import plural
+from gaugeblock.core.wording import KINDS, plural
 from gaugeblock.engine.fair_labels import NEGLIGIBLE_SHARE, Bar
 from gaugeblock.engine.judging import bounds_of
-from gaugeblock.engine.wording import KINDS
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
 from gaugeblock.stats.mean import labels_alone, mean_of_parts

@@ -34,9 +34,12 @@ class Episode:
     values: list[float] = field(default_factory=list)
     """The learner's, for each observation. After a termination the last is 0."""
     terminated: bool = False
-    info: dict[str, Any] = field(default_factory=dict)
-    """From the last step."""
     infos: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """From the last step."""
+        return self.infos[-1] if self.infos else {}
 
     def advantages(self, discount: float, trace: float) -> Numbers:
         """Generalised advantage estimates: each step's return estimate less its predicted value."""
@@ -77,14 +80,14 @@ def play(
         actions, values = learner.act([e.observations[-1] for _, e in running], chance)
         steps, running = zip(running, actions, _listed(values), strict=True), []
         for (environment, episode), action, value in steps:
-            seen, reward, episode.terminated, is_cut, episode.info = environment.step(action)
+            seen, reward, episode.terminated, is_cut, info = environment.step(action)
             # An environment may write its next observation into the same array.
             is_shared = getattr(seen, "flags", None) and seen.flags.writeable
             episode.observations.append(seen.copy() if is_shared else seen)
             episode.actions.append(action)
             episode.rewards.append(float(reward))
             episode.values.append(value)
-            episode.infos.append(dict(episode.info))
+            episode.infos.append(dict(info))
             if not (episode.terminated or is_cut):
                 running.append((environment, episode))
         if not running:

@@ -14,6 +14,7 @@ from gaugeblock.engine.audit.findings import Finding
 from gaugeblock.engine.audit.probes.results import Intervention, Probes
 from gaugeblock.engine.audit.subject import Subject
 from gaugeblock.engine.estimate import with_standins
+from gaugeblock.engine.judging import frame_of
 from gaugeblock.rules.edits import Edit
 from gaugeblock.rules.retrial import Change, Retrial, flipped, score, span_of
 from gaugeblock.stats.clustered import clustered_mean
@@ -43,9 +44,8 @@ def leaning(moves: Sequence[float]) -> float:
 
 class Lab(Retrial):
     def __init__(self, subject: Subject, seed: int) -> None:
-        criterion, rows, space = subject.named.criterion, subject.rows, subject.space
-        cases, tasks = [row.case for row in rows], [row.task for row in rows]
-        frame = criterion.frame(cases, tasks, space.run, space.ask, criterion.granted)
+        criterion = subject.named.criterion
+        frame = frame_of(subject.space, criterion, subject.rows, criterion.granted)
         super().__init__(criterion, frame.batch, seed)
         self.subject, self.first = subject, subject.judgments
         self.span = span_of(criterion.applied, self.first)

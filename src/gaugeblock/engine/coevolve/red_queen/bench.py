@@ -77,7 +77,7 @@ class Bench:
                 marks.append(Mark(False, "", attempt.error))
             else:
                 judged = next(judgments)
-                marks.append(Mark(accepts(judged), attempt.output, _reason(judged)))
+                marks.append(Mark(accepts(judged), attempt.output, judged.reason))
         return marks
 
     def as_evaluator(self, slot: Slot, work: Sequence[tuple[Snapshot, Item]]) -> list[Mark]:
@@ -93,10 +93,6 @@ class Bench:
                 if isinstance(item, Stored)
                 else ("fail", item[1])
             )
-            note = f"It answered {judged.verdict}, and {label} is right. {_reason(judged)}"
+            note = f"It answered {judged.verdict}, and {label} is right. {judged.reason}"
             marks.append(Mark(slot.accepts(judged.verdict) == slot.accepts(label), output, note))
         return marks
-
-
-def _reason(judged: Judgment) -> str:
-    return judged.note or "; ".join(fired.on for fired in judged.fired)

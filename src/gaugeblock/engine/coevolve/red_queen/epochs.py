@@ -17,10 +17,10 @@ from gaugeblock.engine.coevolve.results import Checkpoint, Leader, Point, Ruling
 from gaugeblock.engine.coevolve.run import Run
 from gaugeblock.engine.coevolve.slot import Slot
 from gaugeblock.engine.coevolve.testing import shift
-from gaugeblock.engine.wording import judge_roles
 from gaugeblock.methods import PROPOSERS
 from gaugeblock.rules import Criterion
 from gaugeblock.search.archive import Record
+from gaugeblock.search.development import judge_roles
 
 _SHORTLIST = 5
 _BRIDGE_TASKS = 30
