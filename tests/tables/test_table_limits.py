@@ -1,6 +1,7 @@
 """A small file that holds too much is refused by name, in a process with little memory."""
 
 import gzip
+import io
 import json
 import subprocess
 import sys
@@ -116,3 +117,37 @@ def test_rows_in_memory_have_the_same_limits(monkeypatch, streams):
     for cause, source in sources.items():
         with pytest.raises(InputError, match=cause):
             read_table(source, streams=streams)
+
+
+def test_a_json_array_is_refused_by_its_size_before_it_is_read(tmp_path):
+    with (path := tmp_path / "rows.json").open("wb") as file:
+        file.write(b"[" + LINE + b"\xff")
+        file.truncate(limits.FILE_BYTES + 1)
+    with pytest.raises(InputError, match="more than 2 GB"):
+        read_table(path, streams=True)
+
+
+@pytest.mark.parametrize("place", ["page", "footer"])
+def test_damaged_parquet_is_an_error_and_prints_no_panic(tmp_path, place):
+    file, table = io.BytesIO(), pa.table({"input": ["q", "r"] * 4, "output": ["o"] * 8})
+    parquet.write_table(table, file, compression="none")
+    # A page gives the width of its indices in bits, and then a run of them.
+    sound, damaged = (
+        (b"\x01\x03\xaa", b"\xff\x03\xaa") if place == "page" else (b"input", b"\xff" * 5)
+    )
+    (path := tmp_path / "rows.parquet").write_bytes(file.getvalue().replace(sound, damaged))
+    command = [sys.executable, "-m", "gaugeblock", "score", path]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ended.returncode == 2 and "cannot be read as Parquet" in ended.stderr
+    assert "panic" not in ended.stderr
+
+
+def test_parquet_may_be_gzipped(tmp_path):
+    parquet.write_table(pa.Table.from_pylist([ROW] * 3), file := io.BytesIO())
+    (path := tmp_path / "rows.parquet.gz").write_bytes(gzip.compress(file.getvalue()))
+    assert len(read_table(path).rows) == 3
+
+
+def test_a_data_frame_is_refused_by_its_shape_before_it_is_read():
+    with pytest.raises(InputError, match=r"4,000,000 or more rows of 30 columns"):
+        read_table(pa.table(dict.fromkeys(map(str, range(30)), pa.nulls(4_000_000))))

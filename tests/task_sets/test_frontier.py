@@ -166,3 +166,9 @@ def test_no_set_is_installed_in_place_of_a_criterion_that_was_refused(tmp_path):
     )
     outcome = gb.open(tmp_path / "project").evolve(rows, method="frontier", from_=file)
     assert outcome.version is None and "breaks a floor" in outcome.reasons[0]
+
+
+def test_a_rerun_records_its_finalist_once(project):
+    first, again = (project.evolve(runs([10, 16, 22]), **FIRST) for _ in range(2))
+    assert first.candidate == again.candidate
+    assert str(project.log()).count("from frontier") == 1

@@ -40,7 +40,7 @@ def typed(kind: object) -> Codec:
     return Codec(msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(kind).decode)
 
 
-class _Scratch:
+class Scratch:
     def __init__(self, *schema: str) -> None:
         self._db = sqlite3.connect("", check_same_thread=False)
         weakref.finalize(self, self._db.close)
@@ -75,12 +75,12 @@ class Spool(Sequence[T]):
         self._starts = [0]
         self._open: list[bytes] = []
         self._open_bytes = 0
-        self._latest: tuple[range, list[T]] = range(0), []
+        self._latest: tuple[range, list[bytes]] = range(0), []
         self.extend(items)
 
     @cached_property
-    def _scratch(self) -> _Scratch:
-        return _Scratch("CREATE TABLE kept (page INTEGER PRIMARY KEY, items)")
+    def _scratch(self) -> Scratch:
+        return Scratch("CREATE TABLE kept (page INTEGER PRIMARY KEY, items)")
 
     def extend(self, items: Iterable[T]) -> None:
         self.extend_encoded(map(self._codec.encode, items))
@@ -102,14 +102,14 @@ class Spool(Sequence[T]):
         return 1 + int(2 * max(len(self) / HELD, (self._bytes + self._open_bytes) / _HELD_BYTES))
 
     def pages(self) -> Iterator[list[T]]:
-        return filter(None, map(self._page, range(len(self._starts))))
+        encoded = filter(None, map(self._page, range(len(self._starts))))
+        return (list(map(self._codec.decode, page)) for page in encoded)
 
-    def _page(self, number: int) -> list[T]:
-        encoded = self._open
-        if number < len(self._starts) - 1:
-            [(stored,)] = self._scratch.rows("SELECT items FROM kept WHERE page = ?", number)
-            encoded = marshal.loads(stored)
-        return list(map(self._codec.decode, encoded))
+    def _page(self, number: int) -> list[bytes]:
+        if number == len(self._starts) - 1:
+            return self._open
+        [(stored,)] = self._scratch.rows("SELECT items FROM kept WHERE page = ?", number)
+        return list(marshal.loads(stored))
 
     def __len__(self) -> int:
         return self._starts[-1] + len(self._open)
@@ -129,7 +129,8 @@ class Spool(Sequence[T]):
             number = bisect(self._starts, at) - 1
             start, page = self._starts[number], self._page(number)
             span, _ = self._latest = range(start, start + len(page)), page
-        return page[at - span.start]
+        item: T = self._codec.decode(page[at - span.start])
+        return item
 
     def __eq__(self, other: object) -> bool:
         is_alike = isinstance(other, list | Spool) and len(other) == len(self)
@@ -171,7 +172,7 @@ def pages(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 def bucketed(numbered: Iterable[tuple[int, T]], codec: Codec = BUILTINS) -> Iterator[list[T]]:
     """The items of each number, from the lowest, in the order in which they came."""
-    scratch = _Scratch("CREATE TABLE kept (bucket, items)", "CREATE INDEX buckets ON kept (bucket)")
+    scratch = Scratch("CREATE TABLE kept (bucket, items)", "CREATE INDEX buckets ON kept (bucket)")
     rest, encode = iter(numbered), codec.encode
     while True:
         waiting, size = defaultdict(list), 0
@@ -192,12 +193,12 @@ class Lookup(Generic[Text]):
 
     def __init__(self, pairs: Iterable[tuple[str, Text]] = ()) -> None:
         self._latest: dict[str, Text] = {}
-        self._scratch: _Scratch | None = None
+        self._scratch: Scratch | None = None
         for key, value in pairs:
             self._latest[key] = value
             if len(self._latest) > HELD:
                 table = "CREATE TABLE kept (key PRIMARY KEY, value) WITHOUT ROWID"
-                self._scratch = self._scratch or _Scratch(table)
+                self._scratch = self._scratch or Scratch(table)
                 self._scratch.insert(sorted(self._latest.items()))
                 self._latest = {}
 

@@ -12,6 +12,7 @@ from gaugeblock.core.cases import Row
 from gaugeblock.core.errors import InputError
 from gaugeblock.core.spool import beside, pages, typed
 from gaugeblock.engine.workspace import Workspace
+from gaugeblock.store.links import refuse_own
 from gaugeblock.tables import Source
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def read(
         streams=streams,
         progress=space.progress,
     )
+    refuse_own(space.folder, table.databases)
     if table.rows and table.rows[0].has(states.STATE):
         base, in_file = Path(table.path).parent, isinstance(source, str | PathLike)
         pinned = (states.pinned(list(p), base, space.folder, in_file) for p in pages(table.rows))

@@ -2,6 +2,7 @@
 
 import copy
 import getpass
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -115,7 +116,8 @@ def workspace(
             db = stack.enter_context(closing(database.connect(path if is_kept else None)))
             if terms.dry_run:
                 db = stack.enter_context(closing(database.copy_in_memory(db)))
-            run = CachedRunner(folder / "cache.sqlite" if is_kept else None, progress, workers)
+            keeps_runs = is_kept and os.access(folder, os.W_OK)
+            run = CachedRunner(folder / "cache.sqlite" if keeps_runs else None, progress, workers)
             stack.callback(run.close)
             yield Workspace(folder, db, run, workers, models, name, progress, named, terms.dry_run)
     except (sqlite3.Error, OSError) as error:

@@ -79,7 +79,6 @@ class Models:
         self._named(name, step)
 
     def close(self) -> None:
-        self._seen.close()
         if self._scheduler:
             self._scheduler.close()
             self._scheduler = None

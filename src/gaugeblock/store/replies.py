@@ -1,5 +1,6 @@
 """Models' replies, kept under a hash of the request, so that none is paid for twice."""
 
+import os
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -37,7 +38,7 @@ class ReplyStore:
         with self._explained("read"):
             if not self._path.exists():
                 return {}
-            with closing(connect(self._path, _MIGRATIONS)) as db:
+            with closing(_reader(self._path)) as db:
                 rows = db.execute(
                     "SELECT key, reply FROM replies WHERE key IN (SELECT value FROM json_each(?))",
                     (msgspec.json.encode(list(keys)).decode(),),
@@ -89,6 +90,13 @@ class ReplyStore:
                 if is_sound
                 else "It is damaged, so move it away; its replies will be asked for again.",
             ) from error
+
+
+def _reader(path: Path) -> sqlite3.Connection:
+    if os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists():
+        return connect(path, _MIGRATIONS)
+    # Even to read, SQLite would make a write-ahead log beside the file.
+    return sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)
 
 
 def _prepare_to_write(db: sqlite3.Connection) -> None:

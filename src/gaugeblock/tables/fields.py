@@ -55,6 +55,8 @@ class Fields:
             for name, heading in layout.others.items()
         }
         self._is_numeric: dict[str, bool] = {}
+        self.databases = {"": ""}
+        """The path of each that the rows so far have named."""
 
     def rows(self, progress: Progress) -> Iterator[Row]:
         total = len(self._sheet.records)
@@ -130,8 +132,7 @@ class Fields:
         return list(map(str.strip, self._texts(page, name, as_text)))
 
     def _databases(self, page: _Page) -> list[str]:
-        written = self._identifiers(page, "database")
-        found = {"": ""}
+        written, found = self._identifiers(page, "database"), self.databases
         for index, text in enumerate(written, page.start):
             if text not in found:
                 path = self._folder / text.replace("\\", "/")

@@ -4,7 +4,7 @@ import gzip
 import os
 import tempfile
 from collections.abc import Iterator, Set
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from io import TextIOWrapper
 from pathlib import Path
@@ -27,17 +27,13 @@ _OPENING_LENGTH = 4096
 _BLOCK_BYTES = 2**16
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _JSON_OPENING = regex(r'\s*(\[\s*)?\{\s*"')
+_JSON_ARRAY = regex(r"\s*\[\s*\{")
 _FORMATS = "CSV, TSV, JSON, JSON Lines, Parquet or xlsx"
 
 
 def read_file(path: Path, expected: Set[str], streams: bool) -> Sheet:
     try:
-        with ExitStack() as stack:
-            file = stack.enter_context(_opened(path))
-            if not file.seekable():
-                pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
-                for block in _blocks(pipe):
-                    limits.check_size(path.name, file.tell() + file.write(block), streams)
+        with _opened(path) as given, _on_disk(path.name, given, streams) as file:
             return _read(path.name, file, expected, streams)
     except OSError as error:
         raise InputError(
@@ -58,24 +54,38 @@ def _opened(path: Path) -> IO[bytes]:
         raise InputError(f"There is no file {path}.", "Check the path.") from None
 
 
+@contextmanager
+def _on_disk(name: str, file: IO[bytes], streams: bool) -> Iterator[IO[bytes]]:
+    """What comes through a pipe, or is being unpacked, is copied to a temporary file."""
+    if file.seekable() and not isinstance(file, gzip.GzipFile):
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        for block in _blocks(file):
+            limits.check_size(name, copy.tell() + copy.write(block), streams)
+        copy.flush()
+        yield copy
+
+
 def _read(name: str, file: IO[bytes], expected: Set[str], streams: bool) -> Sheet:
     size = stored = file.seek(0, os.SEEK_END)
-    limits.check_size(name, size, streams)
-    if _opening(file).startswith(_GZIP):
+    if is_packed := _opening(file).startswith(_GZIP):
         file = cast(IO[bytes], gzip.GzipFile(fileobj=file))
-        # Measured first, so that content past the limit is never kept.
-        with _reporting_damage(name, "gzip"):
+    with _reporting_damage(name, "gzip") if is_packed else nullcontext():
+        opening = _opening(file)
+        may_be_long = streams and not _is_read_whole(opening)
+        limits.check_size(name, size, may_be_long)
+        if is_packed:
+            # Measured first, so that content past the limit is never kept.
             for _ in _blocks(file):
-                limits.check_unpacked(name, file.tell(), stored, streams)
-        size = file.tell()
-    opening = _opening(file)
+                limits.check_unpacked(name, size := file.tell(), stored, may_be_long)
+            file.seek(0)
     if opening.startswith(_PARQUET):
         from gaugeblock.tables.parquet import read_parquet
 
-        with _reporting_damage(name, "Parquet"):
-            return read_parquet(name, file, stored, streams)
+        with _on_disk(name, file, streams) as plain, _reporting_damage(name, "Parquet"):
+            return read_parquet(name, plain, stored, streams)
     if opening.startswith(_WORKBOOKS):
-        limits.check_size(name, size)
         return _read_archive(name, file.read(), expected)
 
     encoding = _checked_encoding(name, file)
@@ -88,6 +98,11 @@ def _read(name: str, file: IO[bytes], expected: Set[str], streams: bool) -> Shee
         if is_json:
             return read_json(name, text, size, expected, streams)
         return read_delimited(name, text, expected, streams)
+
+
+def _is_read_whole(opening: bytes) -> bool:
+    is_array = _JSON_ARRAY.match(opening.decode("utf-8-sig", "ignore"))
+    return bool(is_array) or opening.startswith(_WORKBOOKS)
 
 
 def _read_archive(name: str, data: bytes, expected: Set[str]) -> Sheet:

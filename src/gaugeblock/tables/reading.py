@@ -43,6 +43,8 @@ class Table(Struct):
     """Those answers."""
     doubts: list[str] = []
     """About rows that may or may not be answers."""
+    databases: set[str] = set()
+    """The paths that its rows name."""
 
     @property
     def options(self) -> list[str]:
@@ -125,7 +127,9 @@ def _read(
     rows = spooled(fields.rows(progress), typed(Row)) if streams else list(fields.rows(progress))
     judges = {n: sheet.judges[h] for n, h in layout.others.items() if h in sheet.judges}
     mapped, inferred = layout.mapped, layout.inferred
-    return Table(sheet.name, rows, fields.kind, mapped, inferred, judges, sheet.notes, path, marks)
+    table = Table(sheet.name, rows, fields.kind, mapped, inferred, judges, sheet.notes, path, marks)
+    table.databases = set(fields.databases.values()) - {""}
+    return table
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from gaugeblock.core.errors import InputError
+from gaugeblock.tables import limits
 from gaugeblock.tables.files import read_file
 from gaugeblock.tables.sheet import IN_MEMORY, Record, Sheet, from_records, under_headings
 
@@ -36,17 +37,20 @@ def _in_memory(source: Any, streams: bool) -> Sheet:
     if hasattr(kind, "itertuples"):
         if levels := [name for name in source.index.names if name and name not in source.columns]:
             source = source.reset_index(levels)
-        return under_headings(IN_MEMORY, list(source.columns), _from_pandas(source), streams)
-    if hasattr(kind, "iter_rows"):
-        return under_headings(IN_MEMORY, source.columns, source.iter_rows(named=True), streams)
-    if hasattr(kind, "to_pylist") and hasattr(kind, "schema"):
-        return under_headings(IN_MEMORY, source.schema.names, _from_arrow(source), streams)
-    if isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
+        headings, records = list(source.columns), _from_pandas(source)
+    elif hasattr(kind, "iter_rows"):
+        headings, records = source.columns, source.iter_rows(named=True)
+    elif hasattr(kind, "to_pylist") and hasattr(kind, "schema"):
+        headings, records = source.schema.names, _from_arrow(source)
+    elif isinstance(source, Mapping | bytes) or not isinstance(source, Iterable):
         raise InputError(
             f"Rows cannot be read from a value of type {kind.__name__}.",
             "Pass a path, a list of dicts or a data frame.",
         )
-    return from_records(IN_MEMORY, source, streams=streams)
+    else:
+        return from_records(IN_MEMORY, source, streams=streams)
+    limits.check_shape(IN_MEMORY, len(source), len(headings), streams)
+    return under_headings(IN_MEMORY, headings, records, streams)
 
 
 def _from_pandas(frame: Any) -> Iterator[Record]:

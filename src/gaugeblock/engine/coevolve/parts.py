@@ -25,6 +25,7 @@ from gaugeblock.methods import METHODS
 from gaugeblock.models.local import SHELL_PREFIXES, how_to_name
 from gaugeblock.models.local.command import Command
 from gaugeblock.rules import Criterion, Standard
+from gaugeblock.store.links import refuse_own
 
 _WITHIN_THE_WORKSPACE = "Correct the workspace, or `run`, whose paths start inside the workspace."
 
@@ -174,7 +175,11 @@ class Parts:
 
     def _peers(self, name: str) -> Sequence[Row]:
         source = located(self.config.evaluators[name].peers, self.base)
-        return [] if source is None else tables.read_table(source, columns={"label": ""}).rows
+        if source is None:
+            return []
+        table = tables.read_table(source, columns={"label": ""})
+        refuse_own(self.space.folder, table.databases)
+        return table.rows
 
     def _agent(self, name: str, settings: Role) -> Agent:
         model, check = self.model(settings.model), located(settings.outcome, self.base)
@@ -191,6 +196,7 @@ class Parts:
                 f"{name} runs {original} itself, which no edit would reach.", _WITHIN_THE_WORKSPACE
             )
         problems = read_problems(located(settings.tasks, self.base), settings.use)
+        refuse_own(self.space.folder, filter(None, (one.task.database for one in problems)))
         outcome = None if check is None else Outcome(check, self._runner_for(problems))
         return Agent(name, settings, role, model, problems, outcome)
 

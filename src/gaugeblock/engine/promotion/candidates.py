@@ -44,7 +44,8 @@ def freeze(
     ]
     exposure = max([exposure, *exposures])
     # A run that is resumed comes to its finalist again.
-    is_news = proposal and not (frozen and search and frozen.search == search)
+    is_again = frozen and frozen.search == search and (search or frozen.proposer == named.name)
+    is_news = proposal and not is_again
     if frozen is None or is_news or exposure != frozen.exposure or (roles and not frozen.roles):
         name = frozen.candidate if frozen else f"c{len(known) + 1}"
         frozen = Proposed(
