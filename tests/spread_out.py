@@ -94,7 +94,7 @@ def trained(folder, environment="", **where):
 class Calls:
     """Work that calls a function."""
 
-    files = ()
+    files, share = (), 1.0
 
     def __init__(self, function, *arguments):
         self.function, self.arguments = function, arguments

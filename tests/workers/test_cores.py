@@ -35,7 +35,7 @@ from spread_out import Calls
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 open("starts", "a").write("once")
-workers._SECONDS_ALONE = 0
+workers._workers_worth = lambda *_: 2
 busy = "import os; open(f'{os.getpid()}.pid', 'w')\\nwhile True: pass"
 with closing(workers.Workers(2)) as two:
     list(two.spread([Calls(exec, busy)] * 4))
@@ -132,7 +132,7 @@ def test_chunks_are_taken_only_a_few_ahead(tmp_path):
     taken, by = itertools.count(), Criterion.from_toml(criterion(tmp_path, "text").read_text())
     chunks = ([Row(Case("Hi", (f"Reply {n}.",)), "1", "task")] for n in taken)
     with workspace(tmp_path / "none", "default", silent, "read", {"workers": 2}) as space:
-        assert len(list(itertools.islice(judge_chunks(space, by, chunks), 30))) == 30
+        assert len(list(itertools.islice(judge_chunks(space, by, chunks, 10**6), 30))) == 30
     assert next(taken) <= 30 + 8
 
 

@@ -31,6 +31,7 @@ class Shard(NamedTuple):
 
     pools: list[list[Case]]
     checks: list[tuple[str, Mapping[str, Any]]]
+    share: float
 
     @property
     def files(self) -> set[str]:
@@ -44,11 +45,15 @@ class Shard(NamedTuple):
 
 def read_ahead(
     benches: Iterable[Bench],
+    outputs: int,
     detectors: Iterable[Gauged],
     spread: Spread,
     progress: Progress = silent,
 ) -> Iterator[Bench]:
-    """The benches in order, each remembering the results that workers can read."""
+    """The benches in order, each remembering the results that workers can read.
+
+    `outputs` is how many they have in all.
+    """
     portable = _portable(list(detectors))
     waiting: deque[tuple[Bench, list[str], list[list[list[int]]]]] = deque()
 
@@ -59,7 +64,8 @@ def read_ahead(
             parts = _parts(bench.pools if unread else [])
             waiting.append((bench, unread, parts))
             for part in parts:
-                yield Shard([[bench.cases[at] for at in pool] for pool in part], checks)
+                pools = [[bench.cases[at] for at in pool] for pool in part]
+                yield Shard(pools, checks, sum(map(len, part)) / max(outputs, 1))
 
     if not portable:
         yield from benches
@@ -84,7 +90,7 @@ def prepare(
 ) -> None:
     """For one bench. If it has all the results already, no worker is troubled."""
     unread = [detector for detector in detectors if not bench.knows(detector.gauge)]
-    [_] = read_ahead([bench], unread, spread, progress)
+    [_] = read_ahead([bench], len(bench), unread, spread, progress)
 
 
 def _portable(detectors: Sequence[Gauged]) -> dict[str, Gauged]:

@@ -20,6 +20,10 @@ class Work(Protocol[R_co]):
     def files(self) -> Iterable[str]:
         """Those that it reads, by their absolute paths."""
 
+    @property
+    def share(self) -> float:
+        """About what part of its job it is, so that the time for the rest can be foreseen."""
+
     def __call__(self) -> R_co: ...
 
 

@@ -75,14 +75,19 @@ def judge(
     places = list(_whole_tasks(rows))
     chunks = ([rows[at] for at in chunk] for chunk in places)
     judgments: dict[int, Judgment] = {}
-    for chunk, judged in zip(places, judge_chunks(space, criterion, chunks, ask), strict=True):
+    answers = judge_chunks(space, criterion, chunks, len(rows), ask)
+    for chunk, judged in zip(places, answers, strict=True):
         judgments.update(zip(chunk, judged, strict=True))
         space.progress("Judging", len(judgments), len(rows))
     return [judgments[at] for at in range(len(rows))]
 
 
 def judge_chunks(
-    space: Workspace, criterion: Criterion, chunks: Iterable[Sequence[Row]], ask: Ask | None = None
+    space: Workspace,
+    criterion: Criterion,
+    chunks: Iterable[Sequence[Row]],
+    rows: int,
+    ask: Ask | None = None,
 ) -> Iterator[list[Judgment]]:
     """Each chunk holds whole tasks. They are taken as they are needed, and answered in order."""
     frames: deque[Frame] = deque()
@@ -92,7 +97,8 @@ def judge_chunks(
             frames.append(frame_of(space, criterion, chunk, criterion.granted, ask))
             yield frames[-1].batch.bench
 
-    for _ in read_ahead(benches(), criterion.rule.detectors(), space.workers.spread):
+    outputs = rows * (2 if criterion.rule.gives == "pairwise" else 1)
+    for _ in read_ahead(benches(), outputs, criterion.rule.detectors(), space.workers.spread):
         yield frames.popleft().judge(criterion.applied)
 
 

@@ -70,7 +70,7 @@ def judge_all(
 
     def results() -> Iterator[tuple[int, tuple[int, bytes]]]:
         done, loads, total = 0, rows.loads, len(rows)
-        for judgments in judge_chunks(space, criterion, chunks()):
+        for judgments in judge_chunks(space, criterion, chunks(), total):
             chunk = waiting.popleft()
             judged.extend([_judged(chunk, judgments)])
             for (at, row, _), judgment in zip(chunk, judgments, strict=True):

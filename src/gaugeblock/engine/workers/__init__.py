@@ -14,8 +14,11 @@ from gaugeblock.sandbox import Job, Run, Sandbox
 
 R = TypeVar("R")
 
-_SECONDS_ALONE = 1.0
-"""Starting a process takes a good part of this, so less work is not worth sharing."""
+_SECONDS_TO_WARM_UP = 0.7
+"""What a process may take to start and to load what its checks need."""
+_SECONDS_FOR_A_WORKER = 2 * _SECONDS_TO_WARM_UP
+_SECONDS_TO_SEND = 0.002
+"""A shorter work is done sooner than it is sent."""
 _AHEAD_PER_WORKER = 4
 
 
@@ -45,6 +48,8 @@ class Workers:
         self.sandbox = Sandbox(self._count)
         """This machine's."""
         self._executor: Executor | None = None
+        self._hired = 1
+        """How many of `count` the work so far has been worth."""
         if scheduler is not None:
             from gaugeblock.engine.workers.cluster import Cluster
 
@@ -56,16 +61,22 @@ class Workers:
             self._executor.close()
 
     def spread(self, works: Iterable[Work[R]]) -> Iterator[R]:
-        """With no cluster, works are done in this process until they have proved many."""
-        works, spent = iter(works), 0.0
-        for work in works:
-            if self._executor or (spent >= _SECONDS_ALONE and self._count > 1):
+        """With no cluster, works are done in this process until the rest are worth sharing."""
+        works, spent, done = iter(works), 0.0, 0.0
+        for number, work in enumerate(works):
+            wanted = min(_workers_worth(number, spent, done), self._count)
+            if wanted > 1 or self._is_fully_staffed:
+                self._hired = max(self._hired, wanted)
                 yield from self._send(chain([work], works))
                 return
             began = time.thread_time()
             result = work()
-            spent += time.thread_time() - began
+            spent, done = spent + time.thread_time() - began, done + work.share
             yield result
+
+    @property
+    def _is_fully_staffed(self) -> bool:
+        return bool(self._executor and (self._executor.is_remote or self._hired == self._count))
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Run]:
         """Untrusted code. Each job is a process already, so this machine needs no go-between."""
@@ -81,5 +92,16 @@ class Workers:
 
         executor = self._executor = self._executor or processes.Processes(self._count)
         messages = (errands.message(work, executor.is_remote) for work in works)
-        for reply in in_order(executor.submit, messages, executor.size * _AHEAD_PER_WORKER):
+        # A process starts only when all the others are busy.
+        ahead = executor.size * _AHEAD_PER_WORKER if self._is_fully_staffed else self._hired
+        for reply in in_order(executor.submit, messages, ahead):
             yield errands.outcome(reply)
+
+
+def _workers_worth(works: int, spent: float, done: float) -> int:
+    """For the rest of a job, whose first works were the part `done` and took so many seconds."""
+    # This process had to warm up too, which must not pass for a sign of long work.
+    steady = spent - _SECONDS_TO_WARM_UP
+    if steady < max(_SECONDS_TO_WARM_UP, works * _SECONDS_TO_SEND) or not done:
+        return 0
+    return int(steady * (1 - done) / done / _SECONDS_FOR_A_WORKER)

@@ -85,6 +85,7 @@ class Bundle(NamedTuple):
     """Jobs for a worker's own sandbox."""
 
     jobs: Sequence[Job]
+    share: float
 
     @property
     def files(self) -> list[str]:
@@ -101,7 +102,7 @@ class Bundle(NamedTuple):
 def bundles(jobs: Sequence[Job], wanted: int) -> Iterator[Bundle]:
     """A job can take less time than sending it does, so several go together."""
     size = min(1 + len(jobs) // wanted, _MOST_JOBS_IN_A_BUNDLE)
-    return (Bundle(jobs[at : at + size]) for at in range(0, len(jobs), size))
+    return (Bundle(jobs[at : at + size], size / len(jobs)) for at in range(0, len(jobs), size))
 
 
 def own_sandbox() -> Sandbox:

@@ -17,11 +17,11 @@ T = TypeVar("T")
 Due: TypeAlias = tuple[str, int]
 """A reward's source, and a seed."""
 Trained: TypeAlias = tuple[Training, Footage]
-Ahead: TypeAlias = Callable[[Iterable[Due | None]], Iterator[Trained | None]]
-"""Trains before the league asks, as many at once as it can. It may leave any to the league."""
+Ahead: TypeAlias = Callable[[Iterable[Due | None], int], Iterator[Trained | None]]
+"""Trains so many before the league asks, several at once. It may leave any to the league."""
 
 
-def unhelped(due: Iterable[Due | None]) -> Iterator[None]:
+def unhelped(due: Iterable[Due | None], count: int) -> Iterator[None]:
     return (None for _ in due)
 
 
@@ -103,7 +103,8 @@ class League:
         pairs = list(product(runs, seeds))
         due = (None if has_crashed(p[0]) or self._is_stored(digest(*p)) else p for p in pairs)
         self._progress(step, 0, len(pairs))
-        for done, (pair, fresh) in enumerate(zip(pairs, self._ahead(due), strict=True), start=1):
+        ahead = self._ahead(due, len(pairs))
+        for done, (pair, fresh) in enumerate(zip(pairs, ahead, strict=True), start=1):
             # What was trained ahead of a crash is dropped, so that it changes no result.
             if not has_crashed(pair[0]):
                 runs[pair[0]].append(self._train(*pair, fresh))

@@ -31,8 +31,8 @@ def shared(config: RewardConfig, folder: Path, trainer: Trainer, spread: Spread)
     recipe = RewardConfig(**parts, **{field: getattr(config, field) for field in _KEPT})
     likeness = _likeness(trainer)
 
-    def ahead(due: Iterable[Due | None]) -> Iterator[Trained | None]:
-        return spread(_Course(recipe, files, likeness, one, trainer) for one in due)
+    def ahead(due: Iterable[Due | None], count: int) -> Iterator[Trained | None]:
+        return spread(_Course(recipe, files, likeness, one, 1 / count, trainer) for one in due)
 
     return ahead
 
@@ -43,11 +43,12 @@ class _Course:
     files: list[str]
     likeness: str
     due: Due | None
+    share: float
     trainer: Trainer | None
     """The coordinator's, which is left behind."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Course, (self.recipe, self.files, self.likeness, self.due, None)
+        return _Course, (self.recipe, self.files, self.likeness, self.due, self.share, None)
 
     def __call__(self) -> Trained | None:
         """A worker hands back what it cannot do alike, such as an id that a script registered."""
