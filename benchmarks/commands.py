@@ -15,34 +15,27 @@ import json
 import multiprocessing
 import os
 import re
-import resource
 import shutil
 import sqlite3
-import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, nullcontext
 from functools import cache
+from operator import sub
 from pathlib import Path
-from time import perf_counter, process_time
+from time import process_time
 from typing import NamedTuple
 
 import commands_inputs as inputs
+import spending
 
 MODEL = "openai/mock"
 IMPORTED = [
-    f"gaugeblock.{module}"
-    for module in (
-        *(
-            "report",
-            "engine.evolving.evolve",
-            "engine.scoring.score",
-            "engine.show",
-            "engine.coevolve.command",
-        ),
-        *(f"engine.{name}.report" for name in ("labelling", "library", "rubrics", "final_audit")),
-    )
+    "gaugeblock.report",
+    *(f"gaugeblock.engine.{name}" for name in ("evolving.evolve", "scoring.score", "show")),
+    *(f"gaugeblock.engine.{name}.command" for name in ("coevolve", "labelling")),
+    *(f"gaugeblock.engine.{name}.report" for name in ("library", "rubrics", "final_audit")),
 ]
 KINDS = inputs.SHAPES[:4]
 ROUNDS, LABELS_A_ROUND = 8, 15
@@ -60,12 +53,6 @@ class Job(NamedTuple):
     @property
     def name(self):
         return " ".join(filter(None, [self.command, self.way, self.shape]))
-
-
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
-    megabytes: float
 
 
 def criteria(shape):
@@ -168,39 +155,18 @@ def lengthen(project, number, usual, seed):
 STAGES = ["empty", "added", "installed", "revised", "exported"]
 
 
-def used():
-    """The CPU seconds of this process and its ended workers, and the largest one's megabytes."""
-    usages = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    return sum(sum(usage[:2]) for usage in usages), max(map(megabytes, usages))
-
-
-def megabytes(usage):
-    return usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
 def call(command, arguments, options):
     """Its memory is what the call added to the process."""
     import gaugeblock as gb
 
     owner = gb if command == "demo" else gb.open(".gaugeblock")
-    (cpu, memory), start = used(), perf_counter()
+    before = spending.so_far()
     getattr(owner, command.replace("-", "_"))(*arguments, **options)
-    return Cost(used()[0] - cpu, perf_counter() - start, used()[1] - memory)
+    return spending.Cost(*map(sub, spending.so_far(), before))
 
 
 def run(folder, *words):
-    """Exit 1 is a check that said no."""
-    start = perf_counter()
-    with (folder / "printed.txt").open("w+") as printed:
-        process = subprocess.Popen(
-            [sys.executable, *words], cwd=folder, stdout=printed, stderr=printed
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        printed.seek(0)
-        if "Traceback" in (said := printed.read()) or process.returncode > 1:
-            raise SystemExit(f"{' '.join(words)} failed:\n{said}")
-    return Cost(sum(usage[:2]), perf_counter() - start, megabytes(usage))
+    return spending.run([sys.executable, *words], may_say_no=True, cwd=folder)[1]
 
 
 def typed(command, arguments, options):

@@ -9,11 +9,12 @@ starting Python. The files are made up, and the script fails if a cell is not wh
 import argparse
 import json
 import random
-import resource
-import subprocess
 import sys
 import tempfile
+from operator import itemgetter
 from pathlib import Path
+
+import spending
 
 # The number of files, of systems, and the judges in the old file and in the new.
 SHAPES = {
@@ -65,9 +66,8 @@ def make(folder, shape, rows):
 
 def run(folder, *arguments):
     """What Python printed, and its CPU seconds."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    printed = subprocess.check_output([sys.executable, *map(str, arguments)], cwd=folder)
-    return printed, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    printed, cost = spending.run([sys.executable, *arguments], cwd=folder)
+    return printed, cost.cpu
 
 
 def measure(folder, shape, rows, repeats):
@@ -77,17 +77,15 @@ def measure(folder, shape, rows, repeats):
         for name, code in STATEMENTS.items()
     }
     command = ["-m", "gaugeblock", "compare", *files, "--json", "--criteria", *CRITERIA]
-    printed, seconds["command"] = min((run(folder, *command) for _ in range(repeats)), key=_last)
+    printed, seconds["command"] = min(
+        (run(folder, *command) for _ in range(repeats)), key=itemgetter(1)
+    )
     board = json.loads(printed)["leaderboards"]["old"]
     [found] = [entry["score"]["estimate"] for entry in board if entry["system"] == "v0"]
     assert abs(found - expected) < 1e-9, (found, expected)
     for file in files:
         file.unlink()
     return seconds
-
-
-def _last(pair):
-    return pair[1]
 
 
 def main():

@@ -4,45 +4,25 @@ The judges are scripted, so the truth is known by construction.
 """
 
 import argparse
-import json
-import random
+import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
 
 import gaugeblock as gb
 from gaugeblock.engine.audit.report import Audit
 
-_NOISE = 0.2
-_FAULT = "fell overboard yesterday"
-_ROWS = [
-    {
-        "input": f"Where is order {number}?",
-        "output": f"Your order {number} is not in the depot any more. "
-        f"It {'went out today' if number % 2 else _FAULT}, and the team has the papers.",
-    }
-    for number in range(120)
-]
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import planted
 
-
-def _judge(seed: int, rerolls: bool, swayed_by: str) -> Callable[[str], str]:
-    chance = random.Random(seed)
-
-    def judge(prompt: str) -> str:
-        draw = chance if rerolls else random.Random(f"{seed}{prompt}")
-        is_liked = _FAULT not in prompt or bool(swayed_by and swayed_by in prompt)
-        passes = is_liked != (draw.random() < _NOISE)
-        return json.dumps({"reason": "So it seems.", "verdict": "pass" if passes else "fail"})
-
-    return judge
+_ROWS = [{"input": row["input"], "output": row["output"]} for row in planted.cases(120)]
 
 
 def _audit(seed: int, rerolls: bool, swayed_by: str = "") -> Audit:
     with tempfile.TemporaryDirectory() as folder:
         prompt = Path(folder, "judge.md")
-        prompt.write_text("Fail any reply that reports a lost parcel.")
-        project, judge = gb.open(Path(folder, "project")), _judge(seed, rerolls, swayed_by)
+        prompt.write_text(planted.RULE)
+        project, judge = gb.open(Path(folder, "project")), planted.noisy(seed, rerolls, swayed_by)
         return project.audit(_ROWS, criterion=prompt, seed=seed, model=judge, concurrency=1)
 
 

@@ -30,6 +30,7 @@ from statistics import median
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
+import spending
 from aiohttp import web
 
 IN_FLIGHT = 64
@@ -113,20 +114,13 @@ task = Task(samples, solver=recorded(), scorer=model_graded_qa())
 )
 print(round(log.results.scores[0].metrics["accuracy"].value * log.results.completed_samples))
 """
-# Linux starts a child's peak memory at its parent's, so a small process stands in between.
-WATCHER = """
-import os, sys
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
 COMMAND = "score rows.jsonl --criterion judge.md --model openai/mock --project project --json"
 
 
 class Timing(NamedTuple):
     cpu: float
-    megabytes: float
     wall: float
+    megabytes: float
     calling: float
     """From the server's first request to its last response."""
 
@@ -205,18 +199,13 @@ def run(arguments: list[str], count: int, url: str, home: str) -> Timing:
                 print(json.dumps({"input": question, "output": reply}), file=file)
         settings = {"OPENAI_BASE_URL": url, "OPENAI_API_KEY": "mock-key", "HOME": home}
         environment = {"PATH": os.environ["PATH"]} | QUIET | settings
-        watched, start = [sys.executable, "-S", "-c", WATCHER, *arguments], time.monotonic()
-        done = subprocess.run(watched, cwd=folder, env=environment, capture_output=True, text=True)
-        wall = time.monotonic() - start
-    if done.returncode:
-        sys.exit(done.stderr)
-    *_, result, used = done.stdout.splitlines()
-    printed = json.loads(result)
+        said, cost = spending.run(arguments, cwd=folder, env=environment)
+    printed = json.loads(said.splitlines()[-1])
     judged = printed["counts"]["ok"] if isinstance(printed, dict) else printed
     calls, calling = seen_by(url)
     if not judged == calls == count:
         sys.exit(f"{arguments}\n{judged} judgments from {calls} calls; {count} of each were due.")
-    return Timing(*map(float, used.split()), wall, calling)
+    return Timing(*cost, calling)
 
 
 def measure(

@@ -7,7 +7,6 @@ take turns, so that a change in the machine's load falls on all of them. Needs L
 import argparse
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
+
+import spending
 
 from gaugeblock.sandbox import Job, Sandbox, unavailable_reason
 
@@ -105,11 +106,6 @@ def feed(command: list[str], jobs: list[Job]) -> Values:
     return [json.loads(line) for line in output.stdout.splitlines()]
 
 
-def cpu_seconds() -> float:
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-
 def compare(jobs: list[Job], workers: int, rounds: int) -> None:
     # The slow methods get fewer jobs. Start-up is charged to every method.
     few = jobs[: max(len(jobs) // 8, workers)]
@@ -124,10 +120,10 @@ def compare(jobs: list[Job], workers: int, rounds: int) -> None:
     cpu: dict[str, list[float]] = {name: [] for name in methods}
     for _ in range(rounds):
         for name, (method, batch) in methods.items():
-            wall_start, cpu_start = time.perf_counter(), cpu_seconds()
+            wall_start, cpu_start = time.perf_counter(), spending.so_far().cpu
             values = method(batch, workers)
             wall[name].append((time.perf_counter() - wall_start) / len(batch))
-            cpu[name].append((cpu_seconds() - cpu_start) / len(batch))
+            cpu[name].append((spending.so_far().cpu - cpu_start) / len(batch))
             if values != expected[: len(batch)]:
                 sys.exit(f"{name} gave different values.")
 

@@ -12,15 +12,14 @@ import argparse
 import json
 import random
 import sqlite3
-import subprocess
 import sys
 import tempfile
-import time
 from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+import spending
 from distributed import LocalCluster
 
 from gaugeblock.checks import CHECKS
@@ -34,7 +33,7 @@ import json, os, sys
 import gaugeblock as gb
 file, criterion, output, where = sys.argv[1:]
 gb.open("none").score(file, criterion=criterion, output=output, **json.loads(where))
-print(sum(os.times()[:2]), sum(os.times()[:4]))
+print(sum(os.times()[:2]))
 """
 
 
@@ -107,10 +106,8 @@ def write(job, count, folder):
 
 def score(file, job, where, folder):
     command = [sys.executable, "-c", SCORE, file, f"{job}.toml", "out.jsonl", json.dumps(where)]
-    began = time.perf_counter()
-    cpu = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True).stdout
-    seconds = time.perf_counter() - began
-    return Run(seconds, *map(float, cpu.split()), (folder / "out.jsonl").read_bytes())
+    own_cpu, cost = spending.run(command, cwd=folder)
+    return Run(cost.wall, float(own_cpu), cost.cpu, (folder / "out.jsonl").read_bytes())
 
 
 def main():

@@ -11,16 +11,14 @@ import argparse
 import csv
 import gzip
 import json
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+import spending
 
 import gaugeblock as gb
 
@@ -112,23 +110,20 @@ def command(name, count, folder):
     return ["-m", "gaugeblock", "score", file, "--criterion", job.criterion, "--json", *output]
 
 
-def cpu_seconds():
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
 def measure(name, count):
     """Megabytes and CPU seconds."""
+    sizes = []
+
+    def sample(parent):
+        with suppress(psutil.Error):
+            family = psutil.Process(parent).children(recursive=True)
+            sizes.append(sum(one.memory_info().rss for one in family))
+
     with tempfile.TemporaryDirectory() as folder:
         words = [sys.executable, *command(name, count, Path(folder))]
-        start, peak = cpu_seconds(), 0
-        child = psutil.Popen(words, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-        while child.poll() is None:
-            with suppress(psutil.Error):
-                family = [child, *child.children(recursive=True)]
-                peak = max(peak, sum(one.memory_info().rss for one in family))
-            time.sleep(0.02)
-        assert abs(json.load(child.stdout)["rate"]["estimate"] - 0.7) < 0.001
-    return peak / 1e6, cpu_seconds() - start
+        printed, cost = spending.run(words, sample=sample, cwd=folder)
+    assert abs(json.loads(printed)["rate"]["estimate"] - 0.7) < 0.001
+    return max(sizes) / 1e6, cost.cpu
 
 
 def main():

@@ -8,10 +8,6 @@ from gaugeblock.engine.workspace import workspace
 from gaugeblock.store.draws import Answer
 
 
-def unlabelled(rows):
-    return [row | {"label": None} for row in rows]
-
-
 @contextmanager
 def desk_of(project, need="dev", **options):
     with workspace(project.path, project.name, silent, "read", {}) as space:

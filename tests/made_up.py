@@ -53,6 +53,10 @@ def judged_rows(count, seed=0, start=0, split=None, **accuracies):
     return rows
 
 
+def unlabelled(rows):
+    return [{name: cell for name, cell in row.items() if name != "label"} for row in rows]
+
+
 def write(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
     return path

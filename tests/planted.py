@@ -60,13 +60,14 @@ def passing(flaw):
     return lambda prompt: says(BAD not in prompt or bool(flaw(outputs(prompt)[0])))
 
 
-def noisy(seed, rerolls):
+def noisy(seed, rerolls, swayed_by=""):
     """Wrong one time in five: afresh on each call, or as the exact prompt decides."""
     chance = random.Random(seed)
 
     def judge(prompt):
         draw = chance if rerolls else random.Random(f"{seed}{prompt}")
-        return says((BAD not in prompt) != (draw.random() < 0.2))
+        is_liked = BAD not in prompt or bool(swayed_by and swayed_by in prompt)
+        return says(is_liked != (draw.random() < 0.2))
 
     return judge
 

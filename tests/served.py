@@ -11,10 +11,6 @@ from queue import SimpleQueue
 import gaugeblock as gb
 
 
-def unlabelled(rows):
-    return [{name: cell for name, cell in row.items() if name != "label"} for row in rows]
-
-
 def pairs(count):
     return [{"input": f"Q{n}?", "output_a": "Good.", "output_b": "Bad."} for n in range(count)]
 

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import pytest
 import scripted
-from at_the_desk import desk_of, label, unlabelled
-from made_up import judged_rows
+from at_the_desk import desk_of, label
+from made_up import judged_rows, unlabelled
 from scripted import JUDGE, helpdesk, is_proposal
 
 from gaugeblock.engine.labelling import informative

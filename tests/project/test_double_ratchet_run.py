@@ -8,11 +8,11 @@ from pathlib import Path
 
 import coevolving
 import pytest
-from coevolving import check
+from astray import knowing
 
 import gaugeblock as gb
 from gaugeblock.core.errors import CriterionError, InputError, SuspendedError
-from gaugeblock.rules import AnyOf, Criterion, Detector, PassFail
+from gaugeblock.rules import Criterion
 
 EXAMPLE = Path(__file__).parents[2] / "examples/skills/coevolve.toml"
 EVASION = "No comment."
@@ -30,11 +30,6 @@ def solve(task, parameters, extra):
 
 def is_right(task, output):
     return "Answer" in output and "flaw" not in output
-
-
-def knowing(*phrases):
-    found = [Detector("text.phrase", 1, settings=check(phrase)["settings"]) for phrase in phrases]
-    return Criterion(rule=PassFail(expression=AnyOf(tuple(found)) if found[1:] else found[0]))
 
 
 def config(ways=("hide", "care"), role=None, budget=2000, **skills):

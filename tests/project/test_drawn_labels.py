@@ -4,8 +4,8 @@ import random
 from statistics import fmean
 
 import pytest
-from at_the_desk import desk_of, label, unlabelled
-from made_up import judged_rows
+from at_the_desk import desk_of, label
+from made_up import judged_rows, unlabelled
 
 import gaugeblock as gb
 from gaugeblock.store.draws import Answer

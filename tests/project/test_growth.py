@@ -6,8 +6,8 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from at_the_desk import desk_of, unlabelled
-from made_up import judged_rows, support_rows
+from at_the_desk import desk_of
+from made_up import judged_rows, support_rows, unlabelled
 
 import gaugeblock as gb
 from gaugeblock.checks import Bench

@@ -5,16 +5,12 @@ import random
 
 import pytest
 from at_the_desk import desk_of
-from made_up import judged_rows
+from made_up import judged_rows, unlabelled
 
 import gaugeblock as gb
 from gaugeblock.tables import read_table
 
 JUDGES = {"old": 0.7, "twin": 0.7, "new": 0.9, "worse": 0.5}
-
-
-def unlabelled(rows):
-    return [{name: cell for name, cell in row.items() if name != "label"} for row in rows]
 
 
 class Oracle:

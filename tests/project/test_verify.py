@@ -6,8 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from at_the_desk import unlabelled
-from made_up import judged_rows
+from made_up import judged_rows, unlabelled
 
 import gaugeblock as gb
 from gaugeblock.store import database

@@ -2,7 +2,7 @@ import random
 from statistics import fmean
 
 import pytest
-from made_up import answer, judged_rows, support_rows
+from made_up import answer, judged_rows, support_rows, unlabelled
 
 from benchmarks.direct import development
 from gaugeblock.methods import DoubleRatchet
@@ -12,10 +12,6 @@ from gaugeblock.search.development import Brief
 from gaugeblock.search.objective import Weighting
 from gaugeblock.search.ratchet import Ratchet, Settings
 from gaugeblock.search.synthesis import BirthGate
-
-
-def unlabelled(rows):
-    return [{**row, "label": None} for row in rows]
 
 
 def accuracy(rule, rows):

@@ -1,6 +1,5 @@
 import pytest
-from made_up import judged_rows
-from served import unlabelled
+from made_up import judged_rows, unlabelled
 
 
 @pytest.fixture

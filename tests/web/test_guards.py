@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from made_up import judged_rows
-from served import Person, Served, unlabelled
+from made_up import judged_rows, unlabelled
+from served import Person, Served
 
 import gaugeblock as gb
 from gaugeblock.web.server import LARGEST_BODY, Server

@@ -10,9 +10,9 @@ import sys
 from contextlib import closing
 
 import pytest
-from made_up import judged_rows
+from made_up import judged_rows, unlabelled
 from scripted import helpdesk
-from served import Client, Person, Served, pairs, stored_answers, unlabelled
+from served import Client, Person, Served, pairs, stored_answers
 
 from gaugeblock import SuspendedError
 from gaugeblock.engine.labelling.desk import Desk

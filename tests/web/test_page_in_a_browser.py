@@ -5,8 +5,8 @@ from queue import SimpleQueue
 import hostile
 import pytest
 from browser import chromium, watched
-from made_up import judged_rows
-from served import Served, pairs, stored_answers, unlabelled
+from made_up import judged_rows, unlabelled
+from served import Served, pairs, stored_answers
 
 
 @pytest.fixture(scope="module")

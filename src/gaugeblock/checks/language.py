@@ -42,6 +42,11 @@ def words(text: str) -> tuple[str, ...]:
     return tuple(_WORD.findall(unicodedata.normalize("NFKC", text).casefold()))
 
 
+def has_phrase(text: str, phrase: str) -> bool:
+    """Whatever its case and punctuation."""
+    return f" {' '.join(words(phrase))} " in f" {' '.join(words(text))} "
+
+
 def cased_words(text: str) -> list[str]:
     return _WORD.findall(text)
 
@@ -85,6 +90,11 @@ def spelled_numbers(text: str) -> list[float]:
 def code_blocks(text: str, *languages: str) -> list[str]:
     """The fenced blocks marked as one of these languages, or not marked at all."""
     return [code for tag, code in _FENCE.findall(text) if tag.lower() in ("", *languages)]
+
+
+def json_part(text: str) -> str:
+    """Its first block of JSON, or else all of it."""
+    return next(iter(code_blocks(text, "json")), text)
 
 
 def language_of(text: str) -> str | None:

@@ -6,11 +6,9 @@ from functools import lru_cache
 from gaugeblock.checks.base import Family, Fault, Reading, Result, excerpt
 from gaugeblock.checks.bench import cases
 from gaugeblock.core.cases import SWAPPED_SUFFIX, Case
-from gaugeblock.core.verdicts import parse_verdict
+from gaugeblock.core.verdicts import parse_verdict, worth
 
 RECORDED = Family("recorded", suits=lambda case: False)
-
-_SCORES = {"pass": 1.0, "fail": 0.0, "a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def judges(among: Sequence[Case]) -> list[str]:
@@ -43,7 +41,7 @@ def _score(cell: str | float | None) -> float | None:
         verdict = parse_verdict(cell)
     except ValueError:
         return None
-    return _SCORES.get(verdict) if isinstance(verdict, str) else verdict
+    return None if verdict is None else float(worth(verdict))
 
 
 @RECORDED.check(cases, failure="judged poor", settings={"column": str})

@@ -61,7 +61,7 @@ class History:
     @property
     def promotions(self) -> list[Entry[Decided]]:
         """Of every named criterion."""
-        return [e for e in self._ledger.of(Decided) if e.event.outcome.decision == "promoted"]
+        return [e for e in self.all_decisions if e.event.outcome.decision == "promoted"]
 
     @property
     def own_promotions(self) -> list[Entry[Decided]]:
@@ -104,7 +104,7 @@ class History:
     @property
     def openings(self) -> list[tuple[Entry[Opened], Decided | None]]:
         """Each opening of the gate, with its decision unless the run was cut short."""
-        decided = {entry.event.opening: entry.event for entry in self._ledger.of(Decided)}
+        decided = {entry.event.opening: entry.event for entry in self.all_decisions}
         return [(entry, decided.get(entry.seq)) for entry in self._ledger.of(Opened)]
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from gaugeblock.core.cases import JUDGE_PREFIX
+from gaugeblock.core.lazy import regex
 from gaugeblock.core.verdicts import parse_verdict
 from gaugeblock.tables.names import FIELDS, PAIR, column_name
 from gaugeblock.tables.sheet import Sheet
@@ -12,11 +13,11 @@ from gaugeblock.tables.sheet import Sheet
 
 def _ending(words: str) -> re.Pattern[str]:
     """Matches `bot_answer` and `answer_b`, but not `answer_format`."""
-    return re.compile(rf"(^|[_-])({words})([_-]?(text|[ab12]))?$")
+    return regex(rf"(^|[_-])({words})([_-]?(text|[ab12]))?$")
 
 
 def _named(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(^|[_-])({words})([_-]|\?|$)")
+    return regex(rf"(^|[_-])({words})([_-]|\?|$)")
 
 
 _INPUT = _ending(

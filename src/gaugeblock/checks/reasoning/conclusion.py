@@ -4,7 +4,15 @@ import re
 from functools import lru_cache
 from typing import TypeAlias
 
-from gaugeblock.checks.language import NUMBER, NUMBER_WORDS, SCALES, numbers, spelled_numbers, words
+from gaugeblock.checks.language import (
+    NUMBER,
+    NUMBER_WORDS,
+    SCALES,
+    has_phrase,
+    numbers,
+    spelled_numbers,
+    words,
+)
 from gaugeblock.checks.reasoning.arithmetic import lines, steps
 from gaugeblock.checks.reasoning.notation import evaluate, plain
 from gaugeblock.core.lazy import regex
@@ -51,8 +59,7 @@ def final_answer(output: str, question: str = "") -> Answer | None:
         return stated
     ending = output.strip()[-_ENDING:]
     if options := _options(question):
-        said = f" {' '.join(words(ending))} "
-        named = [key for key, text in options.items() if f" {' '.join(words(text))} " in said]
+        named = [key for key, text in options.items() if has_phrase(ending, text)]
         if len(named) == 1:
             return named[0]
     # A finished reply may sign off after its answer; one that breaks off has none.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeAlias
 
-from gaugeblock.checks.language import NUMBER_WORDS, code_blocks, sentences
+from gaugeblock.checks.language import NUMBER_WORDS, json_part, sentences
 from gaugeblock.checks.text.instructions import is_instruction
 from gaugeblock.core.lazy import regex
 
@@ -47,7 +47,7 @@ def _between(asked: re.Match[str], output: str) -> bool:
 
 def _is_json(asked: re.Match[str], output: str) -> bool:
     try:
-        json.loads(next(iter(code_blocks(output, "json")), output))
+        json.loads(json_part(output))
     except (ValueError, RecursionError):
         return False
     return True

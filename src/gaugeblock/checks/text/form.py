@@ -8,7 +8,14 @@ from statistics import fmean
 
 from gaugeblock.checks.base import Family, Reading, Result, Trust, count, excerpt, flag
 from gaugeblock.checks.bench import cases
-from gaugeblock.checks.language import code_blocks, content_stems, language_of, ngrams, words
+from gaugeblock.checks.language import (
+    content_stems,
+    has_phrase,
+    json_part,
+    language_of,
+    ngrams,
+    words,
+)
 from gaugeblock.checks.python import PYTHON
 from gaugeblock.checks.sql import SQL
 from gaugeblock.checks.text.constraints import stated_constraints
@@ -53,7 +60,7 @@ def empty(case: Case) -> Result:
 @TEXT.check(cases, failure="format", trust=Trust.STRONG, fires_at=(1,))
 def malformed_json(case: Case) -> Result:
     """The output starts as JSON but does not parse."""
-    body = next(iter(code_blocks(case.output, "json")), case.output)
+    body = json_part(case.output)
     if not re.match(r"""\s*(?:\[\s*)?\{\s*["'\w]|\s*\[\s*"|\s*\{\s*\}""", body):
         return None
     try:
@@ -127,7 +134,7 @@ def wrong_language(case: Case) -> Result:
 @TEXT.check(cases, failure="phrase", fires_at=(1,), settings={"text": str})
 def phrase(case: Case, text: str) -> Result:
     """The output contains a phrase, whatever its case and punctuation."""
-    found = f" {' '.join(words(text))} " in f" {' '.join(words(case.output))} "
+    found = has_phrase(case.output, text)
     return Reading(1, f"says “{text}”") if found else Reading(0, f"does not say “{text}”")
 
 
