@@ -3,7 +3,6 @@
 import json
 import sqlite3
 import tempfile
-import time
 from contextlib import closing
 from importlib.resources import files
 
@@ -101,13 +100,6 @@ class Calls:
 
     def __call__(self):
         return self.function(*self.arguments)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return result
 
 
 def loopback_cluster(workers):

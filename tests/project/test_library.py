@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from mock_server import MockServer
 
 import gaugeblock as gb
 from gaugeblock.rules import Card, Criterion, Panel, Prompt, Rubric
@@ -57,11 +56,9 @@ def planted():
 
 
 @pytest.fixture
-def server(monkeypatch):
-    with MockServer(lambda prompt, body: json.dumps(judge(prompt))) as server:
-        for name, value in server.environ.items():
-            monkeypatch.setenv(name, value)
-        yield server
+def server(server):
+    server.answer = lambda prompt, body: json.dumps(judge(prompt))
+    return server
 
 
 def measures(report):

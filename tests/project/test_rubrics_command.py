@@ -5,7 +5,6 @@ import re
 
 import pytest
 from made_up import write
-from mock_server import MockServer
 
 import gaugeblock as gb
 from gaugeblock.engine import fair_labels
@@ -66,11 +65,9 @@ def accuracies(result):
 
 
 @pytest.fixture
-def server(monkeypatch):
-    with MockServer(lambda prompt, body: json.dumps(judge(prompt))) as server:
-        for name, value in server.environ.items():
-            monkeypatch.setenv(name, value)
-        yield server
+def server(server):
+    server.answer = lambda prompt, body: json.dumps(judge(prompt))
+    return server
 
 
 @pytest.mark.parametrize("labels", [("pass", "fail"), (5, 1)], ids=["pass_fail", "graded"])

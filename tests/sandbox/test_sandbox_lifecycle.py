@@ -6,11 +6,11 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from waiting import eventually
 
 from gaugeblock.core.errors import SandboxUnavailableError
 from gaugeblock.sandbox import Job, Sandbox, availability, process, unavailable_reason
@@ -33,13 +33,6 @@ def doubling(numbers):
 
 def values(runs):
     return [int(run.calls[0].value) for run in runs]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not (result := condition()) and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return result
 
 
 def is_running(pid):

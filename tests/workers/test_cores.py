@@ -13,7 +13,8 @@ import gymnasium
 import psutil
 import pytest
 from made_up import support_rows, write
-from spread_out import Calls, code_rows, criterion, eventually, scored, sql_rows, text_rows, trained
+from spread_out import Calls, code_rows, criterion, scored, sql_rows, text_rows, trained
+from waiting import eventually
 
 import gaugeblock as gb
 from gaugeblock.checks import CHECKS, Bench, ahead

@@ -9,7 +9,7 @@ from gaugeblock.checks.base import CHECKS, Result
 from gaugeblock.checks.bench import Bench
 from gaugeblock.core.cases import Case
 from gaugeblock.core.progress import Progress, silent
-from gaugeblock.core.work import Spread
+from gaugeblock.core.work import Spread, packed
 
 _OUTPUTS_IN_A_SHARD = 200
 
@@ -61,7 +61,7 @@ def read_ahead(
         for bench in benches:
             unread = [gauge for gauge in portable if not bench.knows(gauge)]
             checks = [(portable[gauge].check, portable[gauge].settings) for gauge in unread]
-            parts = _parts(bench.pools if unread else [])
+            parts = packed(bench.pools if unread else [], _OUTPUTS_IN_A_SHARD)
             waiting.append((bench, unread, parts))
             for part in parts:
                 pools = [[bench.cases[at] for at in pool] for pool in part]
@@ -101,19 +101,6 @@ def _portable(detectors: Sequence[Gauged]) -> dict[str, Gauged]:
     checks = [CHECKS[detector.check] for detector in detectors]
     held = {check.family for check in checks if {"execution", "model"} & {*check.needs}}
     return {d.gauge: d for d, c in zip(detectors, checks, strict=True) if c.family not in held}
-
-
-def _parts(pools: list[list[int]]) -> list[list[list[int]]]:
-    """At least one, and the same however many workers there are."""
-    parts: list[list[list[int]]] = [[]]
-    size = 0
-    for pool in pools:
-        if size >= _OUTPUTS_IN_A_SHARD:
-            parts.append([])
-            size = 0
-        parts[-1].append(pool)
-        size += len(pool)
-    return parts
 
 
 def _no_sandbox(jobs: object, step: str) -> NoReturn:

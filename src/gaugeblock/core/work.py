@@ -36,6 +36,19 @@ def one_by_one(works: Iterable[Work[R]]) -> Iterator[R]:
     return (work() for work in works)
 
 
+def packed(groups: Iterable[list[T]], least: int) -> list[list[list[T]]]:
+    """Whole groups, in parts that close at so many members. There is always a part."""
+    parts: list[list[list[T]]] = [[]]
+    size = 0
+    for group in groups:
+        if size >= least:
+            parts.append([])
+            size = 0
+        parts[-1].append(group)
+        size += len(group)
+    return parts
+
+
 class Pending(Protocol[R_co]):
     """As much of a future as is needed."""
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from gaugeblock.core.asking import Ask
 from gaugeblock.core.cases import Row, Tier
 from gaugeblock.core.judgments import Judgment
 from gaugeblock.core.spool import Lookup, beside
+from gaugeblock.core.work import packed
 from gaugeblock.engine import naming
 from gaugeblock.engine.prompts import Setting, grade_range
 from gaugeblock.engine.workspace import Workspace
@@ -72,7 +74,7 @@ def frame_of(
 def judge(
     space: Workspace, criterion: Criterion, rows: Sequence[Row], ask: Ask | None = None
 ) -> list[Judgment]:
-    places = list(_whole_tasks(rows))
+    places = _whole_tasks(rows)
     chunks = ([rows[at] for at in chunk] for chunk in places)
     judgments: dict[int, Judgment] = {}
     answers = judge_chunks(space, criterion, chunks, len(rows), ask)
@@ -102,17 +104,11 @@ def judge_chunks(
         yield frames.popleft().judge(criterion.applied)
 
 
-def _whole_tasks(rows: Sequence[Row]) -> Iterator[list[int]]:
+def _whole_tasks(rows: Sequence[Row]) -> list[list[int]]:
     by_task = defaultdict(list)
     for at, row in enumerate(rows):
         by_task[row.task].append(at)
-    chunk: list[int] = []
-    for members in by_task.values():
-        if len(chunk) >= _CASES_AT_ONCE:
-            yield chunk
-            chunk = []
-        chunk += members
-    yield chunk
+    return [[*chain(*part)] for part in packed(by_task.values(), _CASES_AT_ONCE)]
 
 
 def bounds_of(criterion: Criterion, values: list[float]) -> tuple[float, float]:

@@ -9,7 +9,7 @@ from gaugeblock.core.errors import InputError, needs_extra
 from gaugeblock.engine import intake, naming
 from gaugeblock.engine.estimate import Estimate
 from gaugeblock.engine.evolving import frontier
-from gaugeblock.engine.evolving.request import Request
+from gaugeblock.engine.evolving.request import EvolveRequest
 from gaugeblock.engine.evolving.search import search
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.methods import METHODS, method_for
@@ -19,7 +19,7 @@ from gaugeblock.tables import Table
 
 def evolve(
     space: Workspace,
-    request: Request,
+    request: EvolveRequest,
     start: naming.Reference | None,
     table: Table | None,
     columns: dict[str, str],
@@ -40,7 +40,7 @@ def evolve(
 
 
 def check(
-    space: Workspace, request: Request, start: naming.Reference | None, table: Table | None
+    space: Workspace, request: EvolveRequest, start: naming.Reference | None, table: Table | None
 ) -> None:
     """Refuse what is bound to fail, before the table is added and its tasks get their tiers."""
     rows = [*(table.rows if table else ()), *space.vault.specimens()]

@@ -17,7 +17,7 @@ from gaugeblock.core.wording import plural
 from gaugeblock.engine import naming
 from gaugeblock.engine.compare.marks import Marks
 from gaugeblock.engine.estimate import Estimate, estimate
-from gaugeblock.engine.evolving.request import Request
+from gaugeblock.engine.evolving.request import EvolveRequest
 from gaugeblock.engine.promotion.candidates import freeze
 from gaugeblock.engine.promotion.challenge import challenge
 from gaugeblock.engine.promotion.contest import Contest, Finding, Test
@@ -35,7 +35,10 @@ _NEW_TASKS, _TRIALS, _MOST_SYSTEMS = 20, 40, 100
 
 
 def roll(
-    space: Workspace, request: Request, start: naming.Reference | None, table: tables.Table | None
+    space: Workspace,
+    request: EvolveRequest,
+    start: naming.Reference | None,
+    table: tables.Table | None,
 ) -> Decision | Estimate:
     named, systems = contestants(space, start, table)
     sample, seed = Sample.whole(space), request.brief.seed
@@ -189,7 +192,7 @@ def _movement(contest: Contest) -> Iterator[str]:
 
 
 def _next_tasks(
-    space: Workspace, request: Request, field: _Field, criterion: Criterion
+    space: Workspace, request: EvolveRequest, field: _Field, criterion: Criterion
 ) -> tuple[list[dict[str, object]], str]:
     """Edits, and stale tasks, for the systems to run. None counts before its results are in."""
     seed, roles, refused = request.brief.seed, request.cast(space), Counter[str]()

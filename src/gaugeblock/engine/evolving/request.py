@@ -21,7 +21,7 @@ from gaugeblock.tables import column_name
 
 
 @dataclass(frozen=True)
-class Request:
+class EvolveRequest:
     method: str
     brief: Brief
     amendments: dict[str, dict[str, Any]]
@@ -61,7 +61,7 @@ def parse(
     margin: float,
     proposer: ModelSpec | None,
     verifier: ModelSpec | None,
-) -> Request:
+) -> EvolveRequest:
     if method not in METHODS:
         raise InputError(f"There is no method called {method!r}.", f"Use {', '.join(METHODS)}.")
     known = {word for check in CHECKS.values() for word in check.aliases}
@@ -82,7 +82,7 @@ def parse(
         "policy": {field: value for field, value in policy.items() if value},
         "aggregation": {} if miss_cost is None else {"miss_cost": miss_cost},
     }
-    request = Request(
+    request = EvolveRequest(
         method,
         Brief(seed, detectors=own, without=_listed(without)),
         amendments,

@@ -15,7 +15,7 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.estimate import Estimate, estimate
 from gaugeblock.engine.evolving.development import development
 from gaugeblock.engine.evolving.rehearsal import rehearse_contest, rehearse_search
-from gaugeblock.engine.evolving.request import Request
+from gaugeblock.engine.evolving.request import EvolveRequest
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.promotion.advice import nothing_found
 from gaugeblock.engine.promotion.candidates import freeze, thaw
@@ -31,7 +31,7 @@ from gaugeblock.store.events import Decided
 
 
 def search(
-    space: Workspace, request: Request, start: naming.Reference | None
+    space: Workspace, request: EvolveRequest, start: naming.Reference | None
 ) -> Decision | Estimate:
     run = _Search(space, request, start)
     return run.rehearse() if space.is_dry_run else run.run()
@@ -40,7 +40,9 @@ def search(
 class _Search:
     """One run of a method on the project's open cases."""
 
-    def __init__(self, space: Workspace, request: Request, start: naming.Reference | None) -> None:
+    def __init__(
+        self, space: Workspace, request: EvolveRequest, start: naming.Reference | None
+    ) -> None:
         incumbent = naming.incumbent(space)
         based_on = incumbent if start is None else naming.in_project(space, start)
         based_on = based_on and naming.with_judges(space, based_on)

@@ -6,10 +6,9 @@ from gaugeblock.engine import naming
 from gaugeblock.engine.naming import Named
 from gaugeblock.engine.promotion.contest import Contest
 from gaugeblock.engine.sample import Sample
-from gaugeblock.engine.wording import judge_roles
 from gaugeblock.engine.workspace import Workspace
 from gaugeblock.rules import Criterion
-from gaugeblock.search.development import Proposal
+from gaugeblock.search.development import Proposal, judge_roles
 from gaugeblock.store.events import Proposed
 
 

@@ -24,7 +24,7 @@ from gaugeblock.engine.fair_labels import Bar, bars
 from gaugeblock.engine.judging import judge, judge_chunks, with_tasks
 from gaugeblock.engine.scoring.correction import Judged
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Checker, Criterion
+from gaugeblock.rules import Criterion
 from gaugeblock.rules.criterion import Tasks
 
 T = TypeVar("T")
@@ -92,8 +92,7 @@ def specimens(rows: Sequence[Row], criterion: Criterion) -> list[Row]:
         wanted.append(row for row in rows if states.STATE in row.case.columns)
     if rule.needs.database:
         wanted.append(row for row in rows if row.case.database)
-    if isinstance(rule, Checker):
-        wanted.append(row for row in rows if rule.checks_for(row.case.input))
+    wanted.append(row for row in rows if rule.covers(row.case.input))
     found = [first]
     for fitting in wanted:
         found += [row for row in islice(fitting, 1) if row not in found]
