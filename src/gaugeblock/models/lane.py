@@ -39,7 +39,6 @@ class Lane:
         self._model, self._queue, self._pace, self._wake = model, deque(calls), pace, wake
         self._account, self._spent = budget.account(model), budget.spent
         self._blocked_by: tuple[Cap, float] | None = None
-        self._setback: Setback | None = None
         self._rejections: list[Rejected] = []
         self._active_at = 0.0
         self._slowest_reply: float | None = None
@@ -99,11 +98,11 @@ class Lane:
                 f"The cap of {cap} stopped the work{reason}.",
                 f"Run it again to go on, with a higher {cap.option} if need be.",
             )
-        if self._queue and self._setback:
-            wait = self._setback.retry_after
+        if self._queue and (setback := self._pace.last_setback):
+            wait = setback.retry_after
             when = f"in {wait:,.0f} s, as it asks" if wait else "once the server is well"
             return SuspendedError(
-                f"{self._model.name} is not answering ({self._setback.cause}).",
+                f"{self._model.name} is not answering ({setback.cause}).",
                 f"Run it again {when}.",
             )
         return self._rejection() if self._rejections else None
@@ -150,7 +149,6 @@ class Lane:
             case Amended():
                 self._queue.appendleft(call)
             case Setback():
-                self._setback = outcome
                 self._pace.note_setback(outcome, serial, now)
                 call.failures += 1
                 call.not_before = now + self._pace.backoff(call.failures)

@@ -25,6 +25,8 @@ class Pace:
         self.started = 0
         """How many attempts have started. Each takes the new count as its serial number."""
         self.ceiling = ceiling
+        self.last_setback: Setback | None = None
+        """Kept here, since the wait that it asks for can hold up later batches too."""
         self._limit = float(ceiling)
         self._refusal_seconds = REFUSAL_SECONDS.get(place, 0.0)
         self._is_proven = not self._refusal_seconds
@@ -71,7 +73,7 @@ class Pace:
         self._failed_rounds, self._round_ends_with, self._patience = 0, 0, OUTAGE_SECONDS
 
     def note_setback(self, setback: Setback, serial: int, now: float) -> None:
-        self._replies_in_a_row = 0
+        self.last_setback, self._replies_in_a_row = setback, 0
         if not self._failed_rounds:
             self._failing_since = now
         # Attempts that were in flight together fail together, and count as one.

@@ -78,9 +78,11 @@ def listed_price(model: str, url: str, seller: str | None) -> Price | None:
 
 
 def _entry(model: str, url: str, seller: str | None) -> Any:
-    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices.data import providers
+    from genai_prices.data_snapshot import DataSnapshot
 
-    snapshot, provider = get_snapshot(), None
+    # Not `get_snapshot`, which any other library in the process may have replaced.
+    snapshot, provider = DataSnapshot(providers, from_auto_update=False), None
     with suppress(LookupError):
         provider = snapshot.find_provider(None, None, url)
     if not provider and not seller:

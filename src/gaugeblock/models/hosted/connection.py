@@ -5,7 +5,9 @@ libcurl takes under half of aiohttp's CPU for each call, and a tenth of it to lo
 
 import ssl
 from collections.abc import Mapping
+from string import punctuation
 from typing import cast
+from urllib.parse import quote
 
 import pycurl
 from msgspec import Struct
@@ -19,6 +21,7 @@ _CONNECT_MS = 5000
 # try again. Trying again ourselves is far quicker.
 _LOOPBACK_CONNECT_MS = 50
 _CONNECTIONS_KEPT = 1024
+_MOST_REPLY_BYTES = 64 * 2**20
 _UNTRUSTED = (pycurl.E_PEER_FAILED_VERIFICATION, pycurl.E_SSL_CACERT_BADFILE)
 _MISADDRESSED = (pycurl.E_URL_MALFORMAT, pycurl.E_UNSUPPORTED_PROTOCOL)
 
@@ -38,6 +41,7 @@ class NoResponse(Struct, frozen=True):
 class Connection:
     def __init__(self, endpoint: Endpoint, path: str, headers: Mapping[str, str]) -> None:
         self._endpoint, self._address = endpoint, endpoint.address + path
+        self._query = quote(endpoint.url.query, safe=punctuation)
         try:
             proxy = _proxy(endpoint)
             self.credentials = Credentials(endpoint, proxy)
@@ -55,6 +59,7 @@ class Connection:
             pycurl.USERAGENT: "gaugeblock",
             pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
             pycurl.ACCEPT_ENCODING: "",
+            pycurl.MAXFILESIZE_LARGE: _MOST_REPLY_BYTES,
             pycurl.CONNECTTIMEOUT_MS: patience,
             pycurl.PROXY: (proxy or "").encode(),
             pycurl.NOPROXY: "",
@@ -77,7 +82,7 @@ class Connection:
         await self._transfers.aclose()
 
     async def _exchange(self, address: str, body: bytes | None) -> Response | NoResponse:
-        url = f"{address}?{query}" if (query := self._endpoint.url.query) else address
+        url = f"{address}?{self._query}" if self._query else address
         for _ in range(self._connect_tries):
             transfer = self._idle.pop() if self._idle else _Transfer(self._options)
             try:
@@ -133,7 +138,9 @@ class _Transfer:
         return self._curl
 
     def response(self) -> Response:
-        fields = (line.decode("latin-1").partition(":") for line in self._head)
+        # A proxy's answer, and any interim one, come first.
+        last = b"".join(self._head).rpartition(b"\nHTTP/")[2]
+        fields = (line.decode("latin-1").partition(":") for line in last.splitlines())
         headers = {name.lower(): value.strip() for name, colon, value in fields if colon}
         return Response(self._curl.getinfo(pycurl.RESPONSE_CODE), headers, b"".join(self._body))
 
@@ -151,5 +158,9 @@ def _proxy(endpoint: Endpoint) -> str | None:
     if urllib.request.proxy_bypass(endpoint.url.netloc.rpartition("@")[2]):
         return None
     proxies = urllib.request.getproxies()
-    proxy = proxies.get(endpoint.url.scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+    if not (proxy := proxies.get(endpoint.url.scheme) or proxies.get("all")):
+        return None
+    scheme, _, rest = (proxy if "://" in proxy else f"http://{proxy}").partition("://")
+    # libcurl would refuse a bare `#` or `@` in a password, and quote it in its complaint.
+    login, at, place = rest.rpartition("@")
+    return f"{scheme}://{quote(login, safe=':%')}{at}{place}"
