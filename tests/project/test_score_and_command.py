@@ -166,6 +166,8 @@ MISTYPED = {
     "score a.csv b.csv": "does not take 'b.csv'",
     "score a.csv --criterion v1 --criterion v2": "--criterion is given twice",
     "score a.csv --column input": "Write it as NAME=VALUE",
+    "evolve --scope language=en --scope language=de": "--scope is given twice for language",
+    "--name other status": "Put the command first",
     "score a.csv --max-calls few": "invalid int value: 'few'",
 }
 

@@ -68,7 +68,8 @@ class _Pairs(Action):
         key, is_pair, cell = value.partition("=")
         if not is_pair:
             raise InputError(f"{name} got {value!r}.", "Write it as NAME=VALUE.")
-        vars(found).setdefault(self.dest, {})[key.strip()] = cell
+        if vars(found).setdefault(self.dest, {}).setdefault(key.strip(), cell) != cell:
+            raise InputError(f"{name} is given twice for {key.strip()}.", "Give it once.")
 
 
 COLUMNS = pairs("--column", "Map a column, as in input=question.", dest="columns")

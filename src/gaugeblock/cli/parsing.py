@@ -74,6 +74,8 @@ def _without_command(word: str) -> NoReturn:
         for name, command in COMMANDS.items():
             listing.add_parser(name, help=command.summary)
         parser.print_help()
+    elif word.startswith("-"):
+        raise gb.InputError("An option comes before the command.", "Put the command first.")
     else:
         raise gb.InputError(f"There is no command {word!r}.", _remedy(word, COMMANDS, "gaugeblock"))
     raise SystemExit(0)
