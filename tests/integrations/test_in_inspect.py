@@ -74,7 +74,8 @@ def test_an_outage_is_a_samples_error_and_a_retry_cannot_mix_two_rulers(criterio
 
 
 def test_the_target_and_metadata_are_columns(criterion, judge):
-    fields = {"target": "Soon", "metadata": {"context": "One.", "tone": "warm"}}
+    metadata = {"context": "One.", "tone": "warm", "reference": "Not the target"}
+    fields = {"target": "Soon", "metadata": metadata}
     inspect_ai.eval(task(scorer(criterion("sourced"), model=MODEL), GOOD, **fields))
     assert f"<{GOOD}> given <One.> wanting <Soon> in <warm> said <{GOOD}>" in judge.prompts[0]
 

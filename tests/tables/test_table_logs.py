@@ -167,6 +167,12 @@ def test_a_data_sets_own_label_and_split_are_not_taken_for_ours(reread):
     assert reread(whole, columns={"label": "metadata.label"}).rows[0].label == "pass"
 
 
+def test_a_samples_context_is_the_one_that_a_live_scorer_is_given(reread):
+    [whole] = documents(LOGS / "inspect_full.json")
+    whole["samples"][0]["metadata"] = {"context": "Paris is in France."}
+    assert reread(whole).rows[0].case.context == "Paris is in France."
+
+
 def test_promptfoo_systems_are_providers_with_prompts_and_share_tasks():
     rows = read_table(log("promptfoo")).rows
     assert [row.system for row in rows[:2]] == [

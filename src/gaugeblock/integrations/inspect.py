@@ -60,7 +60,7 @@ def _build(path: str | _Loaded, hash: str = "", **options: Any) -> scoring.Score
     async def score(state: TaskState, target: scoring.Target) -> scoring.Score:
         cells = entry_of(_as_logged(state, target), "", 1).cells
         reference = {"reference": cells["reference"]} if cells["reference"] else {}
-        judgment = await ruler.ajudge(cells["input"], cells["output"], reference | state.metadata)
+        judgment = await ruler.ajudge(cells["input"], cells["output"], state.metadata | reference)
         details: dict[str, Any] = {
             "explanation": judgment.feedback,
             "metadata": {"criterion": ruler.hash, "fired": [f.detector for f in judgment.fired]},

@@ -18,7 +18,7 @@ from gaugeblock.tables.sheet import Recorded, Sheet, from_records
 T = TypeVar("T")
 
 _SUCCESS, _SYSTEM_ERROR = "success", "system_error"
-_RESERVED = {*FIELDS, _SUCCESS, _SYSTEM_ERROR}
+_RESERVED = {*FIELDS, _SUCCESS, _SYSTEM_ERROR} - {"context"}
 _LONGEST_ERROR = 200
 
 
