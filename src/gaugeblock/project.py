@@ -347,7 +347,7 @@ class Project:
         try:
             score: Score = await to_thread(lambda: project.score(source, **options))
         finally:
-            progress.must_stop = True
+            progress.stop()
         return score
 
     @priceable

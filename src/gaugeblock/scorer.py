@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -27,6 +27,7 @@ class Scorer:
 
     Args:
         criterion: A file that `export` wrote, or any other `.toml`, `.md` or `.py` criterion.
+        columns: Your name for each of ours that a call lacks, or an empty one to ignore a column.
         cache: A folder in which to keep models' replies. By default they last as long as this does.
     """
 
@@ -34,10 +35,11 @@ class Scorer:
         self,
         criterion: Reference,
         *,
+        columns: Mapping[str, str] | None = None,
         cache: str | PathLike[str] | None = None,
         **calling: Unpack[Calling],
     ) -> None:
-        from gaugeblock.engine import export
+        from gaugeblock.engine import export, reading
 
         if calling.get("dry_run"):
             raise InputError("A scorer has no dry run.", "Price a file with `score --dry-run`.")
@@ -48,14 +50,17 @@ class Scorer:
         rule = self._criterion.applied
         self.hash, self.kind = self._criterion.hash, rule.gives
         self.bounds, self.needs = rule.bounds, rule.needs
-        if drift := export.drift(criterion, counter.written):
+        self.path = Path(criterion).absolute() if isinstance(criterion, str | PathLike) else None
+        origin = (self.path and export.origin_of(self.path)) or export.Origin()
+        self._columns = origin.columns | reading.names(columns)
+        if drift := export.drift(origin, counter.written):
             warnings.warn(drift, stacklevel=2)
 
     def __repr__(self) -> str:
         return f"Scorer({self.name!r}, {self.kind}, {self.hash})"
 
     def __call__(
-        self, input: object, output: object, *, peers: Sequence[object] = (), **columns: object
+        self, /, input: object, output: object, *, peers: Sequence[object] = (), **columns: object
     ) -> Judgment:
         """Judge one output or, for a criterion of pairs, an `(a, b)`. Both may be chat messages.
 
@@ -74,7 +79,7 @@ class Scorer:
             order.cancel()
 
     async def acall(
-        self, input: object, output: object, *, peers: Sequence[object] = (), **columns: object
+        self, /, input: object, output: object, *, peers: Sequence[object] = (), **columns: object
     ) -> Judgment:
         return (await self.abatch(self._rows(input, output, peers, columns)))[0]
 
@@ -84,8 +89,8 @@ class Scorer:
         return await wrap_future(self._order(rows))
 
     def close(self) -> None:
-        """Stop its thread and sandbox now, rather than when it is collected."""
-        if counter := self._counters.pop(os.getpid(), None):
+        """Stop its thread and sandbox now, rather than when it is collected. Calls then fail."""
+        if counter := self._counters.get(os.getpid()):
             counter.close()
 
     def __enter__(self) -> Self:
@@ -99,18 +104,18 @@ class Scorer:
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        rebuild = partial(Scorer, cache=self._cache, **self._calling)
-        return rebuild, (self._criterion,), {"name": self.name}
+        rebuild = partial(Scorer, columns=self._columns, cache=self._cache, **self._calling)
+        return rebuild, (self._criterion,), {"name": self.name, "path": self.path}
 
     def _order(self, rows: Source) -> Future[list[Judgment]]:
-        return self._counter(self._criterion).order(rows)
+        return self._counter(self._criterion).order(rows, self._columns)
 
     def _counter(self, criterion: Reference) -> Counter:
         from gaugeblock.engine.counter import Counter
 
         # A forked process inherits no thread, so it opens a counter of its own.
         if (process := os.getpid()) not in self._counters:
-            self._counters[process] = Counter(criterion, self._cache, self._calling)
+            self._counters.setdefault(process, Counter(criterion, self._cache, self._calling))
         return self._counters[process]
 
     def _rows(

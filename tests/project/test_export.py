@@ -4,14 +4,20 @@ import asyncio
 import copy
 import pickle
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock, patch
 
 import pytest
 from made_up import support_rows
+from mock_server import Failure
 
 import gaugeblock as gb
+from gaugeblock.engine import counter
+from gaugeblock.integrations.ruler import Ruler
 from gaugeblock.rules import Criterion, Prompt
 
 NEW_ROWS = support_rows(40, seed=1, start=200)
@@ -178,3 +184,150 @@ def test_a_stored_prompt_is_exported_and_loaded_as_the_same_ruler(project, tmp_p
     exported = project.export(unread, output=tmp_path / "judge.toml")
     with gb.load(exported.path, model=fussy) as scorer:
         assert scorer._criterion.rule.answers is None
+
+
+def together(scorer, *outputs):
+    async def main():
+        calls = (scorer.acall("q", output) for output in outputs)
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    return [getattr(outcome, "verdict", type(outcome)) for outcome in asyncio.run(main())]
+
+
+@pytest.fixture
+def gathering(monkeypatch):
+    """Callers who start together share a batch, however slow the test machine is."""
+    monkeypatch.setattr(counter, "_GATHERING_SECONDS", 0.1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"), [(ValueError, gb.SuspendedError), (Failure, gb.ModelError)]
+)
+def test_a_prompt_that_the_model_refuses_fails_only_its_own_caller(
+    prompt, server, gathering, fault, raised
+):
+    def model(prompt):
+        if "poison" in prompt:
+            raise ValueError
+        return "YES"
+
+    server.answer = lambda prompt, body: Failure(400) if "poison" in prompt else "YES"
+    with gb.load(prompt, model=model if fault is ValueError else "openai/judge") as scorer:
+        outcomes = together(scorer, "poison 1", "poison 2", "a", "b")
+    assert outcomes == [raised, raised, "pass", "pass"]
+
+
+def test_a_cap_spares_the_callers_whose_replies_were_paid_for(prompt, gathering):
+    with gb.load(prompt, model=fussy, max_calls=2) as scorer:
+        assert together(scorer, *"abcde") == ["pass"] * 2 + [gb.SuspendedError] * 3
+
+
+def test_an_outage_is_not_waited_out_once_for_each_caller(prompt, server, gathering):
+    server.answer = lambda prompt, body: Failure(429, headers={"Retry-After": 3600})
+    with gb.load(prompt, model="openai/judge") as scorer:
+        attempts = Mock(wraps=counter.judge)
+        with patch.object(counter, "judge", attempts):
+            assert set(together(scorer, *"abcdefgh")) == {gb.SuspendedError}
+    assert attempts.call_count == 3
+
+
+def test_cancelling_stops_the_spending_in_a_shared_batch(prompt, gathering):
+    asked = []
+
+    def slow(prompt):
+        asked.append(prompt)
+        time.sleep(0.02)
+        return "YES"
+
+    async def main(scorer):
+        rows = [{"input": "q", "output": f"answer {n}"} for n in range(200)]
+        large, small = map(asyncio.ensure_future, (scorer.abatch(rows), scorer.acall("q", "a")))
+        while not asked:
+            await asyncio.sleep(0.01)
+        large.cancel()
+        return await small
+
+    with gb.load(prompt, model=slow) as scorer:
+        assert asyncio.run(main(scorer)).verdict == "pass"
+    assert len(set(asked)) == len(asked) < 100
+
+
+def test_rows_that_raise_anything_leave_the_scorer_working(prompt):
+    async def main(scorer):
+        with pytest.raises(gb.Halt):
+            await asyncio.wait_for(scorer.abatch(map(halt, "a")), 10)
+        return await asyncio.wait_for(scorer.acall("q", "a"), 10)
+
+    def halt(row):
+        raise gb.Halt
+
+    with gb.load(prompt, model=fussy) as scorer:
+        assert asyncio.run(main(scorer)).verdict == "pass"
+
+
+def test_a_closed_scorer_says_so_and_gets_no_new_caps(prompt):
+    started, closed = threading.Event(), threading.Event()
+
+    def model(prompt):
+        started.set()
+        closed.wait(10)
+        return "YES"
+
+    scorer = gb.load(prompt, model=model, max_calls=1)
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(scorer, "q", "a")
+        waiting.add_done_callback(lambda _: closed.set())
+        started.wait(10)
+        scorer.close()
+    for call in (waiting.result, lambda: scorer("q", "b")):
+        with pytest.raises(gb.InputError, match="closed"):
+            call()
+
+
+def test_a_model_that_calls_its_own_scorer_is_told_so(prompt):
+    class Recursive:
+        async def __call__(self, prompt):
+            return (await asyncio.wait_for(self.scorer.acall("q", "inner"), 5)).verdict
+
+    model = Recursive()
+    with gb.load(prompt, model=model) as model.scorer:  # noqa: SIM117
+        with pytest.raises(gb.SuspendedError, match="its own model"):
+            model.scorer("q", "outer")
+
+
+def test_a_forked_process_that_exits_takes_no_reply_with_it(prompt):
+    script = (
+        "import os, sys, gaugeblock as gb\n"
+        "judge = gb.load(sys.argv[1], model=lambda prompt: 'YES', max_calls=1)\n"
+        "judge('q', 'a')\n"
+        "os.wait() if os.fork() else sys.exit(judge('q', 'b').verdict != 'pass')\n"
+        "print(judge('q', 'a').verdict)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, prompt], text=True) == "pass\n"
+
+
+def test_an_export_reads_columns_by_the_names_that_its_project_learnt(project, prompt, tmp_path):
+    def model(prompt):
+        return '{"verdict": "pass"}' if "the moon" in prompt else '{"verdict": "fail"}'
+
+    rows = [{"q": f"q{n}", "a": "a", "passage": "the moon", "good": n % 2} for n in range(4)]
+    project.add(rows, columns={"input": "q", "output": "a", "context": "passage", "label": "good"})
+    prompt.write_text("Be strict.")
+    project.challenge(prompt, model=model)
+    path = project.export(output=tmp_path / "judge.toml").path
+    assert project.score(rows, model=model).rows[0].verdict == "pass"
+    with gb.load(path, model=model) as scorer:
+        assert scorer("q0", "a", passage="the moon").verdict == "pass"
+        assert {judgment.verdict for judgment in scorer.batch(rows)} == {"pass"}
+    with gb.load(path, model=model, columns={"context": "source", "database": ""}) as scorer:
+        assert scorer("q0", "a", source="the moon", database="not a file").verdict == "pass"
+
+
+def test_an_adapter_takes_any_column_and_knows_the_file_of_a_scorer(project, prompt, tmp_path):
+    project.challenge(prompt, model=lambda prompt: "NO")
+    path = tmp_path / "judge.toml"
+    project.export(output=path)
+    with gb.load(path, model=fussy) as scorer:
+        ruler = Ruler(scorer)
+        assert (ruler.path, ruler.name) == (path, f"judge-{scorer.hash[:8]}")
+        assert ruler.judge("q", "a", {"self": 1, 2: 3}).verdict == "pass"

@@ -2,8 +2,8 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
 
+import msgspec
 import tomli_w
 from msgspec import Struct
 
@@ -13,7 +13,6 @@ from gaugeblock.core.errors import InputError
 from gaugeblock.core.results import Result
 from gaugeblock.engine import naming
 from gaugeblock.engine.workspace import Workspace
-from gaugeblock.rules import Criterion
 from gaugeblock.tables.writing import replace_whole
 
 _HEADER = "# A gaugeblock criterion. In Python, `gaugeblock.load(PATH)` makes it a function.\n"
@@ -30,17 +29,28 @@ class Export(Struct, Result, frozen=True, kw_only=True):
     next: list[Step]
 
 
+class Origin(Struct, frozen=True):
+    """What is read back of a file's `[origin]`."""
+
+    hash: str = ""
+    gaugeblock: str = ""
+    columns: dict[str, str] = {}
+    """The project's heading for each of our names."""
+
+
 def export(space: Workspace, reference: naming.Reference, path: Path) -> Export:
     _check_target(path)
     name, criterion = naming.in_project(space, reference)
     promotion = space.history.versions.get(name)
     evidence = promotion.event.outcome.evidence if promotion else None
-    origin = {
+    origin: dict[str, object] = {
         "name": Path(name).name,
         "evidence": evidence or "none",
         "hash": criterion.hash,
         "gaugeblock": _release(),
     }
+    if columns := {ours: its for ours, its in space.history.mappings.items() if ours != "label"}:
+        origin["columns"] = columns
     text = f"{_HEADER}{criterion.to_toml()}\n{tomli_w.dumps({'origin': origin})}"
     replace_whole(path, text)
     standing = f"was promoted on {evidence} evidence" if evidence else "has never been promoted"
@@ -60,12 +70,18 @@ def export(space: Workspace, reference: naming.Reference, path: Path) -> Export:
     )
 
 
-def drift(reference: naming.Reference, loaded: naming.Named) -> str | None:
-    """What to say of an exported file that is no longer the ruler that its origin describes."""
-    origin = {} if isinstance(reference, Criterion) else _origin(Path(reference))
-    if origin.get("hash") in (None, loaded.criterion.hash):
+def origin_of(path: Path) -> Origin | None:
+    try:
+        return msgspec.convert(toml_table(text_of(path, InputError)).get("origin"), Origin)
+    except (InputError, ValueError):
         return None
-    same_code = origin.get("gaugeblock") == _release()
+
+
+def drift(origin: Origin, loaded: naming.Named) -> str | None:
+    """What to say of an exported file that is no longer the ruler that its origin describes."""
+    if origin.hash in ("", loaded.criterion.hash):
+        return None
+    same_code = origin.gaugeblock == _release()
     why = "it has been edited" if same_code else "it, or the code that applies it, has changed"
     return (
         f"{loaded.name} is not the ruler that was exported: {why}. "
@@ -79,18 +95,10 @@ def _release() -> str:
     return version("gaugeblock")
 
 
-def _origin(path: Path) -> dict[str, Any]:
-    try:
-        origin = toml_table(text_of(path, InputError)).get("origin")
-    except (InputError, ValueError):
-        return {}
-    return origin if isinstance(origin, dict) else {}
-
-
 def _check_target(path: Path) -> None:
     if path.suffix.lower() != ".toml":
         raise InputError(f"The name {path.name} does not end in .toml.", "End it so.")
-    if path.exists() and not _origin(path):
+    if path.exists() and not origin_of(path):
         raise InputError(
             f"{path} exists, and is not a file that `export` wrote.",
             "Remove it, or name another with -o.",

@@ -44,8 +44,12 @@ def read(
     labelled: bool = False,
     answers: bool = False,
     streams: bool = False,
+    usual: Columns = None,
 ) -> tables.Table:
-    """The placeholders of a prompt among `criteria` may show which columns are meant."""
+    """The placeholders of a prompt among `criteria` may show which columns are meant.
+
+    `usual` adds to the mappings that the project has learnt.
+    """
     history, mapped = space.history, names(columns)
     labels = {mapped["label"]} if mapped.get("label") else history.label_columns
     for ours, theirs in mapped.items():
@@ -58,7 +62,7 @@ def read(
     table = tables.read_table(
         source,
         columns=columns,
-        usual=history.mappings,
+        usual={**history.mappings, **(usual or {})},
         kind=history.kind,
         hints=hints,
         answers=answers,

@@ -31,8 +31,10 @@ class Ruler:
                 f"{', '.join(options)} cannot be set on a criterion that is already loaded.",
                 "Give that to `gaugeblock.load`, or pass the criterion's path.",
             )
-        self.path = Path(criterion.name if isinstance(criterion, Scorer) else criterion).absolute()
-        self.scorer = criterion if isinstance(criterion, Scorer) else Scorer(self.path, **options)
+        self.scorer = (
+            criterion if isinstance(criterion, Scorer) else Scorer(Path(criterion), **options)
+        )
+        self.path = self.scorer.path or Path("criterion")
         self.hash = self.scorer.hash
         stem = re.sub(r"\W+", "_", self.path.stem)
         self.name = f"{stem}-{self.hash[:8]}"
@@ -108,7 +110,7 @@ class Ruler:
 
 def others(columns: Columns) -> dict[str, Any]:
     """A tool's own `output` or `task` column must not pass for the one being judged."""
-    return {name: cell for name, cell in columns.items() if column_name(name) not in _OURS}
+    return {str(name): cell for name, cell in columns.items() if column_name(name) not in _OURS}
 
 
 def grounds(judgment: Judgment) -> str:
