@@ -1,6 +1,5 @@
 """Start a worker, ask it for forks, and stop it."""
 
-import ctypes
 import marshal
 import os
 import site
@@ -142,6 +141,8 @@ def _fixed_addresses() -> Iterator[None]:
 
     Types and, before Python 3.12, None hash by address, which would reorder sets between workers.
     """
+    import ctypes
+
     personality = getattr(ctypes.CDLL(None), "personality", lambda _: 0)
     usual = personality(_QUERY_PERSONALITY)
     personality(usual | _ADDR_NO_RANDOMIZE)

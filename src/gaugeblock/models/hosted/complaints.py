@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, Literal, TypeAlias
 
 import msgspec
@@ -129,6 +128,8 @@ def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
         return milliseconds / 1000
     if (seconds := _number(given)) is not None:
         return seconds
+    from email.utils import mktime_tz, parsedate_tz
+
     with suppress(ValueError, OverflowError):
         if date := parsedate_tz(given):
             return max(0.0, mktime_tz(date) - time.time())
