@@ -60,6 +60,10 @@ class Anchor:
         """How much one labelled output tells, beside a pass/fail label, given a first fit."""
         return 1.0
 
+    def flagged(self, expression: Expression) -> Mask:
+        """The outputs that it takes for bad."""
+        return self.metric(expression).findings(self.bench).drawback
+
     def errors(self, fires: Mask) -> int:
         return int((self.bad & ~fires).sum() + (self.good & fires).sum())
 
@@ -141,6 +145,12 @@ class PairAnchor(Anchor):
 
 
 class GradeAnchor(Anchor):
+    def __init__(self, data: Development, root: tuple[Detector, ...] = ()) -> None:
+        super().__init__(data, root)
+        # The median of a few levels often falls among good outputs, as between 4 and 5.
+        mean = self._grades[self.labelled].mean() if self.labelled.any() else np.nan
+        self.bad, self.good = self._grades < mean, self._grades > mean
+
     def label_weight(self, predicted: Numbers) -> float:
         """Grades scatter less than coin flips do, and the less, the more each one tells."""
         if not len(predicted):
@@ -164,6 +174,13 @@ class GradeAnchor(Anchor):
         best, worst = ends.round(2).tolist()
         within = float(grades.min()), float(grades.max())
         return Grade(root=self.root, expression=expression, best=best, worst=worst, within=within)
+
+    def flagged(self, expression: Expression) -> Mask:
+        """Those graded nearer the bad outputs than the good, whatever fired."""
+        if not (self.bad.any() and self.good.any()):
+            return super().flagged(expression)
+        line = (self._grades[self.bad].mean() + self._grades[self.good].mean()) / 2
+        return np.array(self.metric(expression).verdicts(self.bench), float) < float(line)
 
     def scorer(self, consensus: Numbers, detectors: Sequence[Detector]) -> Scorer:
         everything = np.ones(len(self.bench), bool)

@@ -86,7 +86,7 @@ class Ratchet:
     def _flagged(self) -> Mask:
         if not self.incumbent:
             return np.zeros_like(self.anchor.bad)
-        return self.anchor.metric(self.incumbent).findings(self.anchor.bench).drawback
+        return self.anchor.flagged(self.incumbent)
 
     def give_birth(self, clusters: list[Cluster]) -> None:
         """Fit a detector to each cluster. One that only gaps vouch for starts as a shadow."""
