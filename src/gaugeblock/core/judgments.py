@@ -57,6 +57,15 @@ class Judgment(Struct, frozen=True):
     """A model's reason for its verdict, or why there is none."""
     trace: Trace | None = None
 
+    def __bool__(self) -> bool:
+        """Whether it is a pass, so that `assert judge(...)` can fail."""
+        if self.verdict not in ("pass", "fail"):
+            raise TypeError(
+                "Only a pass or a fail is true or false; test `.status` and `.verdict`.\n"
+                f"{self.feedback}"
+            )
+        return self.verdict == "pass"
+
     @property
     def value(self) -> float | None:
         """1 for a pass or a win for `a`, 0.5 for a tie, 0 for their opposites, or the grade."""

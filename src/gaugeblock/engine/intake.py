@@ -19,7 +19,7 @@ from gaugeblock.store import tiers
 from gaugeblock.store.events import Added, Revealed
 from gaugeblock.store.identity import case_keys, likeness
 from gaugeblock.store.vault import DRAWN_FOR, Drawn, Label, Layer
-from gaugeblock.tables import Table
+from gaugeblock.tables import Table, context_among
 
 
 class Conflict(Struct, frozen=True):
@@ -100,7 +100,11 @@ def add(space: Workspace, tables: Sequence[Table], terms: Terms) -> Import:
     if answered:
         result.notes += replies.remarks(space, answered)
         result.next = replies.next_steps(space, {reply.key for reply in answered})
-    result.next = result.next or [Step("gaugeblock evolve", "evolve a judge from the labels")]
+    result.next = result.next or [
+        Step("gaugeblock evolve", "evolve a judge from the labels")
+        if tasks
+        else Step("gaugeblock label", "give it labels to learn from")
+    ]
     return result
 
 
@@ -166,6 +170,7 @@ class _Intake:
             self._take_tier(row)
         self._deal_tiers()
         self._note_reused_task_names()
+        self._note_unread_sources()
         self._record(new_cases=len(self._rows.keys() - known.keys()))
         self._result.known += len(known)
 
@@ -281,6 +286,16 @@ class _Intake:
                 f"{plural(len(reused), 'known task')} gained another input. "
                 "Rows with one `task` count as one piece "
                 "of evidence, so give unrelated inputs names of their own."
+            )
+
+    def _note_unread_sources(self) -> None:
+        cases = [row.case for row in self._rows.values()]
+        if any(case.context for case in cases):
+            return
+        for name in context_among({name for case in cases for name in case.columns}).values():
+            self._result.notes.append(
+                f"The checks for unsupported claims do not read the column {name}. If it holds "
+                f"the sources, start a new --project with --column context={name}."
             )
 
     def _deal_tiers(self) -> None:

@@ -117,10 +117,13 @@ def _as_rule(space: Workspace, rule: Rule) -> Criterion:
 
 def _from_file(space: Workspace, path: Path, cases: Setting) -> Criterion:
     if path.suffix.lower() not in (".toml", ".py", *_PROMPT_SUFFIXES):
-        known = ", ".join([*space.history.versions, *space.history.candidates][-10:])
+        known = ", ".join(["current", *[*space.history.versions, *space.history.candidates][-10:]])
+        column = column_name(path)
         raise CriterionError(
             f"No criterion is called {str(path)!r}.",
-            f"Use current, {known + ', ' if known else ''}a .md or .toml file, or column:NAME.",
+            f"For the verdicts in that column, write column:{column}."
+            if cases.columns & {column, JUDGE_PREFIX + column}
+            else f"Use {known}, a .md or .toml file, or column:NAME.",
         )
     if path.suffix.lower() == ".py":
         return _as_rule(space, Checker.from_python(_text(path), str(path)))
@@ -269,10 +272,15 @@ def check_fit(
     shown = named.criterion.policy.use if needs.models else ()
     wanted_columns = dict.fromkeys((*needs.columns, *shown, *named.criterion.tasks.where))
     if missing := [column for column in wanted_columns if column not in present]:
+        is_optional = any(one.check.startswith("recorded.") for one in rule.detectors())
         raise CriterionError(
             f"{name} reads {', '.join(missing[:5])}, missing from {where}.",
-            "Add or map them (--column NAME=YOURS), "
-            "or run `gaugeblock evolve --without recorded --name NEW`.",
+            f"Add or map them (--column {missing[0]}=YOURS), or "
+            + (
+                "run `gaugeblock evolve --without recorded --name NEW`."
+                if is_optional
+                else "use another criterion."
+            ),
         )
     if is_whole and not any(rule.covers(case.input) for case in cases):
         raise CriterionError(

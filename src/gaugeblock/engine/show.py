@@ -43,6 +43,8 @@ def show(space: Workspace, reference: naming.Reference, newer: naming.Reference 
     )
     is_current = frozen is not None and frozen == history.frozen(history.current or "")
     summary = f"{name} is {'current' if is_current else 'not current'}."
+    if is_current and name != history.current:
+        summary = f"{name} is current, as {history.current}."
     if decided:
         summary += f" {decided.event.outcome.summary}"
     if frozen and frozen.hash != criterion.hash:

@@ -1,6 +1,6 @@
 """Reading and writing users' files."""
 
-from gaugeblock.tables.hints import Hints
+from gaugeblock.tables.hints import Hints, context_among
 from gaugeblock.tables.names import column_name
 from gaugeblock.tables.reading import Table, read_table
 from gaugeblock.tables.sheet import Recorded
@@ -14,6 +14,7 @@ __all__ = [
     "Table",
     "check_writable",
     "column_name",
+    "context_among",
     "read_table",
     "write_records",
 ]

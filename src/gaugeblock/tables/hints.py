@@ -24,6 +24,7 @@ _INPUT = _ending(
     "question|prompt|instruction|query|input|problem|request|message|问题|提问|输入|質問"
 )
 _OUTPUT = _ending("response|completion|output|prediction|generation|answer|reply|回答|回复|输出")
+_CONTEXT = _ending("contexts?|passages?|chunks?|documents?|docs")
 _REFERENCE = _named("reference|ref|expected|gold|golden|ideal|correct|true|truth|target|system")
 _SIDES = (_named("a|first|.*1"), _named("b|second|.*2"))
 _LABEL = _named(
@@ -52,12 +53,20 @@ def suggested(
     present, taken = found.keys() | chosen.keys(), set(map(column_name, chosen.values()))
     free = [name for name in found if name not in taken and name not in FIELDS]
     placed = [name for name in free if name in map(column_name, hints.placeholders)]
-    labels = [
-        name
-        for name in (free if hints.wants_labels and "label" not in present else ())
-        if name not in placed and _holds_labels(name, sheet.cells(found[name]))
-    ]
-    return parts_among(placed, present) | ({"label": labels[0]} if len(labels) == 1 else {})
+    parts = parts_among(placed, present)
+    if hints.wants_labels and "label" not in present:
+        parts |= label_among(sheet, {name: found[name] for name in free if name not in placed})
+    return parts
+
+
+def label_among(sheet: Sheet, headings: Mapping[str, object]) -> dict[str, str]:
+    labels = [name for name in headings if _holds_labels(name, sheet.cells(headings[name]))]
+    return {"label": labels[0]} if len(labels) == 1 else {}
+
+
+def context_among(names: Iterable[str]) -> dict[str, str]:
+    sources = [name for name in names if _CONTEXT.search(name) and not _REFERENCE.search(name)]
+    return {"context": sources[0]} if len(sources) == 1 else {}
 
 
 def parts_among(names: Sequence[str], present: Set[str]) -> dict[str, str]:

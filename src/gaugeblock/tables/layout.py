@@ -8,14 +8,16 @@ from typing import Any
 from msgspec import Struct
 
 from gaugeblock.core.errors import InputError
-from gaugeblock.tables.hints import Hints, suggested
+from gaugeblock.tables.hints import Hints, context_among, label_among, parts_among, suggested
 from gaugeblock.tables.names import FIELDS, PAIR, column_name
 from gaugeblock.tables.sheet import Sheet, quoted
 
 # Only ever suggested: `answer`, for one, is as often the reference as the output.
 _LIKELY_NAMES = {
-    "input": "question prompt instruction query user_input problem messages conversation request",
-    "output": "response completion actual_output model_output prediction generation answer reply",
+    "input": "question prompt instruction query user_input problem messages conversation request "
+    "article document",
+    "output": "response completion actual_output model_output prediction generation answer reply "
+    "summary translation sql",
     "output_a": "response_a answer_a completion_a conversation_a output_1 response_1 a",
     "output_b": "response_b answer_b completion_b conversation_b output_2 response_2 b",
 }
@@ -116,15 +118,21 @@ def _missing(
     cause = f"There is no {' or '.join(missing)} column in {sheet.name}. {_listing(found)}"
     if "output" in missing and all(_guess(half, free) for half in PAIR):
         missing = [*missing[:-1], *PAIR]
-    guesses = {ours: found.get(_guess(ours, free), "NAME") for ours in missing}
-    options = " ".join(_option(ours, theirs).strip("`") for ours, theirs in guesses.items())
+    guesses = {ours: _guess(ours, free) for ours in missing}
+    # With these too, one more try is enough, and no case is stored without its sources.
+    rest = {name: found[name] for name in free if name not in guesses.values()}
+    optional = context_among(rest) | label_among(sheet, rest)
+    guesses |= {ours: theirs for ours, theirs in optional.items() if ours not in headings}
+    options = " ".join(
+        _option(ours, found.get(theirs, "NAME")).strip("`") for ours, theirs in guesses.items()
+    )
     return InputError(cause, f"Say which column to use, as in `{options}`.")
 
 
 def _guess(ours: str, free: list[str]) -> str:
     likely = [name for name in _LIKELY_NAMES[ours].split() if name in free]
     misspelt = [] if ours in PAIR else difflib.get_close_matches(ours, free, n=1, cutoff=0.75)
-    return next(iter(likely + misspelt), "")
+    return next(iter(likely + misspelt), parts_among(free, set()).get(ours, ""))
 
 
 def _option(ours: str, theirs: object) -> str:

@@ -120,6 +120,9 @@ def _next(contest: Contest, finding: Finding) -> Iterator[Step]:
             if not proof:
                 yield Step("gaugeblock score FILE -o verdicts.jsonl", "judge new outputs")
             yield Step("gaugeblock show", "read the criterion and its record")
+            is_untested = finding.evidence == "development" and not finding.test
+            if is_untested and any(row.label is None for row in contest.sample.rows):
+                yield Step("gaugeblock label", "label more outputs, to search from")
         case "needs_approval":
             yield Step(f"gaugeblock show {candidate}", "read it")
             yield Step(approve, "accept it")
