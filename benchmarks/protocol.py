@@ -25,10 +25,12 @@ def load(path):
 @contextmanager
 def empty_project(name="default", **shared):
     """Projects may share a file as their `cache` or `replies`, since neither holds a label."""
-    with TemporaryDirectory() as folder:
-        for store, file in shared.items():
-            if file:
-                Path(folder, f"{store}.sqlite").symlink_to(Path(file).resolve())
+    files = {store: Path(file).resolve() for store, file in shared.items() if file}
+    # A project refuses symbolic links, and a hard one must be on the same disk.
+    with TemporaryDirectory(dir=next((file.parent for file in files.values()), None)) as folder:
+        for store, file in files.items():
+            file.touch()
+            Path(folder, f"{store}.sqlite").hardlink_to(file)
         yield gb.open(folder, name=name)
 
 
