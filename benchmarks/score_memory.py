@@ -4,7 +4,7 @@
 
 Memory is the largest sum of the resident sizes of the process and its workers, sampled every 20 ms.
 Speed is by their CPU time, with starting Python. The rows are made up, and the script fails if the
-rate is not what was put in, or if memory grows by more than a quarter.
+rate is not what was put in, or if the largest process grows by more than a quarter.
 """
 
 import argparse
@@ -111,7 +111,7 @@ def command(name, count, folder):
 
 
 def measure(name, count):
-    """Megabytes and CPU seconds."""
+    """The megabytes of all its processes together, and its cost."""
     sizes = []
 
     def sample(parent):
@@ -123,7 +123,7 @@ def measure(name, count):
         words = [sys.executable, *command(name, count, Path(folder))]
         printed, cost = spending.run(words, sample=sample, cwd=folder)
     assert abs(json.loads(printed)["rate"]["estimate"] - 0.7) < 0.001
-    return max(sizes) / 1e6, cost.cpu
+    return max(sizes) / 1e6, cost
 
 
 def main():
@@ -138,10 +138,12 @@ def main():
     for name in options.job:
         peaks = []
         for count in options.rows:
-            peak, seconds = measure(name, count)
-            peaks.append(peak)
-            speed = f"{seconds:6.1f} s {count / seconds:7,.0f} rows/s"
-            print(f"{name:<13}{count:>10,} rows {peak:6.0f} MB {speed}", flush=True)
+            in_all, cost = measure(name, count)
+            # A longer job may start workers, up to one a core, so each process is held flat.
+            peaks.append(cost.megabytes * 2**20 / 1e6)
+            memory = f"{in_all:4.0f} MB in all, {peaks[-1]:4.0f} in the largest process"
+            speed = f"{cost.cpu:6.1f} s {count / cost.cpu:7,.0f} rows/s"
+            print(f"{name:<13}{count:>10,} rows {memory} {speed}", flush=True)
         growing += [name] * (peaks[-1] > MOST_GROWTH * peaks[0])
     return f"Memory grew for {', '.join(growing)}." if growing else None
 
