@@ -8,9 +8,8 @@ from typing import NamedTuple
 import coevolving
 import corridor
 import scripted
-from made_up import judged_rows, support_rows, write
+from made_up import judged_rows, support_rows, unlabelled, write
 from project import test_double_ratchet_run as ratchet
-from served import unlabelled
 from task_sets import test_level_runs as levels
 
 import gaugeblock as gb
