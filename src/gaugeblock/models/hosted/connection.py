@@ -1,6 +1,6 @@
 """HTTP to one endpoint, over connections that are kept between batches.
 
-libcurl takes under half of aiohttp's CPU for each call, and a tenth of it to load.
+libcurl takes under half of aiohttp's CPU for each call, and far less to load.
 """
 
 import ssl
