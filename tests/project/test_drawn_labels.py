@@ -1,6 +1,7 @@
 """Labels given for rates and for the final tier, beside others that are no random sample."""
 
 import random
+from contextlib import contextmanager, nullcontext
 from statistics import fmean
 
 import pytest
@@ -8,7 +9,9 @@ from at_the_desk import desk_of, label
 from made_up import judged_rows, unlabelled
 
 import gaugeblock as gb
+from gaugeblock.engine.labelling.desk import Desk
 from gaugeblock.store.draws import Answer
+from gaugeblock.store.events import Drew
 
 JUDGE = "column:old"
 FOR_RATES = "gaugeblock label --for rates"
@@ -121,3 +124,22 @@ def test_figures_stay_unbiased_when_most_labels_were_picked(tmp_path):
         assert fmean(one.estimate for one in figures) == pytest.approx(truth, abs=0.06)
         assert sum(one.low <= truth <= one.high for one in figures) >= 7
     assert fmean(naive) < -0.09
+
+
+@pytest.mark.parametrize("need", ["gate", "rates"])
+def test_cases_that_another_command_drew_meanwhile_are_not_drawn_again(project, tmp_path, need):
+    judges = {"old": 0.7, "new": 0.95}
+    project.add(judged_rows(30, **judges), unlabelled(judged_rows(400, 1, 30, **judges)))
+    project.challenge("column:old")
+    project.challenge("column:new")
+
+    @contextmanager
+    def after_another():
+        project.label(export=tmp_path / "sheet.csv", for_=need, count=20)
+        yield
+
+    with project._open() as space:
+        desk = Desk(space, nullcontext, need)
+        desk.lock = after_another
+        assert len(desk.cases(20)) == 20
+    assert sum(isinstance(entry.event, Drew) for entry in project.log().events) == 1

@@ -331,3 +331,8 @@ def test_an_adapter_takes_any_column_and_knows_the_file_of_a_scorer(project, pro
         ruler = Ruler(scorer)
         assert (ruler.path, ruler.name) == (path, f"judge-{scorer.hash[:8]}")
         assert ruler.judge("q", "a", {"self": 1, 2: 3}).verdict == "pass"
+
+
+def test_a_file_to_write_that_is_given_as_the_criterion_points_to_the_option(exported, cli):
+    code, printed = cli("export", "mine.toml")
+    assert (code, "pass -o mine.toml" in printed) == (2, True)

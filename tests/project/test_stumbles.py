@@ -113,3 +113,8 @@ def test_a_recorded_judge_is_named_and_missed_with_remedies_that_apply(project):
     assert project.show("c1").summary.startswith("c1 is current, as v1.")
     with pytest.raises(gb.CriterionError, match=r"gpt=YOURS\), or use another criterion"):
         project.score(rows)
+
+
+def test_a_placeholder_in_an_empty_project_asks_for_cases(project, prompt_file):
+    with pytest.raises(gb.CriterionError, match="no cases yet"):
+        project.challenge(prompt_file("Does {output} follow {policy}?"), model=str)

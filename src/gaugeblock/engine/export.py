@@ -40,6 +40,10 @@ class Origin(Struct, frozen=True):
 
 def export(space: Workspace, reference: naming.Reference, path: Path) -> Export:
     _check_target(path)
+    if (given := str(reference)).endswith(".toml") and not Path(given).exists():
+        raise InputError(
+            f"There is no criterion {given} to export.", f"To write there, pass -o {given}."
+        )
     name, criterion = naming.in_project(space, reference)
     promotion = space.history.versions.get(name)
     evidence = promotion.event.outcome.evidence if promotion else None

@@ -106,6 +106,12 @@ def _columns(prompt: Prompt, setting: Setting, name: str) -> dict[str, str]:
                 + (", or pass --column input=task." if column == "task" else "."),
             )
         if column not in known and column not in meant and not setting.is_partial:
+            if not setting.rows:
+                raise CriterionError(
+                    f"{name} has the placeholder {{{placeholder}}}, and the project has no cases "
+                    "yet to show what that means.",
+                    "Run `gaugeblock add FILE` first.",
+                )
             close = difflib.get_close_matches(column, [*ours, *known], n=1)
             outputs = PAIR if setting.kind == "pairwise" else ("output",)
             listed = ", ".join(

@@ -128,7 +128,10 @@ class Desk:
         while len(waiting := self._waiting(without)) < count and not self.standing().decision:
             drawn = self._drawn()
             with self.lock():
-                self._draw(max(count - len(waiting), _DRAWN_AT_ONCE))
+                # Another command may have drawn them while this one waited for the lock.
+                if (lacking := count - len(self._waiting(without))) <= 0:
+                    continue
+                self._draw(max(lacking, _DRAWN_AT_ONCE))
             if self._drawn() == drawn:
                 break
         return [] if self.decision else self._shown(waiting[:count])

@@ -179,7 +179,7 @@ def _unlabelled(
     guesses = (([0.5 if v is None else as_score(v) for v in p.verdicts], p.tasks) for p in parts)
     best = mean_of_parts(guesses, (0, 1)).interval() if free else Interval(0.5, 0, 1)
     if (reach := (best.high - best.low) / 2) > precision:
-        plan = f"{_too_small(precision, free, reach)}. Labels alone would take up to {alone:,}."
+        plan = f"{_too_small(precision, free, reach)}: it takes up to {plural(alone, 'label')}."
         return Corrected(why, plan, needed_alone=alone)
     needed = min(alone, free)
     plan = (
@@ -192,8 +192,8 @@ def _unlabelled(
 def _too_small(precision: float, free: int, reach: float) -> str:
     if not free:
         return "No row of this file could give a usable label. Judge new tasks"
-    best = f"labelling all {plural(free, 'usable row')} would give about ±{reach:.3f}"
-    return f"The file is too small for ±{precision:g}: {best}. Judge more tasks"
+    best = f"even with all {plural(free, 'usable row')} labelled, it is about ±{reach:.3f}"
+    return f"The file is too small for ±{precision:g} on the true rate: {best}. Judge more tasks"
 
 
 def _scale(criterion: Criterion, parts: Sequence[Judged]) -> tuple[float, float]:
