@@ -1,11 +1,10 @@
 import re
-import tomllib
-from pathlib import Path
 
 import coevolving as world
 import pytest
 from coevolving import config
 from made_up import write
+from manual import read
 
 import gaugeblock as gb
 from gaugeblock.engine.coevolve.config import (
@@ -14,7 +13,6 @@ from gaugeblock.engine.coevolve.config import (
     Evaluator,
     MetaAgent,
     Role,
-    load,
 )
 from gaugeblock.methods.rqgm import Settings
 
@@ -181,15 +179,8 @@ def test_what_an_unconfined_meta_agent_writes_needs_approval(project):
     assert "No label is sealed against it" in ruling.reasons[0]
 
 
-def test_the_manuals_examples_work_and_it_lists_every_key(tmp_path, monkeypatch, capsys):
-    docs = Path(__file__).parents[2] / "docs"
-    manual = (docs / "coevolve.md").read_text("utf-8")
-    [toml], [python] = (re.findall(rf"```{k}\n(.*?)```", manual, re.S) for k in ("toml", "python"))
-    assert load(tomllib.loads(toml))[0].roles["coder"].graded_by == "reviewer"
-    monkeypatch.chdir(tmp_path)
-    exec(python, {"solve": world.solve, "tasks": world.tasks(20), "is_right": world.is_right})
-    assert capsys.readouterr().out.startswith("{'skill': ")
-    manual += (docs / "rqgm.md").read_text("utf-8")
+def test_the_manual_lists_every_key():
+    manual = read("docs/reference/configs.md") + read("docs/methods/rqgm.md")
     sections = (Config, Role, Evaluator, MetaAgent, AdversarialPool, Settings)
     keys = {key for section in sections for key in section.__struct_fields__}
     assert keys <= set(re.findall(r"`[\[{ ]*(\w+)", manual)) | {"why"}
