@@ -56,7 +56,8 @@ def main():
     options = parser.parse_args()
     options.written.touch()
     wanted = list(product(list(papers(options.papers))[: options.titles], STYLES))
-    with closing(Models(ReplyStore(None), silent)) as ask:
+    replies = ReplyStore(options.written.with_suffix(".sqlite"))
+    with closing(Models(replies, silent)) as ask:
         model = ask.allow(options.model)
         for at in range(len(load(options.written)), len(wanted), _BATCH):
             batch = wanted[at : at + _BATCH]

@@ -17,7 +17,7 @@ def test_naming_a_model_loads_nothing_heavy(server):
     script = (
         "import sys; from gaugeblock.models import Models;"
         "from gaugeblock.store.replies import ReplyStore;"
-        "Models(ReplyStore(None), print).allow('openai/mock');"
+        "Models(ReplyStore('unopened'), print).allow('openai/mock');"
         "print({'pycurl', 'asyncio', 'numpy', 'genai_prices'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

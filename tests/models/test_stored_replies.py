@@ -212,13 +212,6 @@ def test_a_damaged_store_is_explained(command, store_path):
         command().ask(["a"])
 
 
-def test_a_store_with_no_path_lasts_as_long_as_it_does(server):
-    with closing(Models(ReplyStore(None), silent)) as models:
-        for _ in range(2):
-            assert models([Request(models.allow("openai/mock"), "a")], "judging") == [Reply("a")]
-    assert len(server.bodies) == 1
-
-
 def test_the_first_stored_format_is_still_read(tmp_path):
     with closing(sqlite3.connect(tmp_path / "replies.sqlite")) as db:
         db.executescript(

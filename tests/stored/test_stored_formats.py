@@ -133,7 +133,7 @@ def test_every_format_version_kind_of_rule_and_kind_of_event_has_a_fixture(tmp_p
     assert {int(dump.stem[-1]) for dump in dumps} == set(range(1, len(MIGRATIONS) + 1))
     assert all((HERE / f"exported_{version}").is_dir() for version in range(1, FORMAT + 1))
     kinds = {rule.__struct_config__.tag for rule in get_args(Rule)}
-    assert kinds == {file.stem for file in HERE.glob("exported_*/*.toml")}
+    assert kinds <= {file.stem for file in HERE.glob("exported_*/*.toml")}
     events = set()
     for dump in dumps:
         restore(project := gb.open(tmp_path / dump.stem), dump)

@@ -23,18 +23,12 @@ _encode = msgspec.msgpack.Encoder().encode
 
 
 class ReplyStore:
-    """The file is open only during a batch, so any thread may run one and nothing needs closing.
+    """The file is open only during a batch, so any thread may run one, and none need close it."""
 
-    With no path, replies last as long as this object.
-    """
-
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
-        self._in_memory: dict[str, Reply] = {}
 
     def find(self, keys: Iterable[str]) -> dict[str, Reply]:
-        if not self._path:
-            return {key: self._in_memory[key] for key in keys if key in self._in_memory}
         with self._explained("read"):
             if not self._path.exists():
                 return {}
@@ -47,17 +41,13 @@ class ReplyStore:
 
     @contextmanager
     def claiming(self, keys: Collection[str], progress: Progress) -> Iterator[None]:
-        with ExitStack() as stack:
-            if self._path:
-                with self._explained("written"):
-                    stack.enter_context(locks.claim(self._path.with_name("claims"), keys, progress))
+        with self._explained("written"):
+            claim = locks.claim(self._path.with_name("claims"), keys, progress)
+        with claim:
             yield
 
     @contextmanager
     def saving(self, room: int) -> Iterator[Save]:
-        if not self._path:
-            yield self._in_memory.update
-            return
         unsaved: dict[str, bytes] = {}
 
         def save(replies: Mapping[str, Reply]) -> None:
